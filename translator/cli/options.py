@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+ADVANCED = "Advanced"
+
+Model = Annotated[
+    str | None,
+    Option(
+        "--model",
+        "-m",
+        metavar="MODEL",
+        help="A stored model, a folder, or a Hugging Face id such as t5-small.",
+        show_default="the model trained last",
+    ),
+]
+From = Annotated[str | None, Option("--from", metavar="LANG", help="The source language, such as en.")]
+To = Annotated[str | None, Option("--to", metavar="LANG", help="The target language, such as fr or zh.")]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The file's encoding, such as gbk.", show_default="utf-8"),
+]
+Columns = Annotated[
+    str | None,
+    Option(metavar="A,B", help="A table's source and target columns, by name or by number from 1."),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Beam = Annotated[int, Option(min=1, max=64, help="How many hypotheses the search keeps; 1 is greedy.")]
+Ablate = Annotated[
+    list[str] | None,
+    Option(
+        metavar="KIND:L.H",
+        help="Switch a head off: encoder:2.3 is layer 2, head 3. Can be repeated.",
+        rich_help_panel=ADVANCED,
+    ),
+]
+Window = Annotated[
+    int | None,
+    Option(
+        min=0,
+        metavar="N",
+        help="Let self-attention see only N pieces on each side.",
+        rich_help_panel=ADVANCED,
+    ),
+]
+Device = Annotated[
+    str | None,
+    Option(
+        metavar="D", help="cpu, cuda or mps.", show_default="the best available", rich_help_panel=ADVANCED
+    ),
+]
