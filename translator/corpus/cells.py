@@ -1,0 +1,117 @@
+"""Lines to cells: which separator a table uses, and whether its quotes are markup or text.
+
+The `csv` module lets one unmatched quote swallow the rows after it, and raw TSV is full of those.
+"""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from translator.corpus.files import Line
+
+Record = tuple[int, list[str]]  # its first line's number, and its cells
+
+_SEPARATORS = ("\t", "|||", "|", ";", ",")  # the rarest in prose comes first, and wins a tie
+_LONGEST_CELL = 200  # lines
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    width: int = 2  # cells in a usual line
+    raw: bool = False  # no quote is markup
+    wraps: bool = True  # quotes are markup even round a cell that doesn't need them
+
+    def records(self, lines: Iterable[Line]) -> Iterator[Record]:
+        lines, separator = iter(lines), self.separator
+        ahead: deque[Line] = deque()
+        while item := (ahead.popleft() if ahead else next(lines, None)):
+            number, line = item
+            if "\r" in line and len(parts := self._cr_rows(line)) > 1:
+                ahead.extendleft((number, part) for part in reversed(parts))
+            elif self.raw or '"' not in line:
+                yield number, line.split(separator)
+            else:
+                cells = self._spanning(line, ahead, lines) if line.count('"') % 2 else None
+                yield number, cells or self._cells(line)
+
+    def parse(self, text: str) -> list[tuple[str, str]]:
+        """Each cell as (its content if it is properly quoted, its text if it is not)."""
+        pattern = r'(?s)(?: *"([^"]*(?:""[^"]*)*)" *|(.*?))' + re.escape(self.separator)
+        return re.findall(pattern, text + self.separator)
+
+    def _cells(self, line: str) -> list[str]:
+        parsed = self.parse(line)
+        if not self.wraps:
+            # A CSV writer would have quoted every cell with a quote, and quoted none without a need.
+            needed = any('"' in quoted or self.separator in quoted for quoted, _ in parsed)
+            if not needed or len(parsed) < self.width or any('"' in bare for _, bare in parsed):
+                return line.split(self.separator)
+        return [quoted.replace('""', '"') or bare for quoted, bare in parsed]
+
+    def _spanning(self, line: str, ahead: deque[Line], lines: Iterator[Line]) -> list[str] | None:
+        """The cells of a record with a line break inside quotes, or None if the open quote is only text."""
+        parts, quotes = [line], 1
+        while quotes % 2:
+            if len(ahead) < len(parts):
+                ahead.extend(islice(lines, 1))
+            if len(ahead) < len(parts) or len(parts) > _LONGEST_CELL:
+                return None
+            parts.append(ahead[len(parts) - 1][1])
+            quotes += parts[-1].count('"')
+        parsed = self.parse("\n".join(parts))
+        if any("\n" in bare or '"' in bare for _, bare in parsed):
+            return None
+        if self.separator not in ",;" and (
+            all(part.count(self.separator) >= self.width - 1 for part in parts)
+            or any("\n" in quoted and self.separator in quoted for quoted, _ in parsed)
+        ):
+            return None  # these lines are rows in their own right
+        for _ in parts[1:]:
+            ahead.popleft()
+        return [quoted.replace('""', '"') or bare for quoted, bare in parsed]
+
+    def _cr_rows(self, line: str) -> list[str]:
+        """In a file of mixed endings, a CR between whole rows ends a line. Any other is a stray."""
+        parts = [part for part in line.split("\r") if part]
+        return parts if all(len(self.parse(part)) >= self.width for part in parts) else [line]
+
+
+def find_dialect(sample: list[Line], suffix: str) -> Dialect | None:
+    """The separator that cuts the sample most evenly, or None if this is no table."""
+    best, best_share = None, 0.0
+    for separator in _SEPARATORS:
+        rows = [cells for _, cells in Dialect(separator).records(sample) if "".join(cells).strip()]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if not widths:
+            continue
+        width, count = widths.most_common(1)[0]
+        if separator not in ",;":
+            count = widths.total()
+        elif suffix != ".csv" and all(cells[1][:1] in (" ", "") for cells in rows if len(cells) > 1):
+            continue  # punctuation
+        title = next(i for i, cells in enumerate(rows) if len(cells) > 1)
+        share = count / (len(rows) - min(title, count, 10))
+        # Tabs on half the lines are no accident, however evenly the commas fall.
+        if separator == "\t" and share >= 0.5:
+            return _with_quoting(Dialect(separator, width), sample)
+        if share > best_share:
+            best, best_share = Dialect(separator, width), share
+    if best is None or best_share < (0.3 if suffix in (".csv", ".tsv") else 0.6):
+        return None
+    return best if best.separator in ",;" else _with_quoting(best, sample)
+
+
+def _with_quoting(dialect: Dialect, sample: list[Line]) -> Dialect:
+    """Quotes in TSV are text, unless the sample looks like a spreadsheet's export."""
+    cells = [cell for _, line in sample if line.count('"') % 2 == 0 for cell in dialect.parse(line)]
+    quoted = [text for text, _ in cells if text]
+    bare = [text for _, text in cells if any(map(str.isalpha, text))]
+    if any('"' in text for text in bare):
+        return replace(dialect, raw=True)
+    # Exports quote every cell, or every cell but the header's, or (Excel) each one with a comma.
+    everything = len(bare) <= dialect.width and len(quoted) > len(bare)
+    commas = all("," in text or '"' in text for text in quoted) and not any("," in text for text in bare)
+    return replace(dialect, wraps=bool(quoted) and (everything or commas))

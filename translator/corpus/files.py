@@ -1,0 +1,139 @@
+"""Files, plain or packed, as numbered lines of text, within the limits on a corpus's size."""
+
+import codecs
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from translator.errors import TranslatorError
+
+MAX_PAIRS = 10_000_000
+MAX_BYTES = 4 << 30
+MAX_LINE_BYTES = 16 << 20
+_CHUNK = 1 << 20
+
+Line = tuple[int, str]  # its number from 1, and its text without the line ending
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk or a member of a zip. Either may be gzipped."""
+
+    path: Path
+    member: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.member} in {self.path}" if self.member else str(self.path)
+
+    @property
+    def name(self) -> PurePosixPath:
+        """The name without its folder or `.gz`."""
+        return PurePosixPath(
+            re.sub(r"(?i)(?<=.)\.gz$", "", PurePosixPath(self.member).name or self.path.name)
+        )
+
+    def chunks(self) -> Iterator[bytes]:
+        try:
+            with ExitStack() as stack:
+                stream: Any = stack.enter_context(self.path.open("rb"))
+                if self.member:
+                    stream = stack.enter_context(zipfile.ZipFile(stream).open(self.member))
+                if stream.peek(2).startswith(b"\x1f\x8b"):
+                    stream = gzip.GzipFile(fileobj=stream)
+                while chunk := stream.read(_CHUNK):
+                    yield chunk
+        # zipfile raises RuntimeError for a password or a compression method that it lacks.
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, RuntimeError) as error:
+            raise TranslatorError(
+                f"{self} can't be unpacked ({error}). Download it again, or unpack it yourself."
+            ) from None
+
+    def text(self, encoding: str | None) -> Iterator[str]:
+        line = 1
+        try:
+            for text in codecs.iterdecode(self.chunks(), encoding or "utf-8"):
+                yield text
+                line += text.count("\n")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            raise self._not_text(encoding, line) from None
+
+    def lines(self, encoding: str | None) -> Iterator[Line]:
+        """Only LF and CRLF end a line, unless the file is in old Mac style and ends its lines with CR.
+
+        `str.splitlines` would also break at a stray CR, U+2028 or form feed, and so shift every later pair.
+        """
+        number, rest, old_mac = 1, "", None
+        for text in self.text(encoding):
+            if old_mac is None:
+                text = text.lstrip("\ufeff")
+                if text.count("\0") > len(text) / 4:  # valid UTF-8, but no text
+                    raise self._not_text(encoding, 1)
+                old_mac = len(re.findall(r"\r(?!\r?\n)", text)) > 2 * text.count("\n")
+            text = rest + text
+            *lines, rest = re.split(r"\r\n|\r(?!\Z)|\n", text) if old_mac else text.split("\n")
+            yield from enumerate([line.rstrip("\r") for line in lines] if "\r" in text else lines, number)
+            number += len(lines)
+        if rest:
+            yield number, rest.rstrip("\r")
+
+    def _not_text(self, encoding: str | None, line: int) -> TranslatorError:
+        return TranslatorError(
+            f"{self} is not {encoding or 'UTF-8'} text (line {line}). Name its encoding with --encoding, "
+            "such as cp1252 (Western Windows), gbk (Chinese Windows) or utf-16 (Excel's Unicode Text)."
+        )
+
+
+def zip_members(path: Path) -> list[File]:
+    """The files in a zip, less folders and what macOS adds."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise TranslatorError(f"{path} is a damaged zip ({error}). Download it again.") from None
+    # zipfile never reads past a member's declared size, so a zip gains nothing by lying.
+    _check_size(path, sum(member.file_size for member in members))
+    files = [File(path, member.filename) for member in members if not member.is_dir()]
+    return [file for file in files if not file.name.name.startswith(".")]
+
+
+def check_limits(*files: File, by_line: bool = True) -> None:
+    """Skim the bytes and keep nothing, so that a refusal comes in seconds and costs no memory."""
+    _check_size(files[0], sum(file.path.stat().st_size for file in files if not file.member))
+    size = 0
+    for file in files:
+        rows = unbroken = 0
+        for chunk in file.chunks():  # gzip records its size only modulo 4 GiB, so it has to be unpacked
+            size += len(chunk)
+            _check_size(file, size)
+            if by_line:
+                ends = chunk.count(b"\n") or chunk.count(b"\r")
+                unbroken = 0 if ends else unbroken + len(chunk)
+            else:
+                ends = chunk.count(b"</tu>")
+            rows += ends
+            if rows > MAX_PAIRS:
+                raise too_many_pairs(file)
+            if unbroken > MAX_LINE_BYTES:
+                raise TranslatorError(
+                    f"{file} has a line of over {MAX_LINE_BYTES >> 20} MiB. A corpus has a sentence or a pair "
+                    f"on each line, within a limit of {MAX_BYTES / 2**30:g} GiB unpacked."
+                )
+
+
+def too_many_pairs(where: object) -> TranslatorError:
+    return TranslatorError(f"{where} is past the limit of {MAX_PAIRS:,} pairs or lines. Use a part of it.")
+
+
+def _check_size(where: object, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TranslatorError(
+            f"{where} is past the limit of {MAX_BYTES / 2**30:g} GiB unpacked. Use a part of it."
+        )

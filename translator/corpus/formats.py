@@ -1,0 +1,114 @@
+"""From a path to a corpus: work out what kind of thing it is, and hand it to the right reader."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+from translator.corpus.cleaning import Row, collect
+from translator.corpus.files import File, check_limits, zip_members
+from translator.corpus.languages import is_language
+from translator.corpus.pairs import Corpus
+from translator.corpus.records import json_records, read_records, tmx_records
+from translator.corpus.sides import Request, choose, label
+from translator.corpus.tables import read_table
+from translator.errors import TranslatorError
+
+_JSON = (".jsonl", ".json", ".ndjson")
+_WHOLE = (".tsv", ".csv", ".txt", ".tab", ".tmx", *_JSON)  # one such file holds both sides
+_NOT_A_SIDE = (*_WHOLE, ".zip", ".ids", ".xml", ".md", ".bak", "")
+_NOT_READ = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".parquet", ".tar", ".tgz", ".bz2", ".xz", ".7z")
+
+
+def read_path(path: Path, request: Request) -> Corpus | None:
+    """Read a file, or the two files that `path` is the prefix of. None if there is neither."""
+    if path.is_file():
+        file = File(path)
+        if (suffix := file.name.suffix.lower()) in _NOT_READ:
+            raise TranslatorError(f"{path}: {suffix} files are not read. Unpack it, or save it as UTF-8 CSV.")
+        with path.open("rb") as stream:
+            is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        return _read_zip(path, request) if is_zip else _read_file(file, request)
+    prefix = path.name.removesuffix(".")
+    beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
+    sides = _sides([file for file in map(File, beside) if file.name.stem == prefix and file.path.is_file()])
+    if len(sides) == 1:
+        raise TranslatorError(
+            f"{sides[0]} has no partner. Line-aligned files come in twos, like {prefix}.en and {prefix}.fr."
+        )
+    return read_aligned(sides, request, f"{path}.*") if sides else None
+
+
+def read_aligned(files: list[File], request: Request, where: object) -> Corpus:
+    """Two of `files`, chosen by their suffixes, in which line n of one translates line n of the other."""
+    sides = choose([file.name.suffix[1:] for file in files], request, where)
+    source, target = files[sides.source], files[sides.target]
+    check_limits(source, target)
+
+    def rows() -> Iterator[Row]:
+        lines = zip_longest(source.lines(request.encoding), target.lines(request.encoding))
+        for left, right in lines:
+            if left and right:
+                yield left[0], left[1], right[1]
+                continue
+            # Blank lines after the end of the other file can shift nothing.
+            shorter, (longer, text) = (left or right)[0] - 1, left or right
+            has_text = bool(text.strip())
+            for more in lines:
+                longer, text = more[0] or more[1]
+                has_text = has_text or bool(text.strip())
+            if has_text:
+                counts = (longer, shorter) if left else (shorter, longer)
+                raise TranslatorError(
+                    f"{source} has {counts[0]:,} lines but {target} has {counts[1]:,}, so the pairs would be "
+                    "out of step. Find the line that is missing or split, and mend it."
+                )
+            yield from ((number, "", "") for number in range(shorter + 1, longer + 1))
+
+    return collect(Corpus(source.name.stem, *sides.languages, []), rows())
+
+
+def _sides(files: list[File]) -> list[File]:
+    """One file for each suffix that could be a language: `gunzip -k` leaves two."""
+    by_suffix = {file.name.suffix.lower(): file for file in reversed(files)}
+    return [file for suffix, file in reversed(by_suffix.items()) if suffix not in _NOT_A_SIDE]
+
+
+def _read_file(file: File, request: Request, names: tuple[str, str] | None = None) -> Corpus:
+    suffix = file.name.suffix.lower()
+    start = next(file.chunks(), b"").lstrip(b"\xef\xbb\xbf \r\n")
+    is_tmx = suffix in (".tmx", ".xml") or start.startswith((b"<?xml", b"<tmx"))
+    check_limits(file, by_line=not is_tmx)
+    if is_tmx:
+        languages, rows = read_records(file, tmx_records(file, request.encoding), request)
+    elif suffix in _JSON or re.match(rb'\{\s*"[^"]*"\s*:', start):
+        languages, rows = read_records(file, json_records(file, request.encoding), request)
+    else:
+        languages, rows = read_table(file, request, names)
+    return collect(Corpus(file.name.stem, *languages, []), rows)
+
+
+def _read_zip(path: Path, request: Request) -> Corpus:
+    members = zip_members(path)
+    files = [file for file in members if not re.match(r"(?i)readme|licen[cs]e|_about", file.name.name)]
+    sides = [file for file in files if file.name.suffix.lower() not in _NOT_A_SIDE]
+    sides = [file for file in sides if label(file.name.suffix[1:], request)] or sides
+    whole = [file for file in files if file.name.suffix.lower() in _WHOLE]
+    if len(sides) > 1 and len({file.name.stem for file in sides}) == 1:  # OPUS
+        corpus = read_aligned(sides, request, path)
+    elif len(whole) == 1:
+        # manythings.org: English first, in a file named for the other language, as in fra-eng/fra.txt.
+        other = whole[0].name.stem
+        is_anki = re.fullmatch(r"[a-z]{3}\.txt", whole[0].name.name) and (
+            is_language(other) or any(file.name.name == "_about.txt" for file in members)
+        )
+        corpus = _read_file(whole[0], request, ("en", other) if is_anki else None)
+        if is_anki and corpus.target_language == "und":
+            corpus.target_language = other
+    else:
+        raise TranslatorError(
+            f"{path} doesn't hold exactly one corpus: it has "
+            f"{', '.join(file.member for file in members[:12]) or 'no files'}. Unpack it and name the one to read."
+        )
+    return replace(corpus, name=path.stem.removesuffix(".txt"))

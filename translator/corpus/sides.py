@@ -1,0 +1,119 @@
+"""Which of a file's named parts (columns, keys, suffixes) is the source, and which the target."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from translator.corpus.languages import is_language, language_code
+from translator.errors import TranslatorError
+
+SOURCE, TARGET = "<source>", "<target>"
+_ROLES = dict.fromkeys(["source", "src", "input", "original", "sentence1", "lang1"], SOURCE)
+_ROLES |= dict.fromkeys(
+    ["target", "tgt", "trg", "output", "translation", "translated", "reference", "sentence2", "lang2"], TARGET
+)
+_FILLER = {"text", "texts", "sentence", "sentences", "phrase", "phrases", "segment", "word", "words"}
+_COUNTERS = {"id", "no"}  # far more often a row's number than Indonesian or Norwegian
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user said about a corpus. Languages are codes."""
+
+    source: str | None = None
+    target: str | None = None
+    encoding: str | None = None
+    columns: tuple[str, str] | None = None
+
+    def languages(self, source: str | None = None, target: str | None = None) -> tuple[str, str]:
+        """The user's languages, then the file's, then the defaults."""
+        target = self.target or target or "und"
+        return self.source or source or ("und" if target == "en" else "en"), target
+
+
+@dataclass(frozen=True)
+class Sides:
+    source: int
+    target: int
+    languages: tuple[str, str]
+
+
+def label(name: str, request: Request) -> str | None:
+    """The language or the role that a name like "FR", "English source" or "tgt_text" gives, if any."""
+    asked = (request.source, request.target)
+    whole = language_code(name)
+    if whole in asked:
+        return whole
+    words = [word for word in re.split(r"[\s_:.#-]+", name.lower()) if word and word not in _FILLER]
+    rest = "_".join(word for word in words if word not in _ROLES)
+    if not rest:
+        return _ROLES[words[0]] if words else None
+    if name.rstrip().endswith("."):  # "Hi." is a sentence, not Hindi
+        return None
+    for text in name, rest:
+        if language_code(text) in asked or (is_language(text) and text.strip().lower() not in _COUNTERS):
+            return language_code(text)
+    return None
+
+
+def choose(
+    names: Sequence[str], request: Request, where: object, among: Sequence[int] | None = None
+) -> Sides:
+    """Pick two of `names`, or say which flag would. `among` leaves out those that hold no sentences."""
+    labels = [label(name, request) for name in names]
+    spoken = [None if found in (SOURCE, TARGET) else found for found in labels]
+    listing = ", ".join(f"{i + 1} {name.strip()[:40]!r}" for i, name in enumerate(names[:30]))
+    if request.columns:
+        first, second = (_find(column, names, where, listing) for column in request.columns)
+        if first == second:
+            raise TranslatorError(f"--columns names one column of {where} twice. It has {listing}.")
+        return Sides(first, second, request.languages(spoken[first], spoken[second]))
+
+    free = list(range(len(names)) if among is None else among)
+    languages = list(dict.fromkeys(found for i in free if (found := spoken[i])))
+    default = "en" if request.target != "en" and "en" in languages else None
+    picked: dict[str, int] = {}
+    for role, flag, wanted in (SOURCE, "--from", request.source or default), (TARGET, "--to", request.target):
+        if wanted and wanted not in languages and len(languages) >= 2:
+            raise TranslatorError(
+                f"{where} has no {wanted!r}: its languages are {', '.join(languages)}. Choose with {flag}."
+            )
+        matches = [i for i in free if wanted and spoken[i] == wanted] or [
+            i for i in free if labels[i] == role
+        ]
+        if len(matches) == 1:
+            picked[role] = matches[0]
+            free.remove(matches[0])
+
+    # What the names left open is settled only if just enough candidates remain.
+    unsettled = [role for role in (SOURCE, TARGET) if role not in picked]
+    for candidates in [i for i in free if spoken[i]], [i for i in free if labels[i]], free:
+        if len(candidates) == len(unsettled):
+            picked |= zip(unsettled, candidates, strict=True)
+            break
+    if len(picked) < 2:
+        flags = "--from and --to, or with --columns A,B" if len(languages) > 2 else "--columns A,B"
+        raise TranslatorError(
+            f"{where} doesn't say which two of these to read: {listing}. "
+            f"Choose the source and the target with {flags} (names or numbers)."
+        )
+    first, second = picked[SOURCE], picked[TARGET]
+    result = request.languages(spoken[first], spoken[second])
+    for i, language in zip((first, second), result, strict=True):
+        if spoken[i] not in (None, language):
+            raise TranslatorError(
+                f"{where} has no {language!r} among {listing}. Choose with --from and --to, or --columns A,B."
+            )
+    return Sides(first, second, result)
+
+
+def _find(column: str, names: Sequence[str], where: object, listing: str) -> int:
+    if column.isdecimal() and 1 <= int(column) <= len(names):
+        return int(column) - 1
+    matches = [i for i, name in enumerate(names) if name.strip().casefold() == column.casefold()]
+    if len(matches) != 1:
+        raise TranslatorError(
+            f"{where} has {'more than one' if matches else 'no'} column {column!r}. "
+            f"Give --columns two of {listing}."
+        )
+    return matches[0]

@@ -1,0 +1,78 @@
+"""What a SPEC on the command line stands for: the starter, a catalogue name, a file or a prefix."""
+
+import re
+from pathlib import Path
+
+from translator.corpus.catalog import catalog, read_entry
+from translator.corpus.formats import read_path
+from translator.corpus.languages import language_code
+from translator.corpus.pairs import Corpus
+from translator.corpus.sides import Request
+from translator.corpus.splits import Split
+from translator.errors import TranslatorError, UsageError
+
+
+def has_split(spec: str, split: Split) -> bool:
+    """Whether `read_corpus` gives other pairs for this split. A file is the same whatever the split."""
+    return spec == "starter" or spec in catalog()
+
+
+def read_corpus(
+    spec: str,
+    source: str | None = None,
+    target: str | None = None,
+    *,
+    split: Split = "train",
+    encoding: str | None = None,
+    columns: str | None = None,
+) -> Corpus:
+    """The cleaned pairs in file order, with their lines and a count of all that was dropped."""
+    request = _request(source, target, encoding, columns)
+    if spec == "starter":
+        from translator.corpus.starter import starter
+
+        if request.source not in (None, "en"):
+            raise TranslatorError("The starter corpus is from English. Leave out --from, or give a corpus.")
+        return starter(request.target or "fr", split)
+    entry = catalog().get(spec)
+    corpus = read_entry(entry, request, split) if entry else _read_local(spec, request)
+    if not corpus.pairs:
+        drops = "; ".join(f"{why}: {d.count:,}, from line {d.first_line}" for why, d in corpus.drops.items())
+        raise TranslatorError(
+            f"{spec} has no pairs{f' ({drops})' if drops else ''}. Each needs a sentence and its translation."
+        )
+    corpus.name = re.sub(r"[^\w.-]+", "-", corpus.name)[:40].strip("._-") or "corpus"
+    return corpus
+
+
+def _read_local(spec: str, request: Request) -> Corpus:
+    path = Path(spec)
+    try:
+        corpus = read_path(path, request)
+        if corpus is None:
+            problem = "is not a regular file" if path.exists() else "was not found"
+            raise TranslatorError(
+                f"The corpus {spec!r} {'is a folder' if path.is_dir() else problem}. Give a file, the prefix "
+                f"of two line-aligned files, or one of: {', '.join(['starter', *catalog()])}."
+            )
+    except OSError as error:
+        raise TranslatorError(f"Can't read {error.filename or spec}: {error.strerror or error}.") from None
+    return corpus
+
+
+def _request(source: str | None, target: str | None, encoding: str | None, columns: str | None) -> Request:
+    source, target = (language_code(text) if text else None for text in (source, target))
+    source, target = (None if code == "und" else code for code in (source, target))
+    if encoding:
+        try:
+            "a".encode(encoding)
+        except (LookupError, UnicodeError):
+            raise UsageError(
+                f"--encoding {encoding} is not known. Try utf-8, utf-16, cp1252 or gbk."
+            ) from None
+    if columns is None:
+        return Request(source, target, encoding)
+    names = [name.strip() for name in columns.split(",")]
+    if len(names) != 2 or not all(names):
+        raise UsageError("--columns takes two names or numbers, source first, as in --columns 2,3.")
+    return Request(source, target, encoding, (names[0], names[1]))

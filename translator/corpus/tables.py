@@ -1,0 +1,120 @@
+"""TSV, CSV and their kin: find the header and the two columns, then stream the rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from os.path import commonprefix
+
+from translator.corpus.cells import Record, find_dialect
+from translator.corpus.cleaning import Row, clean
+from translator.corpus.files import File
+from translator.corpus.sides import SOURCE, TARGET, Request, choose, label
+from translator.errors import TranslatorError
+
+_SAMPLE = 2000  # lines
+_TITLE = 20  # rows that may stand above a header
+
+
+def read_table(
+    file: File, request: Request, names: tuple[str, str] | None = None
+) -> tuple[tuple[str, str], Iterator[Row]]:
+    """The two languages and the rows. `names` stands in for a header where the format implies one."""
+    lines = file.lines(request.encoding)
+    head = list(islice(lines, _SAMPLE))
+    if not any(line.strip() for _, line in head):
+        raise TranslatorError(f"{file} is empty. A corpus needs at least one pair of sentences.")
+    dialect = find_dialect(head, file.name.suffix.lower())
+    if dialect is None:
+        raise TranslatorError(
+            f"{file} has no second column. Put a tab between each sentence and its translation, or, for "
+            "two line-aligned files such as train.en and train.fr, give the prefix they share: train."
+        )
+    sample = [[clean(cell) for cell in cells] for _, cells in dialect.records(head)]
+    at = _find_header(sample, request)
+    header = [] if at is None else sample[at]
+    start = 0 if at is None else at + 1
+    body = [cells for cells in sample[start:] if sum(map(bool, cells)) > 1]
+    usual = Counter(map(len, body)).most_common(1)[0][0] if body else dialect.width
+    body = [cells for cells in body if len(cells) == usual]
+    if header and len(header) == usual - 1 and all(cells[0].isdecimal() for cells in body):
+        header = ["", *header]  # R names no column for its row numbers
+    width = max(usual, len(header))
+    columns = [[cells[i] for cells in body if i < usual] for i in range(width)]
+
+    if header or names:
+        titles = [*(header or names or ()), *[""] * width][:width]
+        among = [i for i in range(width) if label(titles[i], request) and not _numbers(columns[i])]
+        sides = choose(titles, request, file, among if len(among) > 1 else sorted({*among, *_text(columns)}))
+    else:
+        # With nothing to name them, a message shows each column by its first cell.
+        titles = [f"{column[0][:30]}…" if column else "" for column in columns]
+        sides = choose(titles, request, file, _text(columns))
+    used = max((i + 1 for i in range(width) if any(columns[i]) or any(header[i : i + 1])), default=width)
+    # A row with a cell too many may hold a stray separator, which would put half a sentence on each side.
+    ragged = request.columns is not None and dialect.separator not in ",;"
+
+    def rows(records: Iterator[Record]) -> Iterator[Row]:
+        for index, (number, cells) in enumerate(islice(records, start)):
+            if index != at:
+                yield number, None, "above the header" if any(sample[index]) else "empty row"
+        first, second = sides.source, sides.target
+        for number, cells in records:
+            if len(cells) < width:
+                cells += [""] * width
+            elif len(cells) > width and not ragged and "".join(cells[used:]).strip():
+                yield number, None, "more cells than the other rows"
+                continue
+            if cells[first] != first_title or cells[second] != second_title:
+                yield number, cells[first], cells[second]
+            else:
+                yield number, None, "the header again"
+
+    first_title, second_title = (titles[sides.source], titles[sides.target]) if header else (None, None)
+    return sides.languages, rows(dialect.records(chain(head, lines)))
+
+
+def _find_header(sample: list[list[str]], request: Request) -> int | None:
+    """The first full row may be a header on slight evidence; a later one has to name both sides."""
+    full = [(i, cells) for i, cells in enumerate(sample) if sum(map(bool, cells)) > 1][:_TITLE]
+    named = {column.casefold() for column in request.columns or () if not column.isdecimal()}
+    ours = {SOURCE, TARGET, request.source or "en", request.target}
+    for i, cells in full:
+        labels = {label(cell, request) for cell in cells} - {None}
+        if (len(labels) > 1 and labels & ours) or (named and named <= {cell.casefold() for cell in cells}):
+            return i
+    for i, cells in full[:1]:
+        found = [name for cell in cells if (name := label(cell, request))]
+        # "English, anglais" is a pair of words, "English, Wolof" a header, and "Hi, Salut" a pair again.
+        if len(set(found)) > 1 and not (request.source and request.target and max(map(len, cells)) <= 3):
+            return i
+        if len(found) == 1 and found[0] in ours - {SOURCE, TARGET}:
+            return i
+        if found == [TARGET] and any(cell.lower() in ("text", "sentence", "phrase") for cell in cells):
+            return i
+    return None
+
+
+def _numbers(column: list[str]) -> bool:
+    return any(column) and not any(character.isalpha() for cell in column for character in cell)
+
+
+def _text(columns: list[list[str]]) -> list[int]:
+    """The columns that hold sentences rather than numbers, tags or credits, as far as that can be told."""
+    found = list(range(len(columns)))
+    for other in (lambda column: not any(column)), _numbers, _metadata, _single_words:
+        rest = [i for i in found if not other(columns[i])]
+        found = rest if len(rest) > 1 else found
+    return found
+
+
+def _metadata(column: list[str]) -> bool:
+    return (
+        all(re.match(r"CC[- ]BY|https?://|\S*\d\S*$|$", cell) for cell in column)
+        or (len(column) > 1 and len(commonprefix(column)) >= min(8, max(map(len, column)) - 2))
+        or column.count("") > len(column) / 2
+    )
+
+
+def _single_words(column: list[str]) -> bool:
+    return all(re.fullmatch(r"[A-Za-z0-9_-]*", cell) for cell in column)
