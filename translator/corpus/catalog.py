@@ -1,13 +1,15 @@
 """Public corpora by name: download, verify and cache what `corpora/catalog.toml` lists."""
 
 import os
+import sys
 import tomllib
 from dataclasses import dataclass, field, replace
+from logging import LogRecord
 from pathlib import Path
+from typing import Any
 
-from translator.corpus.files import File
+from translator.corpus.files import File, check_size
 from translator.corpus.formats import read_aligned, read_path
-from translator.corpus.languages import language_code
 from translator.corpus.pairs import CORPORA, Corpus
 from translator.corpus.sides import Request
 from translator.corpus.splits import Split, split_of
@@ -43,7 +45,7 @@ def read_entry(entry: Entry, request: Request, split: Split) -> Corpus:
             "choose with --from and --to."
         )
     paths = [_fetch(entry, name) for name in splits.get(split) or splits["all"]]
-    request = Request(language_code(source), language_code(target))
+    request = Request(source, target)
     try:
         if len(paths) > 1:
             corpus = read_aligned([File(path) for path in paths], request, entry.name)
@@ -75,8 +77,16 @@ def _fetch(entry: Entry, name: str) -> Path:
     import pooch
 
     url, folder, pinned = entry.url + name, cache_folder() / entry.name, entry.sha256.get(name)
+
+    def refuse_if_huge(response: Any, **_: object) -> None:
+        check_size(url, int(response.headers.get("Content-Length", 0)))
+
+    download = pooch.HTTPDownloader(
+        sys.stderr.isatty(), chunk_size=1 << 16, hooks={"response": refuse_if_huge}
+    )
+    pooch.get_logger().addFilter(_for_users)
     try:
-        return Path(pooch.retrieve(url, pinned and f"sha256:{pinned}", name, folder))
+        return Path(pooch.retrieve(url, pinned and f"sha256:{pinned}", name, folder, downloader=download))
     except OSError as error:
         raise TranslatorError(
             f"Couldn't download {url}: {error}. Try again, or fetch it yourself and put it in {folder}."
@@ -86,3 +96,8 @@ def _fetch(entry: Entry, name: str) -> Path:
             f"{url} doesn't have the SHA-256 hash in the catalogue, so it was discarded. Try again; "
             "if the file has changed, download it yourself and give its path."
         ) from None
+
+
+def _for_users(record: LogRecord) -> bool:
+    """pooch announces each download, which is welcome, and then advises programmers on its arguments."""
+    return "known_hash" not in record.getMessage()

@@ -99,20 +99,20 @@ def zip_members(path: Path) -> list[File]:
     except (zipfile.BadZipFile, NotImplementedError) as error:
         raise TranslatorError(f"{path} is a damaged zip ({error}). Download it again.") from None
     # zipfile never reads past a member's declared size, so a zip gains nothing by lying.
-    _check_size(path, sum(member.file_size for member in members))
+    check_size(path, sum(member.file_size for member in members))
     files = [File(path, member.filename) for member in members if not member.is_dir()]
     return [file for file in files if not file.name.name.startswith(".")]
 
 
 def check_limits(*files: File, by_line: bool = True) -> None:
     """Skim the bytes and keep nothing, so that a refusal comes in seconds and costs no memory."""
-    _check_size(files[0], sum(file.path.stat().st_size for file in files if not file.member))
+    check_size(files[0], sum(file.path.stat().st_size for file in files if not file.member))
     size = 0
     for file in files:
         rows = unbroken = 0
         for chunk in file.chunks():  # gzip records its size only modulo 4 GiB, so it has to be unpacked
             size += len(chunk)
-            _check_size(file, size)
+            check_size(file, size)
             if by_line:
                 ends = chunk.count(b"\n") or chunk.count(b"\r")
                 unbroken = 0 if ends else unbroken + len(chunk)
@@ -132,7 +132,7 @@ def too_many_pairs(where: object) -> TranslatorError:
     return TranslatorError(f"{where} is past the limit of {MAX_PAIRS:,} pairs or lines. Use a part of it.")
 
 
-def _check_size(where: object, size: int) -> None:
+def check_size(where: object, size: int) -> None:
     if size > MAX_BYTES:
         raise TranslatorError(
             f"{where} is past the limit of {MAX_BYTES / 2**30:g} GiB unpacked. Use a part of it."

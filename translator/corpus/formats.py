@@ -28,7 +28,7 @@ def read_path(path: Path, request: Request) -> Corpus | None:
         if (suffix := file.name.suffix.lower()) in _NOT_READ:
             raise TranslatorError(f"{path}: {suffix} files are not read. Unpack it, or save it as UTF-8 CSV.")
         with path.open("rb") as stream:
-            is_zip = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+            is_zip = path.suffix.lower() == ".zip" or stream.read(4) == b"PK\x03\x04"
         return _read_zip(path, request) if is_zip else _read_file(file, request)
     prefix = path.name.removesuffix(".")
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []

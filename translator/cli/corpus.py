@@ -1,0 +1,44 @@
+"""`translator corpus`: show what the reader makes of a corpus."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from translator.cli.options import Columns, Encoding, From, To
+from translator.errors import UsageError
+
+
+def corpus(
+    spec: Annotated[
+        str | None,
+        Argument(
+            metavar="[SPEC]",
+            help="starter, a catalogue name, a file, or the prefix of two line-aligned files.",
+            show_default=False,
+        ),
+    ] = None,
+    source: From = None,
+    target: To = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    dump: Annotated[bool, Option("--dump", help="Print the pairs, as source<TAB>target.")] = False,
+) -> None:
+    """Check a corpus: its pairs, drops, lengths and samples. With no SPEC, list the catalogue."""
+    from translator.corpus import read_corpus
+    from translator.corpus.catalog import catalog
+    from translator.views.console import note
+    from translator.views.corpus import drop_lines, show_catalog, show_corpus
+
+    if spec is None:
+        if dump:
+            raise UsageError("--dump needs a corpus, as in: translator corpus starter --dump")
+        show_catalog(catalog().values())
+        return
+    read = read_corpus(spec, source, target, encoding=encoding, columns=columns)
+    if not dump:
+        show_corpus(read, catalog().get(spec))
+        return
+    for line in drop_lines(read.drops):
+        note(line)
+    sys.stdout.writelines(f"{left}\t{right}\n" for left, right in read.pairs)
