@@ -41,4 +41,6 @@ def corpus(
         return
     for line in drop_lines(read.drops):
         note(line)
-    sys.stdout.writelines(f"{left}\t{right}\n" for left, right in read.pairs)
+    # Bytes, so that the dump is a UTF-8 corpus whatever the locale.
+    sys.stdout.buffer.writelines(f"{left}\t{right}\n".encode() for left, right in read.pairs)
+    sys.stdout.buffer.flush()

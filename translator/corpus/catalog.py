@@ -69,7 +69,7 @@ def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
     home = os.environ.get("TRANSLATOR_HOME")
-    return Path(home).expanduser() / ".corpora" if home else user_cache_path("translator") / "corpora"
+    return Path(home).expanduser() / "corpora" if home else user_cache_path("translator") / "corpora"
 
 
 def _fetch(entry: Entry, name: str) -> Path:

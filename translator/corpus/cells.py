@@ -25,17 +25,21 @@ class Dialect:
     wraps: bool = True  # quotes are markup even round a cell that doesn't need them
 
     def records(self, lines: Iterable[Line]) -> Iterator[Record]:
-        lines, separator = iter(lines), self.separator
+        for number, text in self.rows(lines):
+            yield number, text.split(self.separator) if self.raw or '"' not in text else self._cells(text)
+
+    def rows(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """The text of each row, which is several lines where a quoted cell has a line break."""
+        lines = iter(lines)
         ahead: deque[Line] = deque()
         while item := (ahead.popleft() if ahead else next(lines, None)):
             number, line = item
             if "\r" in line and len(parts := self._cr_rows(line)) > 1:
                 ahead.extendleft((number, part) for part in reversed(parts))
-            elif self.raw or '"' not in line:
-                yield number, line.split(separator)
+            elif '"' in line and not self.raw and line.count('"') % 2:
+                yield number, self._spanning(line, ahead, lines) or line
             else:
-                cells = self._spanning(line, ahead, lines) if line.count('"') % 2 else None
-                yield number, cells or self._cells(line)
+                yield item
 
     def parse(self, text: str) -> list[tuple[str, str]]:
         """Each cell as (its content if it is properly quoted, its text if it is not)."""
@@ -46,13 +50,13 @@ class Dialect:
         parsed = self.parse(line)
         if not self.wraps:
             # A CSV writer would have quoted every cell with a quote, and quoted none without a need.
-            needed = any('"' in quoted or self.separator in quoted for quoted, _ in parsed)
+            needed = any(mark in quoted for quoted, _ in parsed for mark in ('"', "\n", self.separator))
             if not needed or len(parsed) < self.width or any('"' in bare for _, bare in parsed):
                 return line.split(self.separator)
         return [quoted.replace('""', '"') or bare for quoted, bare in parsed]
 
-    def _spanning(self, line: str, ahead: deque[Line], lines: Iterator[Line]) -> list[str] | None:
-        """The cells of a record with a line break inside quotes, or None if the open quote is only text."""
+    def _spanning(self, line: str, ahead: deque[Line], lines: Iterator[Line]) -> str | None:
+        """`line` and those after it up to the closing quote, or None if the open quote is only text."""
         parts, quotes = [line], 1
         while quotes % 2:
             if len(ahead) < len(parts):
@@ -71,7 +75,7 @@ class Dialect:
             return None  # these lines are rows in their own right
         for _ in parts[1:]:
             ahead.popleft()
-        return [quoted.replace('""', '"') or bare for quoted, bare in parsed]
+        return "\n".join(parts)
 
     def _cr_rows(self, line: str) -> list[str]:
         """In a file of mixed endings, a CR between whole rows ends a line. Any other is a stray."""
@@ -81,37 +85,44 @@ class Dialect:
 
 def find_dialect(sample: list[Line], suffix: str) -> Dialect | None:
     """The separator that cuts the sample most evenly, or None if this is no table."""
-    best, best_share = None, 0.0
+    best, best_score = None, 0.0
     for separator in _SEPARATORS:
-        rows = [cells for _, cells in Dialect(separator).records(sample) if "".join(cells).strip()]
-        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        if not widths:
+        # The widest line stands in for the usual width, which is not known yet.
+        dialect = Dialect(separator, 1 + max(line.count(separator) for _, line in sample))
+        rows = [dialect.parse(text) for _, text in dialect.rows(sample) if text.strip(f" \t{separator}")]
+        cut = [cells for cells in rows if len(cells) > 1]
+        if not cut:
             continue
-        width, count = widths.most_common(1)[0]
+        width, count = Counter(map(len, cut)).most_common(1)[0]
         if separator not in ",;":
-            count = widths.total()
-        elif suffix != ".csv" and all(cells[1][:1] in (" ", "") for cells in rows if len(cells) > 1):
-            continue  # punctuation
-        title = next(i for i, cells in enumerate(rows) if len(cells) > 1)
-        share = count / (len(rows) - min(title, count, 10))
-        # Tabs on half the lines are no accident, however evenly the commas fall.
-        if separator == "\t" and share >= 0.5:
+            count = len(cut)
+        elif (suffix != ".csv" or count < 0.75 * len(rows)) and all(map(_is_prose, cut)):
+            continue
+        title = min(rows.index(cut[0]), count, 10)
+        share = count / (len(rows) - title)
+        if separator == "\t" and share >= 0.5:  # no accident, however evenly the commas fall
             return _with_quoting(Dialect(separator, width), sample)
-        if share > best_share:
-            best, best_share = Dialect(separator, width), share
-    if best is None or best_share < (0.3 if suffix in (".csv", ".tsv") else 0.6):
-        return None
-    return best if best.separator in ",;" else _with_quoting(best, sample)
+        # The wrong separator leaves quotes in the middle of cells.
+        score = count - sum(any('"' in bare for _, bare in cells) for cells in cut if len(cells) == width) / 2
+        if score > best_score and share >= (0.3 if suffix in (".csv", ".tsv") else 0.6):
+            best, best_score = Dialect(separator, width), score
+    return best if best is None or best.separator in ",;" else _with_quoting(best, sample)
+
+
+def _is_prose(cells: list[tuple[str, str]]) -> bool:
+    """Punctuation has a space or the line's end after it, where a separator seldom has."""
+    return not any(quoted for quoted, _ in cells) and cells[1][1][:1] in ("", " ")
 
 
 def _with_quoting(dialect: Dialect, sample: list[Line]) -> Dialect:
     """Quotes in TSV are text, unless the sample looks like a spreadsheet's export."""
-    cells = [cell for _, line in sample if line.count('"') % 2 == 0 for cell in dialect.parse(line)]
+    cells = [cell for _, text in dialect.rows(sample) for cell in dialect.parse(text)]
     quoted = [text for text, _ in cells if text]
     bare = [text for _, text in cells if any(map(str.isalpha, text))]
-    if any('"' in text for text in bare):
+    loose = sum('"' in text for _, text in cells)
+    if loose >= max(1, len(quoted)):
         return replace(dialect, raw=True)
     # Exports quote every cell, or every cell but the header's, or (Excel) each one with a comma.
     everything = len(bare) <= dialect.width and len(quoted) > len(bare)
-    commas = all("," in text or '"' in text for text in quoted) and not any("," in text for text in bare)
-    return replace(dialect, wraps=bool(quoted) and (everything or commas))
+    commas = all(re.search('[,"\n\t]', text) for text in quoted) and not any("," in text for text in bare)
+    return replace(dialect, wraps=bool(quoted) and (everything or (commas and not loose)))

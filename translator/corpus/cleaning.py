@@ -10,7 +10,8 @@ from translator.corpus.pairs import Corpus, Drop
 # A line number, a source and a target. With None for the source, the last item is why the row is dropped.
 Row = tuple[int, str | None, str]
 
-_INVISIBLE = re.compile("[\ufeff\ud800-\udfff]")  # a BOM left by `cat`; half a character from a JSON escape
+# A BOM left by `cat`, half a character from a JSON escape, a colour code copied from a terminal.
+_INVISIBLE = re.compile(r"[\ufeff\ud800-\udfff]|\x1b\[[0-9;]*m")
 _GAPS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 

@@ -123,8 +123,8 @@ def check_limits(*files: File, by_line: bool = True) -> None:
                 raise too_many_pairs(file)
             if unbroken > MAX_LINE_BYTES:
                 raise TranslatorError(
-                    f"{file} has a line of over {MAX_LINE_BYTES >> 20} MiB. A corpus has a sentence or a pair "
-                    f"on each line, within a limit of {MAX_BYTES / 2**30:g} GiB unpacked."
+                    f"{file} has a line of over {MAX_LINE_BYTES >> 20} MiB. A corpus has a sentence or a "
+                    f"pair on each line, within a limit of {MAX_BYTES / 2**30:g} GiB unpacked."
                 )
 
 

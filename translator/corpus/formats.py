@@ -107,8 +107,8 @@ def _read_zip(path: Path, request: Request) -> Corpus:
         if is_anki and corpus.target_language == "und":
             corpus.target_language = other
     else:
+        listing = ", ".join(file.member for file in members[:12]) or "no files"
         raise TranslatorError(
-            f"{path} doesn't hold exactly one corpus: it has "
-            f"{', '.join(file.member for file in members[:12]) or 'no files'}. Unpack it and name the one to read."
+            f"{path} doesn't hold exactly one corpus: it has {listing}. Unpack it and name the one to read."
         )
     return replace(corpus, name=path.stem.removesuffix(".txt"))

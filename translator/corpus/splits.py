@@ -24,7 +24,8 @@ def hold_out(pairs: Sequence[Pair], count: int, seed: int) -> tuple[list[int], l
     sizes: dict[int, int] = {}
     for key in keys:
         sizes[key] = sizes.get(key, 0) + 1
-    held, total = set(), 0
+    held: set[int] = set()
+    total = 0
     candidates = random.Random(seed).sample(list(sizes), max(0, min(2 * count, len(sizes))))
     for key in candidates:
         # A much-repeated sentence would make up most of the validation set by itself.

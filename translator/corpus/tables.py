@@ -55,7 +55,7 @@ def read_table(
     ragged = request.columns is not None and dialect.separator not in ",;"
 
     def rows(records: Iterator[Record]) -> Iterator[Row]:
-        for index, (number, cells) in enumerate(islice(records, start)):
+        for index, (number, _) in enumerate(islice(records, start)):
             if index != at:
                 yield number, None, "above the header" if any(sample[index]) else "empty row"
         first, second = sides.source, sides.target
@@ -65,12 +65,13 @@ def read_table(
             elif len(cells) > width and not ragged and "".join(cells[used:]).strip():
                 yield number, None, "more cells than the other rows"
                 continue
-            if cells[first] != first_title or cells[second] != second_title:
-                yield number, cells[first], cells[second]
+            source, target = cells[first], cells[second]
+            if header and titles[first] in source and [clean(source), clean(target)] == both_titles:
+                yield number, None, "the header again"  # as in files joined by `cat`
             else:
-                yield number, None, "the header again"
+                yield number, source, target
 
-    first_title, second_title = (titles[sides.source], titles[sides.target]) if header else (None, None)
+    both_titles = [titles[sides.source], titles[sides.target]]
     return sides.languages, rows(dialect.records(chain(head, lines)))
 
 
@@ -83,15 +84,23 @@ def _find_header(sample: list[list[str]], request: Request) -> int | None:
         labels = {label(cell, request) for cell in cells} - {None}
         if (len(labels) > 1 and labels & ours) or (named and named <= {cell.casefold() for cell in cells}):
             return i
-    for i, cells in full[:1]:
-        found = [name for cell in cells if (name := label(cell, request))]
-        # "English, anglais" is a pair of words, "English, Wolof" a header, and "Hi, Salut" a pair again.
-        if len(set(found)) > 1 and not (request.source and request.target and max(map(len, cells)) <= 3):
-            return i
-        if len(found) == 1 and found[0] in ours - {SOURCE, TARGET}:
-            return i
-        if found == [TARGET] and any(cell.lower() in ("text", "sentence", "phrase") for cell in cells):
-            return i
+    if not full:
+        return None
+    (first, cells), rest = full[0], [cells for _, cells in full[1:]]
+    found = [(name, cell) for cell in cells if (name := label(cell, request))]
+    if len({name for name, _ in found}) > 1:
+        return first
+    if len(found) == 1:
+        # "English, Wolof" is a header. "English, anglais" is a pair, and so is "Hi, नमस्ते" with --to hi.
+        name, cell = found[0]
+        if name in ours - {SOURCE, TARGET} and (name == "en" or len(cell) > 3):
+            return first
+        if name == TARGET and any(cell.lower() in ("text", "sentence", "phrase") for cell in cells):
+            return first
+    # Row numbers have a word above them only in a header.
+    for i, cell in enumerate(cells if len(cells) > 2 and rest else []):
+        if not any(map(str.isdecimal, cell)) and all("".join(row[i : i + 1]).isdecimal() for row in rest):
+            return first
     return None
 
 
