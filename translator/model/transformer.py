@@ -131,7 +131,12 @@ class Transformer(nn.Module):
         return self.encoder(F.embedding(source, self.embedding), real, probe), real
 
     def decode(
-        self, target: Tensor, memory: Tensor, real: Tensor, cache: Cache | None = None, probe: Probe = NO_PROBE
+        self,
+        target: Tensor,
+        memory: Tensor,
+        real: Tensor,
+        cache: Cache | None = None,
+        probe: Probe = NO_PROBE,
     ) -> Tensor:
         """Piece ids (B, T) to vectors (B, T, d_model). With a cache, pass only the new pieces."""
         return self.decoder(F.embedding(target, self.target_table), memory, real, cache, probe)

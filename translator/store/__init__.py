@@ -1,0 +1,1 @@
+"""Models on disk: our own folders, and pretrained checkpoints read into the same Transformer."""

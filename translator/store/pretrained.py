@@ -1,0 +1,220 @@
+"""Read T5, Flan-T5 and Marian checkpoints into our Transformer: a config, new names, and a tokenizer."""
+
+import json
+import pickle
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+
+from translator.errors import TranslatorError
+from translator.model.config import Config
+from translator.store.bundle import Bundle, Weights, assemble
+from translator.store.card import Card
+from translator.tokenizer import Tokenizer, Vocabulary
+
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+TOKENIZER_FILES = (
+    *("spiece.model", "source.spm", "target.spm"),
+    *("vocab.json", "target_vocab.json", "tokenizer_config.json"),
+)
+ACTIVATIONS: dict[str, Any] = {
+    "relu": "relu",
+    "gelu": "gelu",
+    "gelu_new": "gelu_tanh",
+    "swish": "silu",
+    "silu": "silu",
+}
+
+# Applied in order to each of a checkpoint's names. A name that becomes "" is of no use to us.
+RENAMES = {
+    "t5": [
+        (r".*EncDecAttention\.relative_attention_bias.*", ""),
+        (r"block\.0\.layer\.0\.SelfAttention\.relative_attention_bias", "relative.table"),
+        (r"block\.(\d+)\.layer\.0\.", r"layers.\1.self_attention."),
+        (r"decoder\.block\.(\d+)\.layer\.1\.", r"decoder.layers.\1.cross_attention."),
+        (r"block\.(\d+)\.layer\.\d\.", r"layers.\1.feed_forward."),
+        (r"\w+Attention\.([qkvo])\.", r"sublayer.w_\1."),
+        (r"DenseReluDense\.wi_1", "sublayer.gate"),
+        (r"DenseReluDense\.wi(_0)?", "sublayer.w_1"),
+        (r"DenseReluDense\.wo", "sublayer.w_2"),
+        (r"(final_)?layer_norm", "norm"),
+    ],
+    "marian": [
+        (r".*embed_positions.*", ""),  # sinusoids, which we compute
+        (r"^model\.", ""),
+        (r"self_attn", "self_attention"),
+        (r"encoder_attn", "cross_attention"),
+        (r"final_layer_norm", "feed_forward.norm"),
+        (r"_layer_norm", ".norm"),
+        (r"\b([qkvo])(ut)?_proj", r"sublayer.w_\1"),
+        (r"fc(\d)", r"feed_forward.sublayer.w_\1"),
+        (r"final_logits_bias", "output_bias"),
+    ],
+}
+
+
+def read(folder: Path, name: str) -> Bundle:
+    try:
+        raw = read_config(folder, name)
+        family = raw["model_type"]
+        config, tokenizer, source, targets = (_t5 if family == "t5" else _marian)(folder, raw, name)
+        weights = _rename(_read_weights(folder), family, config)
+        transformer = assemble(replace(config, tied_output="output" not in weights), weights)
+    except FileNotFoundError as error:
+        missing = Path(error.filename or WEIGHT_FILES[0]).name
+        raise TranslatorError(f"{folder} lacks {missing}. Copy or download the whole model again.") from error
+    except pickle.UnpicklingError as error:
+        raise TranslatorError(
+            f"The weights in {folder} hold more than tensors, and opening them could run code. "
+            "Use a copy of the model that has model.safetensors."
+        ) from error
+    except (OSError, EOFError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
+        raise TranslatorError(
+            f"The checkpoint in {folder} is damaged, or a variant that translator does not know "
+            f"({str(error).partition(chr(10))[0]}). Copy or download the model again."
+        ) from error
+    parameters = sum(weight.numel() for weight in transformer.parameters())
+    return Bundle(name, transformer, tokenizer, Card(source, targets, None, family, family, parameters))
+
+
+def read_config(folder: Path, name: str) -> dict[str, Any]:
+    raw = _json(folder / "config.json")
+    if raw.get("model_type") not in RENAMES:
+        raise TranslatorError(
+            f"{name} has the architecture '{raw.get('model_type', 'unknown')}', and translator reads only T5, "
+            "Flan-T5 and Marian. Try t5-small, or a Helsinki-NLP/opus-mt model."
+        )
+    return raw
+
+
+def t5_prefix(tokenizer: Tokenizer, source: str, target: str) -> list[int]:
+    """The words that ask T5 for a translation between two languages, given by their English names."""
+    return tokenizer.source.encode([f"translate {source} to {target}:"])[0]
+
+
+Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Card.targets
+
+
+def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
+    kind = raw.get("feed_forward_proj", "relu")
+    tied = raw.get("tie_word_embeddings", True)
+    config = Config(
+        vocab_size=raw["vocab_size"],
+        encoder_layers=raw["num_layers"],
+        decoder_layers=raw.get("num_decoder_layers") or raw["num_layers"],
+        d_model=raw["d_model"],
+        heads=raw["num_heads"],
+        d_k=raw["d_kv"],
+        d_ff=raw["d_ff"],
+        norm="rms",
+        norm_eps=raw.get("layer_norm_epsilon", 1e-6),
+        norm_first=True,
+        positions="relative",
+        activation=ACTIVATIONS["gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")],
+        bias=False,
+        gated=kind.startswith("gated-"),
+        scale_scores=False,
+        scale_embeddings=False,
+        scale_output=raw.get("scale_decoder_outputs", tied),  # transformers 5 saves it under this name
+        relative_buckets=raw.get("relative_attention_num_buckets", 32),
+        relative_distance=raw.get("relative_attention_max_distance", 128),
+        pad_id=0,
+        start_id=0,
+        end_id=1,
+    )
+    vocabulary = Vocabulary((folder / "spiece.model").read_bytes())
+    tokenizer = Tokenizer(vocabulary, vocabulary)
+    targets = {
+        match[1]: vocabulary.encode([task["prefix"]])[0]
+        for key, task in (raw.get("task_specific_params") or {}).items()
+        if (match := re.fullmatch(r"translation_en_to_(\w+)", key))
+    }
+    taught = {"de": "German", "fr": "French", "ro": "Romanian"}  # for a config that lists no tasks
+    return (
+        config,
+        tokenizer,
+        "en",
+        targets or {c: t5_prefix(tokenizer, "English", n) for c, n in taught.items()},
+    )
+
+
+def _marian(folder: Path, raw: dict[str, Any], name: str) -> Parts:
+    shared = raw.get("share_encoder_decoder_embeddings", True)
+    config = Config(
+        vocab_size=raw["vocab_size"],
+        encoder_layers=raw["encoder_layers"],
+        decoder_layers=raw["decoder_layers"],
+        d_model=raw["d_model"],
+        heads=raw["encoder_attention_heads"],
+        d_k=raw["d_model"] // raw["encoder_attention_heads"],
+        d_ff=raw["encoder_ffn_dim"],
+        positions="sinusoid_halves",
+        activation=ACTIVATIONS[raw.get("activation_function", "gelu")],
+        scale_embeddings=raw.get("scale_embedding", False),
+        output_bias=True,
+        target_vocab_size=None if shared else raw["decoder_vocab_size"],
+        pad_id=raw["pad_token_id"],
+        start_id=raw["decoder_start_token_id"],
+        end_id=raw["eos_token_id"],
+    )
+    if raw["decoder_attention_heads"] != config.heads:
+        raise ValueError("its encoder and decoder differ in heads")
+    about = _json(path) if (path := folder / "tokenizer_config.json").exists() else {}
+    numbering = _json(folder / "vocab.json")
+    target_numbering = _json(folder / "target_vocab.json") if about.get("separate_vocabs") else numbering
+    tokenizer = Tokenizer(
+        Vocabulary((folder / "source.spm").read_bytes(), numbering),
+        Vocabulary((folder / "target.spm").read_bytes(), target_numbering),
+    )
+    named = (
+        match.groups() if (match := re.search(r"opus-mt-.*?([^-]+)-([^-/]+)/?$", name)) else ("und", "und")
+    )
+    tags = {key[2:-2]: [number] for key, number in numbering.items() if re.fullmatch(r">>\w+<<", key)}
+    source = about.get("source_lang") or named[0]
+    return config, tokenizer, source, tags or {about.get("target_lang") or named[1]: []}
+
+
+def _json(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes())
+
+
+def _read_weights(folder: Path) -> Weights:
+    safe, pickled = (folder / name for name in WEIGHT_FILES)
+    if pickled.exists() and not safe.exists():
+        return torch.load(pickled, map_location="cpu", weights_only=True)
+    return safetensors.torch.load_file(safe)
+
+
+def _rename(theirs: Weights, family: str, config: Config) -> Weights:
+    ours = {}
+    for name, weight in theirs.items():
+        for pattern, replacement in RENAMES[family]:
+            name = re.sub(pattern, replacement, name)
+        ours[name] = weight
+    ours.pop("", None)
+    # Tied matrices stand in a file under one of their names, or under all.
+    shared, source, target, output = (
+        ours.pop(f"{name}.weight", None)
+        for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head")
+    )
+
+    def first(*tables: torch.Tensor | None) -> torch.Tensor:
+        for table in tables:
+            if table is not None:
+                return table
+        raise ValueError("it has no embedding")
+
+    ours["embedding"] = first(shared, source, target, output)
+    if config.target_vocab_size:
+        ours["target_embedding"] = first(target, output)
+    # The file is a better witness than the config, whose tie_word_embeddings transformers 5 rewrites.
+    if output is not None and not output.equal(ours.get("target_embedding", ours["embedding"])):
+        ours["output"] = output
+    if config.output_bias:
+        ours["output_bias"] = ours["output_bias"].flatten()
+    return ours

@@ -1,0 +1,132 @@
+"""Text to piece ids and back, with SentencePiece."""
+
+import io
+import json
+import random
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sentencepiece
+
+SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
+
+
+class Piece(NamedTuple):
+    id: int
+    text: str  # as the vocabulary spells it; "▁" marks the start of a word
+    start: int  # its place in the sentence, in characters
+    end: int
+    known: bool  # false for the unknown piece and for raw bytes
+
+
+class Vocabulary:
+    """One SentencePiece model. Marian numbers the pieces its own way, which `numbering` gives."""
+
+    def __init__(self, proto: bytes, numbering: Mapping[str, int] | None = None) -> None:
+        self.proto, self.numbering = proto, numbering
+        self._spm = sentencepiece.SentencePieceProcessor(model_proto=proto)
+        self._names = {number: name for name, number in (numbering or {}).items()}
+        self.unknown_id: int = numbering["<unk>"] if numbering else self._spm.unk_id()
+
+    def __len__(self) -> int:
+        return len(self.numbering or self._spm)
+
+    def name(self, piece_id: int) -> str:
+        if self.numbering:
+            return self._names.get(piece_id, "<unk>")
+        return self._spm.id_to_piece(piece_id) if piece_id < len(self) else "<unk>"  # T5 has spare rows
+
+    def encode(self, texts: Sequence[str]) -> list[list[int]]:
+        if not self.numbering:
+            return self._spm.encode(list(texts))
+        split = self._spm.encode(list(texts), out_type=str)
+        return [[self.numbering.get(name, self.unknown_id) for name in names] for names in split]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        names = [name for name in map(self.name, ids) if name != "<unk>"]
+        if self.numbering:  # a joint numbering has pieces that this side's SentencePiece model lacks
+            return "".join(names).replace("▁", " ").removeprefix(" ")
+        return self._spm.decode_pieces(names) if names else ""
+
+    def pieces(self, text: str) -> list[Piece]:
+        split = self._spm.encode(text, return_type="offset_mapping")
+        found = []
+        for piece_id, name, span in zip(split["ids"], split["pieces"], split["offsets"], strict=True):
+            is_byte = self._spm.is_byte(piece_id)
+            if self.numbering:
+                piece_id = self.numbering.get(name, self.unknown_id)
+            found.append(Piece(piece_id, name, span[0], span[1], piece_id != self.unknown_id and not is_byte))
+        return found
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    source: Vocabulary
+    target: Vocabulary  # the same object, except in Marian models
+    fold: bool = False  # read the source in lower case, so that "the" and "The" are one piece
+
+    @classmethod
+    def learn(cls, sources: Sequence[str], targets: Sequence[str], merges: int, fold: bool) -> "Tokenizer":
+        """Learn one vocabulary for both sides: every character, and up to `merges` longer pieces."""
+        texts = [*(map(_folded, sources) if fold else sources), *targets]
+        texts = [text[:1000] for text in random.Random(0).sample(texts, min(len(texts), SAMPLE))]
+        proto = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts),
+            model_writer=proto,
+            model_type="bpe",
+            vocab_size=5 + 256 + len(set("".join(texts))) + merges,  # 4 special ids and "▁", then the bytes
+            hard_vocab_limit=False,  # a small corpus runs out of things to merge
+            character_coverage=1.0,
+            # These three make the round trip exact. The default would turn "，" into ",".
+            byte_fallback=True,
+            normalization_rule_name="identity",
+            remove_extra_whitespaces=False,
+            pad_id=0,
+            bos_id=1,
+            eos_id=2,
+            unk_id=3,
+            num_threads=2,
+            minloglevel=2,
+        )
+        vocabulary = Vocabulary(proto.getvalue())
+        return cls(vocabulary, vocabulary, fold)
+
+    def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
+        return self.source.encode([self.as_read(text) for text in texts])
+
+    def source_pieces(self, text: str) -> list[Piece]:
+        return self.source.pieces(self.as_read(text))
+
+    def as_read(self, text: str) -> str:
+        """A source sentence as the model gets it. Every character keeps its place."""
+        return _folded(text) if self.fold else text
+
+    def to_files(self) -> dict[str, bytes]:
+        files = {}
+        for side, vocabulary in (("source", self.source), ("target", self.target)):
+            if side == "source" or vocabulary is not self.source:
+                files[f"{side}.spm"] = vocabulary.proto
+                if vocabulary.numbering:
+                    files[f"{side}.json"] = json.dumps(vocabulary.numbering).encode()
+        return files
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], fold: bool = False) -> "Tokenizer":
+        sides = [
+            Vocabulary(files[f"{side}.spm"], json.loads(files.get(f"{side}.json", b"null")))
+            for side in ("source", "target")
+            if f"{side}.spm" in files
+        ]
+        return cls(sides[0], sides[-1], fold)
+
+
+def tidy(text: str) -> str:
+    """A sentence as corpora hold it: composed accents, and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def _folded(text: str) -> str:
+    return text.replace("İ", "I").lower().replace("’", "'")  # "İ" alone would grow in lower case
