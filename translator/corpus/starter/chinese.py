@@ -14,7 +14,8 @@ class Chinese:
             word = adjective["chinese"].removeprefix("是").removesuffix("的")
             words = word + words if len(word) == 1 else f"{word}的{words}"  # 大房子, 漂亮的房子
         elif {"kin", "spouse"} & set(noun["classes"].split()):
-            frame = frame.replace("的", "")  # 我妈妈
+            plural = determiner["nouns"] == "plural"
+            frame = frame.replace("的_", "的_们" if plural else "_")  # 我的朋友们, but 我妈妈
         whole = frame.replace("+", noun["measure"]).replace("_", words)
         return {
             "": whole,

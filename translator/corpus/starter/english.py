@@ -11,7 +11,8 @@ _NEGATION = re.compile(r"\b([Dd]o|does|did|is|are|was|were|could|will|can) ?not\
 _STEMS = {"will": "wo", "can": "ca"}
 # Only a verb with words after it contracts: never "Here I'm".
 _AUXILIARY = re.compile(
-    r"\b(I|you|he|she|it|we|they|that|there|what|where) (am|are|is|will|would)(?= \w)", re.IGNORECASE
+    r"\b(I|you|he|she|it|we|they|(?:that|there|what|where)(?= is)) (am|are|is|will|would)(?= \w)",
+    re.IGNORECASE,
 )
 _ENDINGS = {"am": "'m", "are": "'re", "is": "'s", "will": "'ll", "would": "'d"}
 

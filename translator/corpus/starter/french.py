@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from translator.corpus.starter.forms import Form, Forms, by_person, fixed, person_of
-from translator.corpus.starter.tables import Row, read_table
+from translator.corpus.starter.tables import Row, read_entries
 
 # An aspirated h is written "*h" in the data, which keeps it out of this set until `finish` drops the star.
 _VOWELS = "aeiouhàâéèêîôœAEIOUHÉ"
@@ -23,7 +23,7 @@ class French:
     pronouns: Form = ("je", "tu", "il", "elle", "nous", "ils", "elles")
 
     def __init__(self, folder: Path) -> None:
-        rows = read_table(folder / "conjugations.tsv", "infinitive je tu il nous ils participle auxiliary")
+        rows = read_entries(folder / "conjugations.tsv", "infinitive je tu il nous ils participle auxiliary")
         self._irregular = {row["infinitive"]: row for row in rows}
 
     def noun_phrase(self, determiner: Row, adjective: Row | None, noun: Row) -> dict[str, str]:

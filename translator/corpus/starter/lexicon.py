@@ -16,7 +16,8 @@ from translator.corpus.starter.forms import (
     person_of,
     spelling,
 )
-from translator.corpus.starter.tables import Row, read_table
+from translator.corpus.starter.tables import Row, read_entries, read_table
+from translator.errors import TranslatorError
 
 _VERB_COLUMNS = "english french chinese classes subject object"
 _POSSESSIVES = ("my", "your", "his", "her", "our", "their", "their")
@@ -47,6 +48,8 @@ class Lexicon:
         self._read_verbs(folder)
         self._read_words(folder)
         # Chinese leaves out an owner who is the subject: "I lost my key" is 我弄丢了钥匙.
+        if missing := [name for name in _POSSESSIVES if name not in self.determiners]:
+            raise TranslatorError(f"{folder / 'determiners.tsv'} needs a row for {missing[0]!r}.")
         owners = [self.determiners[name][0] for name in _POSSESSIVES]
         self.own = [Row(row.place, row.cells | {"chinese": "_"}) for row in owners]
 
@@ -69,7 +72,7 @@ class Lexicon:
         return list(dict.fromkeys(noun for name in classes.split(",") for noun in self.nouns[name]))
 
     def _read_nouns(self, folder: Path) -> None:
-        for row in _read_entries(folder / "nouns.tsv", "english french gender chinese measure classes"):
+        for row in read_entries(folder / "nouns.tsv", "english french gender chinese measure classes"):
             row.one_of("gender", ("m", "f"))
             for name in ("noun", spelling(row["english"]), *row["classes"].split()):
                 self.nouns[name].append(row)
@@ -80,7 +83,7 @@ class Lexicon:
             self.determiners[row["name"]].append(row)
 
     def _read_adjectives(self, folder: Path) -> None:
-        for row in _read_entries(folder / "adjectives.tsv", "english french chinese classes describes"):
+        for row in read_entries(folder / "adjectives.tsv", "english french chinese classes describes"):
             word = Word(self.english.adjective(row), self.target.adjective(row), row["english"], row=row)
             classes = row["classes"].split()
             for name in (row["english"], *classes):
@@ -90,8 +93,8 @@ class Lexicon:
                     self.modifiers[noun].append(row)
 
     def _read_verbs(self, folder: Path) -> None:
-        verbs = _read_entries(folder / "verbs.tsv", _VERB_COLUMNS)
-        scenes = _read_entries(folder / "scenes.tsv", _VERB_COLUMNS + " first second")
+        verbs = read_entries(folder / "verbs.tsv", _VERB_COLUMNS)
+        scenes = read_entries(folder / "scenes.tsv", _VERB_COLUMNS + " first second")
         for row in verbs + scenes:
             word = Word(self.english.verb(row), self.target.verb(row), row.place, row=row)
             for name in row["classes"].split():
@@ -110,15 +113,6 @@ class Lexicon:
             for name in row["classes"].split():
                 self.words[name].append(word)
         self.words["nothing"] = [Word({"": fixed("")}, dict.fromkeys(("", "any"), fixed("")), "")]
-
-
-def _read_entries(path: Path, columns: str) -> list[Row]:
-    rows = read_table(path, columns)
-    for row in rows:
-        for column, cell in row.cells.items():
-            if not spelling(cell):
-                raise row.error(f"the {column} cell needs a value.")
-    return rows
 
 
 def _listed(row: Row, column: str) -> Form:

@@ -44,8 +44,8 @@ class Pattern:
             self._slots.append((name.strip(), slots.compile(description, row)))
         names = [name for name, _ in self._slots]
         self._referent = row.one_of("referent", ("", *names)) if "referent" in row.cells else ""
-        if self._referent and " it " not in row["english"]:
-            raise row.error('a pattern with a referent needs "it" after that noun.')
+        if self._referent and not re.search(rf"\{{{re.escape(self._referent)}\}} (.* )?it ", row["english"]):
+            raise row.error(f'the English needs {{{self._referent}}} and, later, the "it" that means it.')
         self._source = Template(row, "english")
         self._target = Template(row, self._lexicon.target.column)
         self._helpers: Filled = {"s": self._lexicon.words["nothing"][0]}  # with no subject, agree as "he"
@@ -83,9 +83,7 @@ class Pattern:
             identities = [word.identity for word in filled.values() if word.identity]
             if len(set(identities)) < len(identities):
                 continue
-            alike = (
-                self._referent and "o" in filled and filled.get("s", filled["o"]).person == filled["o"].person
-            )
-            if not alike or self._random() < _KEEP_SAME_GENDER:
+            rivals = self._referent and "s" in filled and "o" in filled
+            if not rivals or filled["s"].person != filled["o"].person or self._random() < _KEEP_SAME_GENDER:
                 return filled
         raise self._row.error("its slots can't be filled without using a word twice.")

@@ -1,5 +1,6 @@
 """From the data folder to training, validation and test sets."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -11,9 +12,10 @@ from translator.corpus.starter.french import French
 from translator.corpus.starter.lexicon import Lexicon
 from translator.corpus.starter.patterns import Pattern, Sentence
 from translator.corpus.starter.slots import Slots
-from translator.corpus.starter.tables import Settings, read_settings, read_table
+from translator.corpus.starter.tables import Settings, read_entries, read_settings, read_table
 from translator.errors import TranslatorError
 
+_WORD = re.compile(r"[a-zà-œ]+|[一-鿿]")  # a Chinese character counts as a word
 _UNPUNCTUATED = 0.25  # the share of training sources that lose their final mark, as typed ones do
 
 
@@ -24,7 +26,7 @@ def generate(folder: Path, target: str) -> dict[str, Corpus]:
     lexicon = Lexicon(folder, French(folder) if target == "fr" else Chinese())
     phrases = [
         Sentence(row["english"], row[lexicon.target.column], "", row)
-        for row in read_table(folder / "phrases.tsv", "english french chinese")
+        for row in read_entries(folder / "phrases.tsv", "english french chinese")
     ]
     slots = Slots(lexicon, settings, rng)
     rows = read_table(folder / "patterns.tsv", "count slots english french chinese")
@@ -33,11 +35,8 @@ def generate(folder: Path, target: str) -> dict[str, Corpus]:
     drawn = _admitted(drawn, phrases, settings)
     rng.shuffle(drawn)
 
-    # Only a sentence drawn once is held out: the short, common ones are what users type first.
     # Spelling varies after the split, so "didn't" is never tested on a trained "did not".
-    times = Counter(_key(sentence) for sentence in drawn)
-    single = [sentence for sentence in drawn if times[_key(sentence)] == 1]
-    held = single[: settings.valid + settings.test]
+    held = _held_out(drawn, settings)
     if len(held) < settings.valid + settings.test:
         raise TranslatorError(f"{folder}: the patterns give too few different sentences for valid and test.")
     held_sources = {sentence.source for sentence in held}
@@ -74,6 +73,22 @@ def _admitted(drawn: list[Sentence], phrases: list[Sentence], settings: Settings
                 f"{other.row.place}. Give each English sentence one translation."
             )
     return kept
+
+
+def _held_out(drawn: list[Sentence], settings: Settings) -> list[Sentence]:
+    """Sentences that are new as a whole, but made of words that stay common in training."""
+    times = Counter(map(_key, drawn))
+    left = Counter(_WORD.findall(" ".join(f"{s.source} {s.target}" for s in drawn).lower()))
+    held: list[Sentence] = []
+    for sentence in drawn:
+        if len(held) == settings.valid + settings.test:
+            break
+        words = Counter(_WORD.findall(f"{sentence.source} {sentence.target}".lower()))
+        # A sentence drawn twice stays in training: the short, common ones are what users type first.
+        if times[_key(sentence)] == 1 and all(left[w] - n >= settings.familiar for w, n in words.items()):
+            left.subtract(words)
+            held.append(sentence)
+    return held
 
 
 def _corpus(sentences: list[Sentence], language: str, rng: Random, unpunctuated: float) -> Corpus:

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_origin, get_type_hints
 
 from translator.errors import TranslatorError
 
@@ -32,6 +33,7 @@ class Settings:
     valid: int
     test: int
     phrase_repeats: int
+    familiar: int
     never_together: list[str]
     determiners: dict[str, str]
     choices: dict[str, str]
@@ -58,11 +60,32 @@ def read_table(path: Path, columns: str) -> list[Row]:
     return rows
 
 
+def read_entries(path: Path, columns: str) -> list[Row]:
+    """As `read_table`, for a table in which no cell may be empty."""
+    rows = read_table(path, columns)
+    for row in rows:
+        for column, cell in row.cells.items():
+            if not cell or not all(cell.split("/")):
+                raise row.error(f"the {column} cell needs a value, and one on each side of a slash.")
+    return rows
+
+
 def read_settings(path: Path) -> Settings:
     try:
-        return Settings(**tomllib.loads(_read(path)))
-    except (tomllib.TOMLDecodeError, TypeError) as error:
+        values = tomllib.loads(_read(path))
+    except tomllib.TOMLDecodeError as error:
         raise TranslatorError(f"{path}: {error}.") from None
+    kinds = {name: get_origin(kind) or kind for name, kind in get_type_hints(Settings).items()}
+    if unknown := sorted(values.keys() - kinds.keys()):
+        raise TranslatorError(f"{path}: {unknown[0]!r} is not one of {', '.join(kinds)}.")
+    for name, kind in kinds.items():
+        value = values.get(name)
+        if not isinstance(value, kind):
+            raise TranslatorError(f"{path}: {name} must be set, and of type {kind.__name__}.")
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        if not all(isinstance(item, str) for item in items):
+            raise TranslatorError(f"{path}: every entry of {name} must be text in quotes.")
+    return Settings(**values)
 
 
 def _read(path: Path) -> str:
