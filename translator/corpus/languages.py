@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # The ISO 639-1 code, the English name, then other spellings.
 _TABLE = """
@@ -30,6 +31,7 @@ _CODES = {spelling.lower(): row[0] for row in _ROWS for spelling in row}
 _VARIETY = re.compile(r"(?<=^\w\w)([-_]\w{2,4})+$|(?<=^\w\w\w)([-_]\w{2,4})+$| *\(.*\)$")
 
 
+@lru_cache(maxsize=1024)  # a TMX file names a language for every sentence
 def language_code(text: str) -> str:
     """French, FR-fr and fra are all "fr". A name not known here comes back lower-cased."""
     name = unicodedata.normalize("NFC", text).strip().lower()

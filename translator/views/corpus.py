@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from translator.corpus.catalog import Entry
 from translator.corpus.languages import language_name
 from translator.corpus.pairs import Corpus, Drop
+from translator.corpus.starter import LANGUAGES
 from translator.views.console import out, plain
 
 _SAMPLES = 5
@@ -44,7 +45,7 @@ def show_corpus(corpus: Corpus, entry: Entry | None = None) -> None:
 
 def show_catalog(entries: Iterable[Entry]) -> None:
     _say("starter", "bold")
-    _say("  Sentences from a small grammar, built in: en to fr, zh")
+    _say(f"  Sentences from a small grammar, built in: en to {', '.join(LANGUAGES)}")
     for entry in entries:
         _say(entry.name, "bold")
         _say(f"  {entry.about}: en to and from {', '.join(entry.files)}\n  {entry.credit}. {entry.licence}.")
