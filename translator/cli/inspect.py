@@ -1,0 +1,107 @@
+"""`translator inspect`: look inside a model as it translates one sentence."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from translator.cli.options import Ablate, Json, Model, To, Window
+from translator.errors import TranslatorError, UsageError
+
+
+def _option(panel: str, text: str, *flags: str, metavar: str | None = None) -> Any:
+    return Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+# The first panel has no name, so that it comes first.
+LOOK, ASK = "Where to look", "Questions (one at a time)"
+
+
+def inspect(
+    sentence: Annotated[
+        str | None,
+        Argument(metavar="[SENTENCE]", help="What to translate.", show_default="the example sentence"),
+    ] = None,
+    head: Annotated[int | None, Option(metavar="N", help="Draw this head; the first is 1.")] = None,
+    layer: Annotated[int | None, Option(metavar="N", help="Look in this layer; the first is 1.")] = None,
+    word: Annotated[
+        str | None, Option("--word", metavar="WORD", help='Follow this word; it#2 is the second "it".')
+    ] = None,
+    model: Model = None,
+    to: To = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Also write a picture (.svg) or a page (.html)."),
+    ] = None,
+    as_json: Json = False,
+    kind: Annotated[
+        Literal["encoder", "decoder", "cross"] | None,
+        _option(LOOK, "encoder (the default), decoder, or cross: from target to source.", metavar="KIND"),
+    ] = None,
+    pieces: Annotated[bool, _option(LOOK, "Show the model's own pieces, not words.", "--pieces")] = False,
+    target: Annotated[
+        str | None, _option(LOOK, "Trace this translation, not the model's own.", metavar="TEXT")
+    ] = None,
+    explain: Annotated[bool, _option(ASK, "How was this computed?", "--explain")] = False,
+    find: Annotated[
+        str | None, _option(ASK, "Which head links these words, as in it:animal?", metavar="A:B")
+    ] = None,
+    compare: Annotated[
+        str | None, _option(ASK, "Which heads move for this other sentence?", metavar="SENTENCE")
+    ] = None,
+    align: Annotated[bool, _option(ASK, "Which word became which?", "--align")] = False,
+    history: Annotated[bool, _option(ASK, "How did a head learn this?", "--history")] = False,
+    reach: Annotated[bool, _option(ASK, "Which words affect a word, layer by layer?", "--reach")] = False,
+    ablate: Ablate = None,
+    window: Window = None,
+) -> None:
+    """Show where a model's attention goes. Begin with: translator inspect --head 3"""
+    from translator.inspection.request import Request
+
+    request = Request(
+        sentence=sentence,
+        to=to,
+        kind=kind,
+        layer=layer,
+        head=head,
+        word=word,
+        pieces=pieces,
+        target=target,
+        ablate=ablate or (),
+        window=window,
+        explain=explain,
+        find=find,
+        compare=compare,
+        align=align,
+        history=history,
+        reach=reach,
+    )
+    if output and output.suffix.lower() not in (".svg", ".html"):
+        raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
+
+    from translator.decoding.engine import Engine
+    from translator.inspection.answer import answer
+    from translator.store import bundle, folder
+    from translator.views import inspection
+    from translator.views.console import note
+
+    result = answer(Engine(bundle.load(model)), request)
+    inspection.warn_of_new_words(result)
+    if as_json:
+        sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
+        sys.stdout.buffer.flush()
+    else:
+        inspection.show(result)
+    if output:
+        from translator.views.page import page
+        from translator.views.svg import picture
+
+        text = picture(result) if output.suffix.lower() == ".svg" else page(result)
+        try:
+            with folder.replacing(output) as file:
+                file.write(text.encode())
+        except OSError as error:
+            raise TranslatorError(f"Can't write {output}: {error.strerror}. Choose another -o.") from error
+        note(f"Wrote {output}")

@@ -1,0 +1,126 @@
+"""One pass of a model over a sentence and its translation. Every view is drawn from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from translator.decoding.engine import Engine
+from translator.decoding.switches import layer_count
+from translator.errors import TranslatorError
+from translator.inspection.words import END, START, TASK, Word, group, spell
+from translator.model.probe import Kind, Probe, Site
+from translator.model.transformer import Transformer
+from translator.tokenizer import Piece, tidy
+
+MAX_PIECES = 256
+KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
+Array = NDArray[np.float64]
+
+
+class Side(NamedTuple):
+    """What the encoder or the decoder reads."""
+
+    text: str
+    ids: list[int]
+    words: list[Word]
+
+
+@dataclass(frozen=True)
+class Trace:
+    source: Side
+    target: Side
+    weights: dict[Site, Array]  # (h, Q, K), by piece
+    log_probability: float  # of the translation and its end
+
+    @property
+    def translation(self) -> str:
+        return " ".join(self.target.text.split())
+
+    def keys(self, kind: Kind) -> list[Word]:
+        return (self.target if kind == "decoder" else self.source).words
+
+    def queries(self, kind: Kind) -> list[Word]:
+        if kind != "cross":
+            return self.keys(kind)
+        # A row of cross-attention is named for what the decoder writes there: the piece after its input.
+        count = len(self.target.ids)
+        return [
+            *(w._replace(positions=range(w.positions[0] - 1, w.positions[-1])) for w in self.target.words[1:]),
+            Word(END, range(count - 1, count)),
+        ]
+
+    def maps(self, kind: Kind) -> Array:
+        """Weights by word: (layers, h, queries, keys)."""
+        layers = [weights for site, weights in self.weights.items() if site.kind == kind]
+        return np.stack([pool(weights, self.queries(kind), self.keys(kind)) for weights in layers])
+
+
+def pool(weights: Array, queries: list[Word], keys: list[Word]) -> Array:
+    """Pieces to words: a column is the sum of its pieces' columns, and a row the mean of their rows."""
+    columns = np.add.reduceat(weights, [key.positions[0] for key in keys], axis=-1)
+    return np.stack([columns[..., query.positions, :].mean(axis=-2) for query in queries], axis=-2)
+
+
+def translate(
+    engine: Engine, sentence: str, to: str | None, probe: Probe, apart: bool, target: str | None = None
+) -> Trace:
+    """Trace the model's translation of `sentence`, or `target` in its place."""
+    bundle, sentence = engine.bundle, tidy(sentence)
+    config, tokenizer = bundle.transformer.config, bundle.tokenizer
+    prefix = bundle.card.targets[bundle.card.target(to)]
+    pieces = _checked(tokenizer.source_pieces(sentence), "sentence")
+    ids = [*prefix, *(piece.id for piece in pieces), config.end_id]
+    words = [Word(TASK, range(len(prefix)))] if prefix else []
+    words += [*group(sentence, pieces, len(prefix), apart), Word(END, range(len(ids) - 1, len(ids)))]
+    source = Side(sentence, ids, words)
+
+    if target is None:
+        target, pieces = spell(tokenizer.target, engine.search([sentence], to, probe=probe)[0][0].ids)
+    else:
+        target = tidy(target)
+        pieces = _checked(tokenizer.target.pieces(target), "translation")
+    ids = [config.start_id, *(piece.id for piece in pieces)]
+    words = [Word(START, range(1)), *group(target, pieces, 1, apart)]
+    return trace(bundle.transformer, source, Side(target, ids, words), probe)
+
+
+def trace(model: Transformer, source: Side, target: Side, probe: Probe) -> Trace:
+    steps, log_probability = record(model, source, target, probe, lambda _, step: step == "weights")
+    return Trace(source, target, {site: value for (site, _), value in steps.items()}, log_probability)
+
+
+@torch.inference_mode()
+def record(
+    model: Transformer, source: Side, target: Side, probe: Probe, wanted: Callable[[Site, str], bool]
+) -> tuple[dict[tuple[Site, str], Array], float]:
+    """The wanted steps of one pass under `probe`, and the log probability of the target."""
+    steps: dict[tuple[Site, str], Array] = {}
+
+    def tap(site: Site, step: str, value: Tensor) -> Tensor:
+        value = probe.at(*site)(step, value)
+        if wanted(site, step):
+            steps[site, step] = (value if step == "position" else value[0]).cpu().double().numpy()
+        return value
+
+    config, device = model.config, model.embedding.device
+    sites = [Site(kind, layer) for kind in KINDS for layer in range(layer_count(config, kind) + 1)]
+    watching = Probe({site: partial(tap, site) for site in sites}, probe.window)
+    logits = model(*(torch.tensor([side.ids], device=device) for side in (source, target)), watching)[0]
+    written = torch.tensor([*target.ids[1:], config.end_id], device=device)
+    return steps, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
+
+
+def _checked(pieces: list[Piece], what: str) -> list[Piece]:
+    if not pieces:
+        raise TranslatorError(f"The model can read nothing in this {what}. Give one with words in it.")
+    if len(pieces) > MAX_PIECES:
+        raise TranslatorError(
+            f"This {what} has {len(pieces):,} pieces, and inspect takes at most {MAX_PIECES}. Give a shorter one."
+        )
+    return pieces

@@ -1,0 +1,97 @@
+"""A model reads pieces and people read words. This groups the one into the other."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from os.path import commonprefix
+from typing import NamedTuple
+
+from translator.errors import UsageError
+from translator.store.seen import UNSPACED
+from translator.tokenizer import Piece, Vocabulary, tidy
+
+TASK, START, END = "<task>", "<start>", "<end>"
+
+_LETTER = rf"[^\W{UNSPACED}]"
+# An elided French word stands apart, so that the "il" of "qu'il" has a row of its own; "didn't" is whole.
+_WORD = re.compile(
+    rf"(?:[cdjlmnst]|{_LETTER}*qu)['’](?={_LETTER})|{_LETTER}+(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTER}+)*|\S",
+    re.IGNORECASE,
+)
+
+
+class Word(NamedTuple):
+    """One row or column of a map: a word, a piece, or a token that the user did not type."""
+
+    text: str
+    positions: range  # of its pieces, in the model's input
+    start: int | None = None  # its place in the sentence, in characters
+
+    @property
+    def special(self) -> bool:
+        return self.start is None
+
+
+def group(text: str, pieces: Sequence[Piece], first: int, apart: bool) -> list[Word]:
+    """The words of `text`, whose pieces begin at position `first`; or with `apart`, the pieces themselves.
+
+    A piece is never cut, so words that share one stay together. That also groups Chinese characters.
+    """
+    if apart:
+        return [Word(p.text, range(at, at + 1), p.start) for at, p in enumerate(pieces, first)]
+    # Vowel signs and accents belong to their letter, though \w leaves them out.
+    letters = "".join("a" if unicodedata.category(c).startswith("M") else c for c in text)
+    ends = {match.end() for match in _WORD.finditer(letters)}
+    words: list[Word] = []
+    begin, start = first, 0
+    for after, piece in enumerate(pieces, first + 1):
+        span = text[start : piece.end]
+        if span.strip() and (start + len(span.rstrip()) in ends or span[-1] == " "):
+            words.append(Word(span.strip(), range(begin, after), piece.end - len(span.lstrip())))
+            begin, start = after, piece.end
+    if begin < (after := first + len(pieces)):  # the last pieces end no word
+        if rest := text[start:].strip():
+            words.append(Word(rest, range(begin, after), text.index(rest, start)))
+        elif words:
+            words[-1] = words[-1]._replace(positions=range(words[-1].positions.start, after))
+        else:
+            words.append(Word("<blank>", range(begin, after), 0))
+    return words
+
+
+def spell(vocabulary: Vocabulary, ids: Sequence[int]) -> tuple[str, list[Piece]]:
+    """The text of `ids`, and their places in it. Encoding that text again might give other pieces."""
+    text = vocabulary.decode(ids)
+    pieces, start = [], 0
+    for count, piece_id in enumerate(ids, 1):
+        # Half a character decodes to something else, so its bytes wait for the last of them.
+        end = max(start, len(commonprefix([text, vocabulary.decode(ids[:count])])))
+        pieces.append(Piece(piece_id, vocabulary.name(piece_id), start, end, True))
+        start = end
+    return re.sub(r"[\s\x00-\x1f]", " ", text), pieces
+
+
+def locate(name: str, words: Sequence[Word], where: str) -> int:
+    """The index of the word that a user names. `it#2` is the second "it"."""
+    match = re.fullmatch(r"(.+)#(\d{1,9})", name)
+    text, nth = (match[1], int(match[2])) if match else (name, 1)
+    found = [i for i, word in enumerate(words) if plainly(word.text) == plainly(text)]
+    if not found and re.fullmatch(f"[{UNSPACED}]+", text):  # a Chinese word need not be one group
+        found = [i for i, word in enumerate(words) if text in word.text] or [
+            i for i in range(len(words)) if "".join(plainly(w.text) for w in words[i:]).startswith(text)
+        ]
+    if not 1 <= nth <= len(found):
+        choices = " ".join(name for name, word in zip(names(words), words, strict=True) if not word.special)
+        raise UsageError(f"There is no '{name}' in the {where}. Choose one of: {choices}")
+    return found[nth - 1]
+
+
+def names(words: Sequence[Word]) -> list[str]:
+    """What to type for each word."""
+    texts = [plainly(word.text) for word in words]
+    counts = [texts[: i + 1].count(text) for i, text in enumerate(texts)]
+    return [word.text + (f"#{n}" if n > 1 else "") for word, n in zip(words, counts, strict=True)]
+
+
+def plainly(text: str) -> str:
+    return tidy(text).casefold().replace("’", "'").lstrip("▁") or text
