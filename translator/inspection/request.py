@@ -14,7 +14,7 @@ QUESTIONS = {
     "compare": ("target",),
     "align": ("word", "pieces", "layer", "head"),
     "history": ("target",),
-    "reach": ("head", "target"),
+    "reach": ("layer", "head", "target"),
 }
 _ONLY_KIND = {"align": "cross", "reach": "encoder"}
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from translator.decoding.engine import Engine
-from translator.decoding.switches import layer_count
+from translator.decoding.switches import Head, layer_count
 from translator.errors import TranslatorError
 from translator.inspection.words import END, START, TASK, Word, group, spell
 from translator.model.probe import Kind, Probe, Site
@@ -51,14 +51,21 @@ class Trace:
         # A row of cross-attention is named for what the decoder writes there: the piece after its input.
         count = len(self.target.ids)
         return [
-            *(w._replace(positions=range(w.positions[0] - 1, w.positions[-1])) for w in self.target.words[1:]),
+            *(
+                w._replace(positions=range(w.positions[0] - 1, w.positions[-1]))
+                for w in self.target.words[1:]
+            ),
             Word(END, range(count - 1, count)),
         ]
 
-    def maps(self, kind: Kind) -> Array:
-        """Weights by word: (layers, h, queries, keys)."""
-        layers = [weights for site, weights in self.weights.items() if site.kind == kind]
-        return np.stack([pool(weights, self.queries(kind), self.keys(kind)) for weights in layers])
+    def maps(self, kind: Kind) -> dict[Head, Array]:
+        """Each head's weights by word: (queries, keys)."""
+        return {
+            Head(*site, head): weights
+            for site, heads in self.weights.items()
+            if site.kind == kind
+            for head, weights in enumerate(pool(heads, self.queries(kind), self.keys(kind)), 1)
+        }
 
 
 def pool(weights: Array, queries: list[Word], keys: list[Word]) -> Array:

@@ -1,0 +1,139 @@
+"""--explain in a terminal: each step of one head, in this model's own terms and numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from rich.text import Text
+
+from translator.inspection.explain import Explanation
+from translator.inspection.scene import Scene
+from translator.inspection.trace import Array
+from translator.inspection.words import TASK, Word
+from translator.views import wording
+from translator.views.heat import ACCENT, bar, caption, fit, heading, label, widest, wrap
+
+KEYS = 16  # the most that the table of scores lists
+TERMS = 3  # the heaviest, whose k and v are written out
+NAME = 22  # cells for a vector's name
+
+
+def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
+    assert scene.head
+    config, head = scene.engine.bundle.transformer.config, scene.head
+    d_k, root = config.d_k, f"√{config.d_k}"
+    numbers = iter(range(1, 10))
+
+    def step(title: str, text: str) -> Iterator[Text]:
+        yield Text()
+        yield Text.assemble((f"{next(numbers)}. ", f"bold {ACCENT}"), heading(title))
+        yield from (Text("   ") + line for line in wrap(Text(text), width - 3))
+
+    def vector(name: str, values: Array) -> Text:
+        count = max(1, min(6, (width - NAME - 20) // 7))
+        shown = "".join(f"{_number(value):>7}" for value in values[:count])
+        more = " …" if len(values) > count else ""
+        return Text.assemble(f"   {fit(name, NAME)}[{shown}{more} ]", (f" {len(values)} numbers", "dim"))
+
+    yield heading(wording.long_name(scene, head))
+    piece = f'"{found.piece.lstrip("▁") or found.piece}"'
+    if scene.kind == "cross":
+        yield Text(
+            f"How the decoder, having read {piece}, looks at the source to write {wording.followed(scene)}."
+        )
+    elif len(scene.queries[scene.word].positions) > 1:
+        yield Text(
+            f"How this head computes its result for {piece}, the last piece of {wording.followed(scene)}."
+        )
+    else:
+        yield Text(f"How this head computes its result for {wording.followed(scene)}.")
+
+    text = f"The embedding is the piece's row in a learnt table{f', times √{config.d_model}' * config.scale_embeddings}. "
+    text += "This model adds no position to it." if found.position is None else "Sine waves add its position."
+    yield from step("From a piece to a vector", text)
+    yield vector("embedding", found.embedding)
+    if found.position is not None:
+        yield vector(f"+ position {found.place}", found.position)
+        yield vector("=", found.embedding + found.position)
+    below = [f"layer{'s 1 to' * (head.layer > 2)} {head.layer - 1}"] * (head.layer > 1)
+    below += ["this layer's self-attention"] * (scene.kind == "cross") + ["a norm"] * config.norm_first
+    yield from wrap(Text(f"   After {' and '.join(below)}, it is x." if below else "   That is x."), width)
+    yield vector("x", found.input)
+
+    heaviest = (-found.weights).argsort(kind="stable").tolist()
+    owner = "source piece's encoder output" if scene.kind == "cross" else "piece's x"
+    text = f"Learnt matrices make a query q of x, and a key k and a value v of each {owner}."
+    yield from step("Query, keys and values", text + " This model then normalises q and k." * config.qk_norm)
+    plus = " + b" * config.bias
+    yield vector(f"{'' if config.qk_norm else 'q = '}x W^Q{plus}", found.projected_q)
+    if config.qk_norm:
+        yield vector("q, normalised", found.q)
+    for name, vectors in (("k", found.k), ("v", found.v)):
+        yield from (vector(f"{name} of {found.keys[i]}", vectors[i]) for i in heaviest[:TERMS])
+
+    text = "q·k says how well a key fits the query. "
+    if config.scale_scores:
+        text += f"Dividing by {root} = {d_k**0.5:.3g} keeps the softmax from saturating. "
+    else:
+        text += f"Unlike the paper, this model does not divide by {root}. "
+    if found.position is None:
+        text += "In place of positions it adds a learnt bias for each distance. " * (scene.kind != "cross")
+    if hidden := scene.keys[-1].positions.stop - len(found.keys):
+        text += f"The mask hides {hidden} piece{'s' * (hidden > 1)}. "
+    yield from step("Scores, then softmax", text + "Softmax makes weights that sum to 1.")
+    yield from _scores(scene, found, heaviest, width)
+
+    yield from step(
+        "The weighted sum", "The head's result z is the sum of the values, each times its weight."
+    )
+    terms = found.weights[:, None] * found.v
+    for rank, i in enumerate(heaviest[:TERMS]):
+        yield vector(f"{'+' if rank else ' '} {found.weights[i]:.2f} × {found.keys[i]}", terms[i])
+    if heaviest[TERMS:]:
+        yield vector("+ the rest", terms[heaviest[TERMS:]].sum(axis=0))
+    yield vector("= z", terms.sum(axis=0))
+    if head in scene.off:
+        yield vector("z, switched off", found.heads[head.head - 1])
+
+    start = (head.head - 1) * d_k
+    text = f"The z of all {config.heads} heads stand end to end; this one is numbers {start + 1} to {start + d_k}. "
+    yield from step(
+        "All heads together", text + "W^O mixes them, and the output is added to the piece's vector."
+    )
+    yield vector("joined", found.heads.flatten())
+    yield vector(f"joined W^O{plus}", found.output)
+
+    rows, columns = (words[-1].positions.stop for words in (scene.queries, scene.keys))
+    masked = scene.kind == "decoder" or (scene.kind == "encoder" and scene.request.window is not None)
+    biased = found.position is None and scene.kind != "cross"
+    formula = f"softmax(QKᵀ{f'/{root}' * config.scale_scores}{' + bias' * biased}{' + mask' * masked})V"
+    yield from step("Every piece at once", "With each q, k and v as a row of Q, K and V, steps 3 and 4 are:")
+    yield Text.assemble("   ", heading(f"Z = {formula}"), ("    the paper: softmax(QKᵀ/√d)V", "dim"))
+    yield Text(f"   Q, Z: {rows}×{d_k}    K, V: {columns}×{d_k}    QKᵀ: {rows}×{columns}")
+    yield Text(f"   W^O: {config.heads * d_k}×{config.d_model}    output: {rows}×{config.d_model}")
+
+
+def _scores(scene: Scene, found: Explanation, heaviest: list[int], width: int) -> Iterator[Text]:
+    config = scene.engine.bundle.transformer.config
+    columns = {"q·k": found.dots}
+    if config.scale_scores:
+        columns[f"÷ √{config.d_k}"] = found.scaled
+    if np.any(found.bias):
+        columns |= {"+ bias": found.bias, "= score": found.scores}
+    task = [i for i in heaviest if found.keys[i].startswith(TASK)]
+    others = [i for i in heaviest if i not in task]
+    shown = sorted({*others[:KEYS], max(heaviest)})
+    keys = [Word(text, range(0), 0) for text in found.keys]
+    margin = max(8, widest([keys[i] for i in shown]))
+    length = max(2, min(24, width - margin - 9 * len(columns) - 10))
+    yield caption(f"   {'key':{margin}}" + "".join(f"{name:>9}" for name in columns) + "  softmax")
+    for i in shown:
+        cells = "".join(f"{values[i]:z9.2f}" for values in columns.values())
+        yield Text.assemble("   ", label(keys[i], margin), cells, "  ", bar(found.weights[i], length))
+    for name, group in ((TASK, task), ("the rest", [i for i in others if i not in shown])):
+        if group:
+            share = bar(found.weights[group].sum(), length)
+            yield Text.assemble("   ", (fit(name, margin + 9 * len(columns) + 2), "dim"), share)
+
+
+def _number(value: float) -> str:
+    return f"{value:z.{2 if abs(value) < 99 else 0}f}"

@@ -1,0 +1,148 @@
+"""An inspection in a terminal."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich.text import Text
+
+from translator.decoding.switches import Head
+from translator.inspection.align import Alignment
+from translator.inspection.explain import Explanation
+from translator.inspection.questions import Comparison, Effect, History, Link, habit
+from translator.inspection.reach import Reach
+from translator.inspection.result import Inspection
+from translator.inspection.scene import Scene
+from translator.views import answers, wording
+from translator.views.console import note, out, warn
+from translator.views.explanation import explanation
+from translator.views.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
+
+BARS = 5
+
+
+def show(result: Inspection) -> None:
+    for line in lines(result, max(40, min(out.width, 110))):
+        out.print(line, soft_wrap=True)
+    if choices := notes(result):
+        note("\n" + "\n".join(choices))
+
+
+def notes(result: Inspection) -> list[str]:
+    """What was chosen for the user, and where to go next."""
+    scene = result._scene
+    if _effect_alone(result):
+        return []
+    overview = result._answer is None and scene.head is None
+    return scene.choices + ["Draw one head with --layer N --head N."] * overview
+
+
+def warn_of_new_words(result: Inspection) -> None:
+    scene = result._scene
+    seen, text = scene.engine.bundle.seen, f"{scene.trace.source.text} {scene.request.compare or ''}"
+    if seen and (new := seen.new_words(text)):
+        warn(
+            f"This model never trained on: {', '.join(new[:8])}{', …' * (len(new) > 8)}. Its translation and "
+            "its attention may mean little. Try simpler words, or a pretrained model: --model t5-small --to fr."
+        )
+
+
+def lines(result: Inspection, width: int) -> list[Text]:
+    """The whole view, with no line wider than `width`."""
+    return [part for line in _view(result, width) for part in wrap(line, width)]
+
+
+def _effect_alone(result: Inspection) -> bool:
+    """--ablate alone asks whether a head matters, and a list of every head would bury the answer."""
+    asked = result._scene.request
+    looks = (asked.question, asked.kind, asked.layer, asked.head, asked.word, asked.window)
+    return bool(asked.ablate) and all(option is None for option in looks)
+
+
+def _view(result: Inspection, width: int) -> Iterator[Text]:
+    scene = result._scene
+    if not isinstance(result._answer, Comparison):
+        yield from entry("Sentence", scene.trace.source.text, width)
+        if not _effect_alone(result):
+            yield from entry("Given" if scene.request.target else "Translation", result.translation, width)
+            yield Text()
+    match result._answer:
+        case Explanation() as steps:
+            yield from explanation(scene, steps, width)
+        case Link() as link:
+            yield from answers.link(scene, link, width)
+        case Comparison() as comparison:
+            yield from answers.comparison(scene, comparison, width)
+        case Alignment() as alignment:
+            yield from answers.alignment(scene, alignment, width)
+        case History() as history:
+            yield from answers.history(scene, history, width)
+        case Reach() as reach:
+            yield from answers.reach(scene, reach, width)
+        case None if scene.head:
+            yield from _one_head(scene, scene.head, width)
+        case None if not _effect_alone(result):
+            yield from _overview(scene, width)
+    if result._effect:
+        yield from _effect(scene, result._effect, width)
+
+
+def _one_head(scene: Scene, head: Head, width: int) -> Iterator[Text]:
+    keys, row = scene.keys, scene.maps[head][scene.word]
+    yield heading(wording.long_name(scene, head))
+    yield Text(wording.ROWS[scene.kind])
+    yield Text()
+    yield from heat_map(scene.queries, keys, scene.maps[head], width, scene.word)
+    yield Text()
+    yield heading(f"Where {wording.followed(scene)} looks")
+    order = [i for i in (-row).argsort(kind="stable").tolist() if row[i] > 0]
+    shown = [i for rank, i in enumerate(order) if rank < BARS or keys[i].special]
+    margin = max(8, widest([keys[i] for i in shown]))
+    length = min(48, width - margin - 8)
+    for i in shown:
+        yield Text.assemble("  ", label(keys[i], margin, right=True), " ", bar(row[i], length))
+    if rest := [i for i in order if i not in shown]:
+        yield Text.assemble(
+            "  ", (fit("the rest", margin, right=True), "dim"), " ", bar(row[rest].sum(), length)
+        )
+
+
+def _overview(scene: Scene, width: int) -> Iterator[Text]:
+    keys = scene.keys
+    yield heading(f"{wording.TITLES[scene.kind]}: where {wording.followed(scene)} looks, head by head")
+    yield Text("Each line is one head. Its habit is what it does over the whole sentence.")
+    yield Text()
+    specials = [i for i, key in enumerate(keys) if key.special]
+    real = [i for i, key in enumerate(keys) if not key.special]
+    rows = {head: weights[scene.word] for head, weights in scene.maps.items()}
+    best = {head: max(real, key=lambda i: row[i]) for head, row in rows.items()}
+    first = max(10, *(len(wording.short_name(scene, head)) for head in rows)) + 2
+    margin = max(8, widest([keys[i] for i in best.values()]))
+    length = max(2, min(24, width - first - margin - 8 * len(specials) - 21))
+    shares = "".join(f"{keys[i].text:>8}" for i in specials)
+    yield caption(f"{'layer.head':{first}}{'top word':{margin + length + 6}}{shares}  habit")
+    for _, heads in groupby(rows, key=lambda head: head.layer):
+        for head in heads:
+            yield Text.assemble(
+                answers.head_label(scene, head, first),
+                label(keys[best[head]], margin + 1),
+                bar(rows[head][best[head]], length),
+                ("".join(f"{rows[head][i]:8.2f}" for i in specials), "dim"),
+                f"  {habit(scene, head)}",
+            )
+        if head != max(rows):
+            yield Text()
+
+
+def _effect(scene: Scene, effect: Effect, width: int) -> Iterator[Text]:
+    before, after = effect.before, scene.trace
+    yield Text()
+    yield heading(f"With {wording.switches(scene)}")
+    for name, trace, other in (("Before", before, after), ("After", after, before)):
+        yield from entry(name, answers.changes(trace.translation, other.translation), width)
+        yield from entry("", caption(f"probability {wording.probability(trace.log_probability)}"), width)
+    if before.translation == after.translation:
+        yield Text("The translation is the same.")
+    else:
+        yield Text(
+            f"The translation changed. The old one now has probability {wording.probability(effect.kept)}."
+        )

@@ -1,0 +1,131 @@
+"""An inspection as one picture, for slides. It has its own white ground, so it reads on any."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from translator.decoding.switches import Head
+from translator.inspection.align import Alignment
+from translator.inspection.result import Inspection
+from translator.inspection.scene import Scene
+from translator.inspection.trace import Array
+from translator.inspection.words import Word
+from translator.views import wording
+from translator.views.heat import STEPS, colour, fit, ink, short, widest
+from translator.views.inspection import lines
+from translator.views.screenshot import document, screenshot, text
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+HEAD_COLOURS = ("#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#b8a800", "#777777")
+FAINT = 0.01  # a lighter line would not show
+ROW, LETTER, GAP, PAD = 28, 8.5, 130, 24
+GREY = "#767b85"
+
+Line = tuple[int, int, float]  # a word on the left, one on the right, and the weight between them
+
+
+def picture(result: Inspection) -> str:
+    """One head as lines beside its heat map, many heads as lines alone, or the answer to a question."""
+    scene, answer = result._scene, result._answer
+    left, right = scene.queries, scene.keys
+    if isinstance(answer, Alignment):
+        sides = (scene.trace.source.words, scene.trace.target.words)
+        links = [(source, target, 1.0) for source, target in answer.links]
+        title, about = (
+            "Which word became which?",
+            "Each line joins two words that are each other's best match.",
+        )
+        body, width, height = _lines(*sides, links, HEAD_COLOURS[2], None)
+    elif answer or result._effect and not scene.head:
+        return screenshot(lines(result, 80), dark=False)
+    elif head := scene.head:
+        title, about = wording.long_name(scene, head), wording.ROWS[scene.kind]
+        body, width, height = _lines(left, right, _all_lines(scene.maps[head]), _colour(head), scene.word)
+        top = round(widest(right) * LETTER * 0.8)
+        cells, more = _heat_map(left, right, scene.maps[head], scene.word)
+        body = _at(0, top, body) + _at(width + PAD, top, cells)
+        width, height = width + PAD + more + top // 2, height + top
+    else:
+        title = f"{wording.TITLES[scene.kind]}, head by head"
+        about = f"A heavier line is a greater weight. The lines from {wording.followed(scene)} stand out."
+        body, width, height = _panels(scene)
+    switches = wording.switches(scene)
+    title += f", with {switches}" if switches else ""
+    width = max(width, 7 * cell_len(about), 11 * cell_len(title))
+    heading = text(0, 16, title, 'font-size="19" font-weight="bold"') + text(0, 40, about, f'fill="{GREY}"')
+    if scene.kind == "encoder" and not answer:  # elsewhere the translation is in the picture already
+        heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), f'fill="{GREY}"')
+        height += 30
+    style = 'font-family="Helvetica, Arial, Noto Sans, sans-serif" font-size="14" fill="#1c2230"'
+    content = _at(PAD, PAD, heading + _at(0, 60, body))
+    return document(width + 2 * PAD, height + 60 + 2 * PAD, "#ffffff", title, style, content)
+
+
+def _panels(scene: Scene) -> tuple[str, float, float]:
+    """A row for each layer, or for --layer's heads four to a row."""
+    across = 4 if scene.request.layer else scene.engine.bundle.transformer.config.heads
+    body, width, height = "", 0.0, 0.0
+    for i, (head, weights) in enumerate(scene.maps.items()):
+        links = [line for line in _all_lines(weights) if line[0] == scene.word or line[2] >= STEPS[0]]
+        panel, wide, high = _lines(scene.queries, scene.keys, links, _colour(head), scene.word)
+        name = f"layer {head.layer}, head {head.head} {wording.badges(scene, head)}".strip()
+        x, y = i % across * (wide + PAD), i // across * (high + 50)
+        body += _at(
+            x, y, text(wide / 2, 16, name, 'font-weight="bold" text-anchor="middle"') + _at(0, 26, panel)
+        )
+        width, height = max(width, x + wide), y + high + 26
+    return body, width, height
+
+
+def _lines(
+    left: Sequence[Word], right: Sequence[Word], links: list[Line], stroke: str, mark: int | None
+) -> tuple[str, float, float]:
+    """Two columns of words with lines between them, and the size of that."""
+    start = (widest(left) + 1) * LETTER
+    end = start + GAP
+    paths = "".join(
+        f'<path d="M{start + 6},{(a + 0.5) * ROW}L{end - 6},{(b + 0.5) * ROW}" stroke-width="{1 + 4 * weight:.1f}" '
+        f'opacity="{weight**0.5 * (1 if mark in (None, a) else 0.25):.2f}"/>'
+        for a, b, weight in links
+    )
+    body = f'<g stroke="{stroke}" stroke-linecap="round">{paths}</g>'
+    body += "".join(_column(left, start, "end", mark)) + "".join(_column(right, end, "start", None))
+    return body, end + (widest(right) + 1) * LETTER, max(len(left), len(right)) * ROW
+
+
+def _heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mark: int) -> tuple[str, float]:
+    start, size = (widest(rows) + 2) * LETTER, ROW + 4
+    parts = list(_column(rows, start - 8, "end", mark))
+    for j, word in enumerate(columns):
+        x = start + j * size
+        parts.append(_word(word, 0, 0, f'transform="translate({x + size / 2},-8) rotate(-50)"'))
+        for i, weight in enumerate(weights[:, j].tolist()):
+            if weight:
+                parts.append(
+                    f'<rect x="{x}" y="{i * ROW}" width="{size - 1}" height="{ROW - 1}" fill="{colour(weight)}"/>'
+                )
+            if weight >= STEPS[0]:
+                style = f'font-size="12" text-anchor="middle" fill="{ink(weight)}"'
+                parts.append(text(x + size / 2, i * ROW + 18, short(weight), style))
+    return "".join(parts), start + len(columns) * size
+
+
+def _column(words: Sequence[Word], x: float, anchor: str, mark: int | None) -> Iterator[str]:
+    for i, word in enumerate(words):
+        yield _word(word, x, i * ROW + 19, f'text-anchor="{anchor}"' + ' font-weight="bold"' * (i == mark))
+
+
+def _word(word: Word, x: float, y: float, style: str) -> str:
+    return text(x, y, fit(word.text, widest([word])), style + f' fill="{GREY}"' * word.special)
+
+
+def _all_lines(weights: Array) -> list[Line]:
+    return [(a, b, weights[a, b]) for a, b in zip(*(weights >= FAINT).nonzero(), strict=True)]
+
+
+def _colour(head: Head) -> str:
+    return HEAD_COLOURS[(head.head - 1) % len(HEAD_COLOURS)]
+
+
+def _at(x: float, y: float, body: str) -> str:
+    return f'<g transform="translate({x:g},{y:g})">{body}</g>'
