@@ -35,7 +35,7 @@ def check_head(config: Config, kind: Kind, layer: int | None = None, head: int |
             "Use 'inspect --kind cross' to see where its decoder looks, or 'inspect --reach' to see which words "
             "affect a word."
         )
-    if layer is not None and not 1 <= layer <= (layers := layer_count(config, kind)):
+    if layer is not None and layer not in range(1, (layers := layer_count(config, kind)) + 1):
         raise UsageError(f"There is no {kind} layer {layer}. Choose a layer from 1 to {layers}.")
     if head is not None and not 1 <= head <= config.heads:
         raise UsageError(f"There is no head {head}. Choose a head from 1 to {config.heads}.")
