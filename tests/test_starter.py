@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Final
 
 import pytest
 
@@ -17,7 +18,7 @@ from translator.corpus.starter.splits import generate
 from translator.errors import TranslatorError, UsageError
 
 DATA = CORPORA / "starter"
-SPLITS = ("train", "valid", "test")
+SPLITS: Final = ("train", "valid", "test")
 each_language = pytest.mark.parametrize("language", LANGUAGES)
 
 
@@ -189,6 +190,11 @@ def test_noun_phrases(folder: Path, phrase: str, expected: tuple[str, str, str])
         ("zh", "^我没有"),
         ("zh", "^.{1,3}昨天去了"),
         ("zh", "给.+打了电话"),
+        ("zh", "会去游泳"),
+        ("zh", "平时唱歌"),
+        ("zh", "放不进包里，"),
+        ("zh", "^那个男人"),
+        ("zh", "^男孩们"),
     ],
 )
 def test_sentence_grammar(language: str, pattern: str) -> None:

@@ -10,11 +10,15 @@ class Chinese:
 
     def noun_phrase(self, determiner: Row, adjective: Row | None, noun: Row) -> dict[str, str]:
         words, frame = noun["chinese"], determiner["chinese"]
+        classes, plural = set(noun["classes"].split()), determiner["nouns"] == "plural"
+        if determiner["english"] == "the" and "person" in classes and plural:
+            frame = "_们"
+        elif determiner["english"] == "the" and "stranger" in classes:
+            frame = "那+_"  # 男人 alone means men in general
         if adjective:
             word = adjective["chinese"].removeprefix("是").removesuffix("的")
             words = word + words if len(word) == 1 else f"{word}的{words}"  # 大房子, 漂亮的房子
-        elif {"kin", "spouse"} & set(noun["classes"].split()):
-            plural = determiner["nouns"] == "plural"
+        elif {"kin", "spouse"} & classes:
             frame = frame.replace("的_", "的_们" if plural else "_")  # 我的朋友们, but 我妈妈
         whole = frame.replace("+", noun["measure"]).replace("_", words)
         return {
@@ -38,7 +42,9 @@ class Chinese:
         """Each form comes in two halves, as some verbs wrap their object: 给妈妈打电话."""
         plain, _, end = row["chinese"].replace("(了)", "").partition("_")
         past, _, past_end = row["chinese"].replace("(了)", "了").partition("_")
-        return {"": fixed(plain), "end": fixed(end), "past": fixed(past), "past_end": fixed(past_end)}
+        future = "去" + plain if "pastime" in row["classes"].split() else plain  # 会游泳 is "can swim"
+        forms = {"": plain, "end": end, "past": past, "past_end": past_end, "future": future}
+        return {name: fixed(form) for name, form in forms.items()}
 
     def finish(self, sentence: str) -> str:
         return sentence.replace("不有", "没有")
