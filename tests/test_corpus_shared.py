@@ -3,23 +3,16 @@
 import csv
 import json
 import zipfile
-from pathlib import Path
 
 import pytest
+from conftest import SHARED, shared
 
 from translator.corpus import read_corpus
 from translator.corpus.cleaning import clean
 from translator.errors import TranslatorError
 
-SHARED = Path(__file__).parents[2] / "shared"
 EXPECTED = SHARED / "cases" / "expected.json"
 CASES = json.loads(EXPECTED.read_text("utf-8")) if EXPECTED.exists() else [{"corpus": "absent"}]
-
-
-def shared(name):
-    if not (SHARED / name).exists():
-        pytest.skip(f"../shared/{name} is not beside this checkout")
-    return SHARED / name
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["corpus"])

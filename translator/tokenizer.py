@@ -6,6 +6,7 @@ import random
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import sentencepiece
@@ -49,6 +50,15 @@ class Vocabulary:
         if self.numbering:  # a joint numbering has pieces that this side's SentencePiece model lacks
             return "".join(names).replace("▁", " ").removeprefix(" ")
         return self._spm.decode_pieces(names) if names else ""
+
+    def spells(self, ids: Sequence[int]) -> bool:
+        """Whether `ids` are whole pieces, with no unknown one and no raw bytes."""
+        return self._stopgaps.isdisjoint(ids)
+
+    @cached_property
+    def _stopgaps(self) -> set[int]:
+        bytes_ = () if self.numbering else filter(self._spm.is_byte, range(len(self)))
+        return {self.unknown_id, *bytes_}
 
     def pieces(self, text: str) -> list[Piece]:
         split = self._spm.encode(text, return_type="offset_mapping")

@@ -18,6 +18,9 @@ class Drop:
     count: int
     first_line: int
 
+    def describe(self, reason: str) -> str:
+        return f"Dropped {self.count:,}: {reason} ({'first ' * (self.count > 1)}at line {self.first_line})"
+
 
 @dataclass
 class Corpus:

@@ -45,6 +45,13 @@ def read_corpus(
     return corpus
 
 
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError):
+        raise UsageError(f"--encoding {encoding} is not known. Try utf-8, utf-16, cp1252 or gbk.") from None
+
+
 def _read_local(spec: str, request: Request) -> Corpus:
     path = Path(spec)
     try:
@@ -63,13 +70,7 @@ def _read_local(spec: str, request: Request) -> Corpus:
 def _request(source: str | None, target: str | None, encoding: str | None, columns: str | None) -> Request:
     source, target = (language_code(text) if text else None for text in (source, target))
     source, target = (None if code == "und" else code for code in (source, target))
-    if encoding:
-        try:
-            "a".encode(encoding)
-        except (LookupError, UnicodeError):
-            raise UsageError(
-                f"--encoding {encoding} is not known. Try utf-8, utf-16, cp1252 or gbk."
-            ) from None
+    check_encoding(encoding)
     if columns is None:
         return Request(source, target, encoding)
     names = [name.strip() for name in columns.split(",")]

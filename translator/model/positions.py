@@ -9,13 +9,13 @@ from translator.model.config import Config
 
 
 def sinusoids(positions: Tensor, d_model: int, halves: bool = False) -> Tensor:
-    """PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and cos at 2i + 1: (n,) to (n, d_model).
+    """PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and cos at 2i + 1: (..., n) to (..., n, d_model).
 
     With `halves`, all the sines come first, as in Marian.
     """
     two_i = torch.arange(0, d_model, 2, device=positions.device)
-    angles = positions[:, None] / 10000 ** (two_i / d_model)
-    return torch.stack([angles.sin(), angles.cos()], dim=1 if halves else 2).flatten(1)
+    angles = positions[..., None] / 10000 ** (two_i / d_model)
+    return torch.stack([angles.sin(), angles.cos()], dim=-2 if halves else -1).flatten(-2)
 
 
 class RelativeBias(nn.Module):

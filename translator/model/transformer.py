@@ -34,7 +34,7 @@ class Stack(nn.Module):
         self.norm = make_norm(config) if config.norm_first else nn.Identity()
 
     def place(self, embedded: Tensor, positions: Tensor, tap: Tap) -> Tensor:
-        """Add positions (n,) to embeddings (B, n, d_model)."""
+        """Add positions (n,) or (B, n) to embeddings (B, n, d_model)."""
         config = self.config
         x = tap("embedding", embedded * math.sqrt(config.d_model) if config.scale_embeddings else embedded)
         if self.relative is None:
@@ -87,6 +87,9 @@ class Decoder(Stack):
         for number, layer in enumerate(self.layers, start=1):
             tap, cross_tap = probe.at("decoder", number), probe.at("cross", number)
             x = tap("layer", layer(x, mask, tap, memory, memory_mask, cross_tap, cache))
+        return self.finish(x)
+
+    def finish(self, x: Tensor) -> Tensor:
         x = self.norm(x)
         return x / math.sqrt(self.config.d_model) if self.config.scale_output else x
 

@@ -17,6 +17,8 @@ class Card:
     guided: list[int] | None = None  # layer and head, in the encoder, that was trained toward the referent
     score: float | None = None  # greedy BLEU on the validation pairs
     unsure_below: float = 0.3  # a mean probability per piece that is low for this model
+    longest: int = 128  # source pieces that it can be trusted with at once
+    starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
     steps: int = 0
     date: str = ""
 

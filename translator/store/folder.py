@@ -37,6 +37,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         part.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    """`replacing`, for a file that the user named with -o. A device or a pipe is written as it is."""
+    try:
+        with path.open("wb") if path.exists() and not path.is_file() else replacing(path.resolve()) as file:
+            yield file
+    except OSError as error:
+        raise TranslatorError(
+            f"Can't write {path}: {error.strerror}. Mend that, or choose another -o."
+        ) from error
+
+
 def write(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
     names = {role: _name(role, data) for role, data in files.items()}
     text = json.dumps({"format": FORMAT, **manifest, "files": names}, indent=1, ensure_ascii=False)

@@ -17,7 +17,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 
 @dataclass(frozen=True)
 class Seen:
-    words: NDArray[np.int64]  # sorted
+    words: NDArray[np.int64]  # sorted; empty if they are not known, as for a model that began pretrained
     sentences: NDArray[np.int64]
 
     @classmethod
@@ -25,11 +25,16 @@ class Seen:
         words = _hashes({word for source in sources for word in _WORD.findall(source.lower())})
         sentences = _hashes(map(sentence_key, sources))
         if earlier:
-            words, sentences = np.append(words, earlier.words), np.append(sentences, earlier.sentences)
+            words = np.append(words, earlier.words) if len(earlier.words) else earlier.words
+            sentences = np.append(sentences, earlier.sentences)
         return cls(np.unique(words), np.unique(sentences))
 
+    @classmethod
+    def unknown(cls) -> "Seen":
+        return cls(_hashes([]), _hashes([]))
+
     def new_words(self, text: str) -> list[str]:
-        words = list(dict.fromkeys(_WORD.findall(text)))
+        words = list(dict.fromkeys(_WORD.findall(text))) if len(self.words) else []
         known = _among(self.words, (word.lower() for word in words))
         return [word for word, is_known in zip(words, known, strict=True) if not is_known]
 

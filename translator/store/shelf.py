@@ -35,6 +35,10 @@ def is_name(name: str) -> bool:
     return re.fullmatch(r"\w([\w.+-]{0,58}[\w+-])?", name) is not None
 
 
+def as_name(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", text)[-50:].strip(".+-") or "model"
+
+
 def path_of(name: str) -> Path:
     if not is_name(name):
         raise UsageError(
@@ -69,6 +73,10 @@ def entries() -> list[Entry]:
     return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
 
 
+def last_unfinished() -> str | None:
+    return next((entry.name for entry in entries() if entry.resumable), None)
+
+
 def locate(model: str | None) -> Path | None:
     """The folder that MODEL means, or None if it can only be a Hugging Face id."""
     if model is None:
@@ -92,12 +100,11 @@ def no_such_model(model: str) -> TranslatorError:
 
 
 @contextmanager
-def claim(name: str | None, stem: str) -> Iterator[Path]:
-    """The sole right to write the model `name`, or with no name, a free one made from `stem`."""
+def claim(name: str, exact: bool = True) -> Iterator[Path]:
+    """The sole right to write the model `name`; or unless `exact`, the first free of name, name-2, and so on."""
     from filelock import FileLock, Timeout
 
-    stem = re.sub(r"[^\w.+-]+", "-", stem).strip(".+-")[-50:].lstrip(".+-") or "model"
-    for candidate in [name] if name else (stem if n == 1 else f"{stem}-{n}" for n in range(1, 10**6)):
+    for candidate in [name] if exact else (name if n == 1 else f"{name}-{n}" for n in range(1, 10**6)):
         path = path_of(candidate)
         lock = FileLock(path.with_name(f".{candidate}.lock"), blocking=False)
         try:
@@ -110,7 +117,7 @@ def claim(name: str | None, stem: str) -> Iterator[Path]:
                 f"Can't write to {path.parent}: {error.strerror}. Set TRANSLATOR_HOME to a folder that you can write."
             ) from error
         try:
-            if name or not holds_model(path):
+            if exact or not holds_model(path):
                 yield path
                 return
         finally:
