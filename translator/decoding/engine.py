@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from translator.decoding.devices import choose_device
 from translator.decoding.packed import packed
 from translator.decoding.search import Ban, Hypothesis, beam_search
 from translator.errors import UsageError
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
-from translator.store.bundle import Bundle
+from translator.store.bundle import Bundle, load
 
 MAX_BEAM = 64
 BATCH_PIECES = 8192  # source pieces times the beam; it bounds the cache's memory
@@ -20,6 +21,12 @@ _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
 class Engine:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
+
+    @classmethod
+    def load(cls, model: str | None, device: str | None = None) -> "Engine":
+        chosen, bundle = choose_device(device), load(model)
+        bundle.transformer.to(chosen)
+        return cls(bundle)
 
     def search(
         self,
