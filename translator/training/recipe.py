@@ -1,0 +1,114 @@
+"""One rule that picks a run's sizes and rates from its corpus and its budget. docs/training.md explains it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from translator.corpus import Pair
+from translator.model.config import SIZES, Config
+from translator.store.card import Card
+from translator.training.settings import Settings
+
+PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
+MAX_PASSES = 120  # more passes over a corpus teach nothing new
+MIN_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Recipe:
+    size: str
+    merges: int  # pieces in the vocabulary besides single characters
+    batch: int  # target pieces in one update
+    accumulate: int  # forward passes in one update
+    seconds: float | None  # the budget, unless it is in steps
+    steps: int  # the budget, or under a time budget the most that is worth taking
+    dropout: float = 0.0
+    weight_decay: float = 0.0
+    adam_rate: float = 0.005
+    muon_rate: float = 0.01  # 0: Adam trains the matrices too
+    warmup: int = 30
+    smoothing: float = 0.1
+    paper_schedule: bool = False
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    """Elsewhere bf16 is emulated, and far slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def flops(device: torch.device, fp32: bool, ranks: int) -> float:
+    """About how much arithmetic training gets done in a second. Not timed, so that a seed means one run."""
+    if device.type != "cpu":
+        return ranks * (5e12 if device.type == "cuda" else 5e11)
+    per_thread = 150e9 if has_fast_bf16(device) and not fp32 else 40e9
+    return per_thread * (ranks * torch.get_num_threads()) ** 0.8
+
+
+def count_pieces(pairs: Sequence[Pair]) -> float:
+    """About how many pieces the target side has, known before the tokenizer is: one for four bytes."""
+    return sum(len(target.encode()) / 4 + 1 for _, target in pairs)
+
+
+def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card | None) -> Recipe:
+    pieces = count_pieces(pairs)
+    words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
+    # Little to learn: a narrow language, or few pairs.
+    simple = len(words) < 3000
+    minutes = settings.minutes or (1 if simple and not init else min(10, max(2, round(pieces / 100_000))))
+    work = 60 * minutes * speed
+    merges = int(min(8000, max(1000, 5 * math.sqrt(pieces))))
+
+    def affords(size: str) -> float:
+        """How many target pieces the budget trains that size on."""
+        config = Config(merges, **SIZES[size])
+        square, inner = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
+        weights = config.encoder_layers * (square + inner) + config.decoder_layers * (2 * square + inner)
+        return settings.steps * 2048 if settings.steps else work / (6 * (weights + merges * config.d_model))
+
+    # The largest size that still gets enough training.
+    size = settings.size or ("tiny" if simple else "base" if affords("base") >= 3.5e6 else "small")
+    trained = min(affords(size), MAX_PASSES * pieces)
+    batch = 512 * max(1, min(8, round(math.sqrt(trained) / 512)))
+    passes = trained / pieces
+    # The more often a pair comes round, the more the model must be kept from learning it by heart.
+    dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
+    recipe = Recipe(size, merges, batch, 1, None, 0, dropout, 0.1)
+    if init:
+        rate = {"t5": 5e-4, "marian": 1e-4}.get(init.pretrained or "", 1e-3 if init.size != "paper" else 1e-4)
+        recipe = Recipe(init.size, 0, 1024, 1, None, 0, adam_rate=rate, muon_rate=0, warmup=15)
+    elif size == "paper":
+        rate = (512 * 4000) ** -0.5  # the peak of the paper's equation 3
+        recipe = Recipe(
+            size,
+            merges,
+            25_000,
+            1,
+            None,
+            0,
+            0.1,
+            adam_rate=rate,
+            muon_rate=0,
+            warmup=4000,
+            paper_schedule=True,
+        )
+
+    batch = settings.batch or min(recipe.batch, math.ceil(pieces))
+    enough = max(MIN_STEPS, round(MAX_PASSES * pieces / batch))
+    return replace(
+        recipe,
+        batch=batch,
+        accumulate=settings.accumulate or math.ceil(batch / PART),
+        seconds=None if settings.steps else 60 * minutes,
+        steps=settings.steps or (100_000 if size == "paper" else enough),
+    )
+
+
+def rate_factor(recipe: Recipe, step: int, progress: float) -> float:
+    """The share of the peak rate for update number `step`, from 1, when `progress` of the run is over."""
+    if recipe.paper_schedule:
+        return min(step / recipe.warmup, math.sqrt(recipe.warmup / step))  # equation 3
+    return min(1, step / recipe.warmup) * min(1, (1 - progress) / 0.8)
