@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from translator.inspection.scene import Scene
 from translator.inspection.trace import Array, record
 from translator.inspection.words import END, START, TASK
@@ -50,8 +52,7 @@ def explain(scene: Scene) -> Explanation:
         source[: len(first.positions)] = [f"{TASK} {source[at]}" for at in first.positions]
     target = [START, *map(bundle.tokenizer.target.name, trace.target.ids[1:])]
 
-    mask = steps[site, "mask"]  # heads and queries share it, where they can
-    bias = mask[head % mask.shape[0], place % mask.shape[1]]
+    bias = np.broadcast_to(steps[site, "mask"], (1, *steps[site, "dots"].shape))[0, head, place]
     seen = bias > HIDDEN / 2
     key_places = seen.nonzero()[0].tolist()
     return Explanation(

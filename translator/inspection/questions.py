@@ -45,7 +45,7 @@ def habit(scene: Scene, head: Head) -> str:
     if share >= HABIT:
         return tag
     entropy = -(weights * np.log(weights.clip(min=1e-30))).sum()
-    return "broad" if entropy >= BROAD * np.log((weights > 0).sum(axis=1).clip(min=1)).sum() else "selective"
+    return "broad" if entropy > BROAD * np.log((weights > 0).sum(axis=1).clip(min=1)).sum() else "selective"
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def _far(scene: Scene) -> Array:
     """1 for each query and key that make a link worth showing: real words, and not neighbours."""
     rows, columns = ([not word.special for word in words] for words in (scene.queries, scene.keys))
     apart = abs(np.arange(len(rows))[:, None] - np.arange(len(columns))) > 1
-    return np.outer(rows, columns) * (1.0 if scene.kind == "cross" else apart)
+    return (np.outer(rows, columns) & (apart | (scene.kind == "cross"))).astype(float)
 
 
 def _choose_word(scene: Scene) -> None:

@@ -112,7 +112,8 @@ def record(
     def tap(site: Site, step: str, value: Tensor) -> Tensor:
         value = probe.at(*site)(step, value)
         if wanted(site, step):
-            steps[site, step] = (value if step == "position" else value[0]).cpu().double().numpy()
+            shared = step in ("position", "mask")  # by the whole batch
+            steps[site, step] = (value if shared else value[0]).cpu().double().numpy()
         return value
 
     config, device = model.config, model.embedding.device
@@ -128,6 +129,7 @@ def _checked(pieces: list[Piece], what: str) -> list[Piece]:
         raise TranslatorError(f"The model can read nothing in this {what}. Give one with words in it.")
     if len(pieces) > MAX_PIECES:
         raise TranslatorError(
-            f"This {what} has {len(pieces):,} pieces, and inspect takes at most {MAX_PIECES}. Give a shorter one."
+            f"This {what} has {len(pieces):,} pieces, and inspect takes at most {MAX_PIECES}. "
+            "Give a shorter one."
         )
     return pieces

@@ -75,11 +75,17 @@ def locate(name: str, words: Sequence[Word], where: str) -> int:
     """The index of the word that a user names. `it#2` is the second "it"."""
     match = re.fullmatch(r"(.+)#(\d{1,9})", name)
     text, nth = (match[1], int(match[2])) if match else (name, 1)
-    found = [i for i, word in enumerate(words) if plainly(word.text) == plainly(text)]
-    if not found and re.fullmatch(f"[{UNSPACED}]+", text):  # a Chinese word need not be one group
-        found = [i for i, word in enumerate(words) if text in word.text] or [
-            i for i in range(len(words)) if "".join(plainly(w.text) for w in words[i:]).startswith(text)
+    text, texts = plainly(text), [plainly(word.text) for word in words]
+    found = [i for i, each in enumerate(texts) if each == text]
+    if not found:  # several groups may spell it, as in "l'animal" or with --pieces: take the longest
+        runs = (range(i, j + 1) for j in range(len(texts)) for i in range(j))
+        found = [
+            max(run, key=lambda i: len(texts[i]))
+            for run in runs
+            if "".join(texts[run.start : run.stop]) == text
         ]
+    if not found and re.fullmatch(f"[{UNSPACED}]+", text):  # a Chinese group may hold several words
+        found = [i for i, each in enumerate(texts) if text in each]
     if not 1 <= nth <= len(found):
         choices = " ".join(name for name, word in zip(names(words), words, strict=True) if not word.special)
         raise UsageError(f"There is no '{name}' in the {where}. Choose one of: {choices}")
@@ -91,6 +97,14 @@ def names(words: Sequence[Word]) -> list[str]:
     texts = [plainly(word.text) for word in words]
     counts = [texts[: i + 1].count(text) for i, text in enumerate(texts)]
     return [word.text + (f"#{n}" if n > 1 else "") for word, n in zip(words, counts, strict=True)]
+
+
+def distinct(words: Sequence[Word]) -> list[Word]:
+    """`words` with repeats numbered, for a view that takes them out of their order."""
+    texts = [word.text for word in words]
+    return [
+        w._replace(text=n) if texts.count(w.text) > 1 else w for w, n in zip(words, names(words), strict=True)
+    ]
 
 
 def plainly(text: str) -> str:

@@ -47,7 +47,8 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
     else:
         yield Text(f"How this head computes its result for {wording.followed(scene)}.")
 
-    text = f"The embedding is the piece's row in a learnt table{f', times √{config.d_model}' * config.scale_embeddings}. "
+    text = "The embedding is the piece's row in a learnt table"
+    text += f", times √{config.d_model}. " if config.scale_embeddings else ". "
     text += "This model adds no position to it." if found.position is None else "Sine waves add its position."
     yield from step("From a piece to a vector", text)
     yield vector("embedding", found.embedding)
@@ -95,7 +96,7 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
         yield vector("z, switched off", found.heads[head.head - 1])
 
     start = (head.head - 1) * d_k
-    text = f"The z of all {config.heads} heads stand end to end; this one is numbers {start + 1} to {start + d_k}. "
+    text = f"The {config.heads} heads' z stand end to end, this one at numbers {start + 1} to {start + d_k}. "
     yield from step(
         "All heads together", text + "W^O mixes them, and the output is added to the piece's vector."
     )

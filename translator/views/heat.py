@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from translator.inspection.trace import Array
-from translator.inspection.words import Word
+from translator.inspection.words import Word, distinct
 from translator.views.console import out, plain
 
 # Lightness rises all the way, so the order holds for colour-blind readers. Every cell is painted,
@@ -81,7 +81,7 @@ def short(value: float) -> str:
 
 
 def cell(level: float, text: str, width: int) -> Text:
-    """`text` on its colour. The shade before it has that colour too, so it shows only where colour doesn't."""
+    """`text` on its colour. The shade before it has that colour too, so it shows only without colour."""
     paint = colour(level)
     shade = SHADES[bisect(STEPS, level)]
     if level < STEPS[0]:
@@ -132,30 +132,27 @@ def _staggered(columns: Sequence[Word], size: int, room: int) -> list[Text]:
 def _dense(
     rows: Sequence[Word], columns: Sequence[Word], weights: Array, width: int, mark: int | None
 ) -> list[Text]:
-    """Too many columns for labels: number them, and where there is room name each row's heaviest."""
+    """Too many columns for labels: number them, and name each row's heaviest word beside it."""
     numbered = 1 + len(str(len(rows))) if rows == columns else 0
-    margin = max(numbered + 8, min(numbered + widest(rows, 11) + 3, width - len(columns)))
-    room = max(1, width - margin)
-    band = math.ceil(len(columns) / math.ceil(len(columns) / room))
-    size = max(1, (room - 15) // band)
-    lines = []
-    for first in range(0, len(columns), band):
-        count, ruler = min(band, len(columns) - first), ""
-        for i in range(count):
-            if (number := first + i + 1) % 5 == 0 or number == 1:
-                ruler = ruler.ljust(i * size) + str(number) * (i * size + len(str(number)) <= room)
-        lines.append(caption(" " * margin + ruler))
-        for i, (word, row) in enumerate(zip(rows, weights, strict=True)):
-            name = Text(f"{i + 1:>{numbered - 1}} " if numbered else "") + label(word, margin - numbered - 3)
-            cells = [cell(w, "", size) if w else Text(" " * size) for w in row[first : first + band].tolist()]
-            line = Text.assemble(marked(name, i == mark), *cells)
-            if (spare := room - count * size - 5) >= 6:
-                line += Text(f" {short(row.max())} ") + label(columns[row.argmax()], min(LABEL, spare))
-            lines.append(line)
+    margin = numbered + widest(rows, 11) + 3
+    room = max(4, width - margin - 17)
+    size, per = max(1, room // len(columns)), math.ceil(len(columns) / room)
+    ruler = ""
+    for i in range(0, len(columns), 5 * per):
+        ruler = ruler.ljust(i // per * size) + str(i + 1)
+    pooled = np.add.reduceat(weights, range(0, len(columns), per), axis=1)
+    lines = [caption(f"{'':{margin}}{ruler:{pooled.shape[1] * size + 4}} top word")]
+    named, real = distinct(columns), [not word.special for word in columns]
+    for i, (word, row) in enumerate(zip(rows, weights, strict=True)):
+        name = Text(f"{i + 1:>{numbered - 1}} " if numbered else "") + label(word, margin - numbered - 3)
+        cells = [cell(w, "", size) if w else Text(" " * size) for w in pooled[i].tolist()]
+        top = (row * real).argmax()
+        lines.append(
+            Text.assemble(marked(name, i == mark), *cells, f" {short(row[top])} ", label(named[top], 12))
+        )
     scale = Text(" " * margin)
     for level, text in zip((0.01, *STEPS), ("less", *(f"{short(s)}+" for s in STEPS)), strict=True):
         scale += cell(level, "", 2) + Text(f" {text}  ")
-    if numbered:
-        return [*lines, scale, caption(f"{'':{margin}}Columns have the numbers of the rows.")]
     key = "  ".join(f"{i}:{word.text}" for i, word in enumerate(columns, 1))
-    return [*lines, scale, caption(f"Columns: {key}")]
+    key = "Columns have the numbers of the rows." if numbered else f"Columns: {key}"
+    return [*lines, scale, caption(f"Each cell is the sum of {per} columns. " * (per > 1) + key)]

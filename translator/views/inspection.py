@@ -5,6 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
+from translator.decoding.doubts import never_trained
 from translator.decoding.switches import Head
 from translator.inspection.align import Alignment
 from translator.inspection.explain import Explanation
@@ -12,6 +13,7 @@ from translator.inspection.questions import Comparison, Effect, History, Link, h
 from translator.inspection.reach import Reach
 from translator.inspection.result import Inspection
 from translator.inspection.scene import Scene
+from translator.inspection.words import distinct
 from translator.views import answers, wording
 from translator.views.console import note, out, warn
 from translator.views.explanation import explanation
@@ -40,10 +42,7 @@ def warn_of_new_words(result: Inspection) -> None:
     scene = result._scene
     seen, text = scene.engine.bundle.seen, f"{scene.trace.source.text} {scene.request.compare or ''}"
     if seen and (new := seen.new_words(text)):
-        warn(
-            f"This model never trained on: {', '.join(new[:8])}{', …' * (len(new) > 8)}. Its translation and "
-            "its attention may mean little. Try simpler words, or a pretrained model: --model t5-small --to fr."
-        )
+        warn(never_trained(new))
 
 
 def lines(result: Inspection, width: int) -> list[Text]:
@@ -87,7 +86,7 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
 
 
 def _one_head(scene: Scene, head: Head, width: int) -> Iterator[Text]:
-    keys, row = scene.keys, scene.maps[head][scene.word]
+    keys, row = distinct(scene.keys), scene.maps[head][scene.word]
     yield heading(wording.long_name(scene, head))
     yield Text(wording.ROWS[scene.kind])
     yield Text()
@@ -107,7 +106,7 @@ def _one_head(scene: Scene, head: Head, width: int) -> Iterator[Text]:
 
 
 def _overview(scene: Scene, width: int) -> Iterator[Text]:
-    keys = scene.keys
+    keys = distinct(scene.keys)
     yield heading(f"{wording.TITLES[scene.kind]}: where {wording.followed(scene)} looks, head by head")
     yield Text("Each line is one head. Its habit is what it does over the whole sentence.")
     yield Text()

@@ -1,4 +1,3 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const [WIDTH, ROW, LEFT, RIGHT, LABEL] = [720, 28, 240, 480, 130];

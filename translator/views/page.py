@@ -24,8 +24,8 @@ class Displayed(Inspection):
     def _repr_html_(self) -> str:
         # A frame keeps the page's script and styles apart from the notebook's.
         height = 280 + ROW * max(len(self._scene.queries), len(self._scene.keys))
-        style = f"width:100%;height:{height}px;border:0"
-        return f'<iframe title="Attention" sandbox="allow-scripts" style="{style}" srcdoc="{escape(page(self))}"></iframe>'
+        look = f'title="Attention" sandbox="allow-scripts" style="width:100%;height:{height}px;border:0"'
+        return f'<iframe {look} srcdoc="{escape(page(self))}"></iframe>'
 
 
 def page(result: Inspection) -> str:

@@ -26,7 +26,7 @@ def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspe
             style, width = segment.style or Style(), cell_len(segment.text) * CELL
             fill = style.color.get_truecolor().hex if style.color else ink
             if style.bgcolor:
-                shapes.append(_box(x, y, width, LINE, style.bgcolor.get_truecolor().hex))
+                shapes.append(box(x, y, width, LINE, style.bgcolor.get_truecolor().hex))
             flags = {
                 'font-weight="bold"': style.bold,
                 'opacity=".6"': style.dim,
@@ -37,7 +37,7 @@ def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspe
                 at = x + cell_len(segment.text[: run.start()]) * CELL
                 if run[0][-1] in EIGHTHS:
                     length = len(run[0]) - 1 + (EIGHTHS.index(run[0][-1]) + 1) / 8
-                    shapes.append(_box(at, y + 2, length * CELL, LINE - 4, fill))
+                    shapes.append(box(at, y + 2, length * CELL, LINE - 4, fill))
                 else:
                     letters.append(text(at, y + 14, run[0], look))
             x += width
@@ -58,7 +58,7 @@ def text(x: float, y: float, content: str, style: str) -> str:
     return f'<text x="{x:g}" y="{y:g}" {style}>{_safe(content)}</text>'
 
 
-def _box(x: float, y: float, width: float, height: float, fill: str) -> str:
+def box(x: float, y: float, width: float, height: float, fill: str) -> str:
     return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{fill}"/>'
 
 

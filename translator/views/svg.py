@@ -13,7 +13,7 @@ from translator.inspection.words import Word
 from translator.views import wording
 from translator.views.heat import STEPS, colour, fit, ink, short, widest
 from translator.views.inspection import lines
-from translator.views.screenshot import document, screenshot, text
+from translator.views.screenshot import box, document, screenshot, text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 HEAD_COLOURS = ("#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#b8a800", "#777777")
@@ -84,7 +84,8 @@ def _lines(
     start = (widest(left) + 1) * LETTER
     end = start + GAP
     paths = "".join(
-        f'<path d="M{start + 6},{(a + 0.5) * ROW}L{end - 6},{(b + 0.5) * ROW}" stroke-width="{1 + 4 * weight:.1f}" '
+        f'<path d="M{start + 6},{(a + 0.5) * ROW}L{end - 6},{(b + 0.5) * ROW}" '
+        f'stroke-width="{1 + 4 * weight:.1f}" '
         f'opacity="{weight**0.5 * (1 if mark in (None, a) else 0.25):.2f}"/>'
         for a, b, weight in links
     )
@@ -101,9 +102,7 @@ def _heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mar
         parts.append(_word(word, 0, 0, f'transform="translate({x + size / 2},-8) rotate(-50)"'))
         for i, weight in enumerate(weights[:, j].tolist()):
             if weight:
-                parts.append(
-                    f'<rect x="{x}" y="{i * ROW}" width="{size - 1}" height="{ROW - 1}" fill="{colour(weight)}"/>'
-                )
+                parts.append(box(x, i * ROW, size - 1, ROW - 1, colour(weight)))
             if weight >= STEPS[0]:
                 style = f'font-size="12" text-anchor="middle" fill="{ink(weight)}"'
                 parts.append(text(x + size / 2, i * ROW + 18, short(weight), style))
