@@ -3,17 +3,12 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from translator.cli.options import Ablate, Json, Model, To, Window
-from translator.errors import TranslatorError, UsageError
-
-
-def _option(panel: str, text: str, *flags: str, metavar: str | None = None) -> Any:
-    return Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-
+from translator.cli.options import Ablate, Json, Model, To, Window, option
+from translator.errors import UsageError
 
 # The first panel has no name, so that it comes first.
 LOOK, ASK = "Where to look", "Questions (one at a time)"
@@ -38,27 +33,28 @@ def inspect(
     as_json: Json = False,
     kind: Annotated[
         Literal["encoder", "decoder", "cross"] | None,
-        _option(LOOK, "encoder (the default), decoder, or cross: from target to source.", metavar="KIND"),
+        option(LOOK, "encoder (the default), decoder, or cross: from target to source.", metavar="KIND"),
     ] = None,
-    pieces: Annotated[bool, _option(LOOK, "Show the model's own pieces, not words.", "--pieces")] = False,
+    pieces: Annotated[bool, option(LOOK, "Show the model's own pieces, not words.", "--pieces")] = False,
     target: Annotated[
-        str | None, _option(LOOK, "Trace this translation, not the model's own.", metavar="TEXT")
+        str | None, option(LOOK, "Trace this translation, not the model's own.", metavar="TEXT")
     ] = None,
-    explain: Annotated[bool, _option(ASK, "How was this computed?", "--explain")] = False,
+    explain: Annotated[bool, option(ASK, "How was this computed?", "--explain")] = False,
     find: Annotated[
-        str | None, _option(ASK, "Which head links these words, as in it:animal?", metavar="A:B")
+        str | None, option(ASK, "Which head links these words, as in it:animal?", metavar="A:B")
     ] = None,
     compare: Annotated[
-        str | None, _option(ASK, "Which heads move for this other sentence?", metavar="SENTENCE")
+        str | None, option(ASK, "Which heads move for this other sentence?", metavar="SENTENCE")
     ] = None,
-    align: Annotated[bool, _option(ASK, "Which word became which?", "--align")] = False,
-    history: Annotated[bool, _option(ASK, "How did a head learn this?", "--history")] = False,
-    reach: Annotated[bool, _option(ASK, "Which words affect a word, layer by layer?", "--reach")] = False,
+    align: Annotated[bool, option(ASK, "Which word became which?", "--align")] = False,
+    history: Annotated[bool, option(ASK, "How did a head learn this?", "--history")] = False,
+    reach: Annotated[bool, option(ASK, "Which words affect a word, layer by layer?", "--reach")] = False,
     ablate: Ablate = None,
     window: Window = None,
 ) -> None:
     """Show where a model's attention goes. Begin with: translator inspect --head 3"""
     from translator.inspection.request import Request
+    from translator.store import folder, shelf
 
     request = Request(
         sentence=sentence,
@@ -80,14 +76,14 @@ def inspect(
     )
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
+    shelf.locate(model)
 
     from translator.decoding.engine import Engine
     from translator.inspection.answer import answer
-    from translator.store import bundle, folder
     from translator.views import inspection
     from translator.views.console import note
 
-    result = answer(Engine(bundle.load(model)), request)
+    result = answer(Engine.load(model, "cpu"), request)
     inspection.warn_of_new_words(result)
     if as_json:
         sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
@@ -99,9 +95,6 @@ def inspect(
         from translator.views.svg import picture
 
         text = picture(result) if output.suffix.lower() == ".svg" else page(result)
-        try:
-            with folder.replacing(output) as file:
-                file.write(text.encode())
-        except OSError as error:
-            raise TranslatorError(f"Can't write {output}: {error.strerror}. Choose another -o.") from error
+        with folder.writing(output) as file:
+            file.write(text.encode())
         note(f"Wrote {output}")

@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 ADVANCED = "Advanced"
+
+
+def option(panel: str, text: str, *flags: str, metavar: str | None = None) -> Any:
+    return Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
 
 Model = Annotated[
     str | None,

@@ -13,10 +13,7 @@ _SAMPLES = 5
 
 def drop_lines(drops: Mapping[str, Drop]) -> list[str]:
     """One line for each reason."""
-    return [
-        f"Dropped {drop.count:,}: {reason} ({'first ' if drop.count > 1 else ''}at line {drop.first_line})"
-        for reason, drop in drops.items()
-    ]
+    return [drop.describe(reason) for reason, drop in drops.items()]
 
 
 def show_corpus(corpus: Corpus, entry: Entry | None = None) -> None:

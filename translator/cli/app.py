@@ -1,0 +1,20 @@
+"""The `translator` command. Commands import torch only once their arguments have been checked."""
+
+import typer
+
+from translator.cli.corpus import corpus
+from translator.cli.evaluate import evaluate
+from translator.cli.inspect import inspect
+from translator.cli.models import models
+from translator.cli.train import train
+from translator.cli.translate import translate
+
+app = typer.Typer(
+    help="Train a Transformer in a minute, translate with it, and look inside. Begin with: translator train",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train, translate, inspect, evaluate, corpus, models):
+    app.command()(command)

@@ -1,0 +1,98 @@
+"""`translator train`: train a model and store it."""
+
+import os
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from translator.cli import STARTED
+from translator.cli.options import Columns, Device, Encoding, From, To, option
+
+MODEL, RUN = "The model", "The run"
+
+
+def train(
+    corpus: Annotated[
+        str | None,
+        Option(
+            metavar="SPEC",
+            help="A file, the prefix of two line-aligned files, or a catalogue name.",
+            show_default="starter",
+        ),
+    ] = None,
+    source: From = None,
+    target: To = None,
+    minutes: Annotated[
+        float | None,
+        Option(metavar="M", help="The time from start to end.", show_default="chosen for the corpus"),
+    ] = None,
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="What to call the model.", show_default="a free name"),
+    ] = None,
+    valid: Annotated[
+        str | None, Option(metavar="SPEC", help="Validation pairs.", show_default="held out of the corpus")
+    ] = None,
+    encoding: Encoding = None,
+    columns: Columns = None,
+    init: Annotated[
+        str | None, option(MODEL, "Fine-tune this model, such as t5-small.", metavar="MODEL")
+    ] = None,
+    size: Annotated[
+        str | None, option(MODEL, "tiny, small, base or paper.", "--size", metavar="SIZE")
+    ] = None,
+    encoder: Annotated[
+        Literal["attention", "rnn", "cnn"] | None, option(MODEL, "attention, rnn or cnn.", metavar="KIND")
+    ] = None,
+    no_guide: Annotated[bool, option(MODEL, "Guide no head on the starter corpus.", "--no-guide")] = False,
+    resume: Annotated[bool, option(RUN, "Continue an unfinished run.", "--resume")] = False,
+    overwrite: Annotated[
+        bool, option(RUN, "Replace the model once the new one is done.", "--overwrite")
+    ] = False,
+    steps: Annotated[
+        int | None, option(RUN, "A budget in updates, which repeats exactly.", metavar="N")
+    ] = None,
+    seed: Annotated[int | None, option(RUN, "The seed of all that is random.", metavar="N")] = None,
+    batch: Annotated[int | None, option(RUN, "Target pieces in one update.", metavar="N")] = None,
+    accumulate: Annotated[
+        int | None, option(RUN, "Split each batch N ways, to save memory.", metavar="N")
+    ] = None,
+    fp32: Annotated[bool, option(RUN, "Never compute in bf16.", "--fp32")] = False,
+    device: Device = None,
+) -> None:
+    """Train a model. With no options it learns English to French from the starter corpus."""
+    from translator.store import shelf
+    from translator.training.settings import Settings
+
+    settings = Settings(
+        corpus=corpus,
+        source=source,
+        target=target,
+        valid=valid,
+        encoding=encoding,
+        columns=columns,
+        minutes=minutes,
+        steps=steps,
+        size=size,
+        encoder=encoder,
+        seed=seed,
+        init=init,
+        no_guide=no_guide or None,
+        batch=batch,
+        accumulate=accumulate,
+        fp32=fp32 or None,
+    )
+    if name is not None:
+        shelf.path_of(name)
+
+    from translator.training import run
+    from translator.views.training import Dashboard, show_outcome
+
+    leader = os.environ.get("RANK", "0") == "0"
+    with Dashboard() as dashboard:
+        report = dashboard.report if leader else lambda event: None
+        outcome = run.train(settings, name, resume, overwrite, device, report, STARTED)
+    if leader:
+        show_outcome(outcome)
+    if not outcome.finished:
+        raise Exit(130)

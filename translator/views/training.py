@@ -1,0 +1,86 @@
+"""A run in a terminal: live while it lasts, then what came of it."""
+
+import shlex
+import time
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from translator.training.progress import Note, Progress
+from translator.training.run import Outcome
+from translator.views.console import err, note, out, plain, warn
+from translator.views.heat import ACCENT, fit
+
+LOG_SECONDS = 10
+
+
+class Dashboard(Live):
+    """Redraws itself on a terminal. In a log, it writes a line now and then."""
+
+    def __init__(self) -> None:
+        super().__init__(Text(), console=err, auto_refresh=False, transient=True, redirect_stdout=False)
+        self.log_at = 0.0
+
+    def report(self, event: Note | Progress) -> None:
+        if isinstance(event, Note):
+            (warn if event.warning else note)(event.text)
+        elif err.is_terminal and not err.is_dumb_terminal:
+            self.update(panel(event, err.width), refresh=True)
+        elif time.monotonic() >= self.log_at:
+            self.log_at = time.monotonic() + max(LOG_SECONDS, event.seconds_left / 20)
+            note(
+                f"{event.done:4.0%}  {_left(event)}  {_figures(event)}\n      {fit(event.sample[1], 74).rstrip()}"
+            )
+
+
+def panel(now: Progress, width: int) -> Group:
+    top = Table.grid(padding=(0, 2))
+    bar = ProgressBar(1, now.done, width=min(50, width - 22), complete_style=ACCENT)
+    top.add_row(bar, f"{now.done:.0%}", _left(now))
+    source, translation = (fit(text, width - 3).rstrip() for text in now.sample)
+    return Group("", top, _figures(now), "", Text(f"  {source}", "dim"), Text(f"→ {translation}", "bold"))
+
+
+def _left(now: Progress) -> str:
+    minutes, seconds = divmod(round(now.seconds_left), 60)
+    return f"{minutes}:{seconds:02} left"
+
+
+def _figures(now: Progress) -> str:
+    score = "-" if now.score is None else f"{now.score:.1f}"
+    return (
+        f"step {now.step:,}  loss {now.loss:.2f}  {now.pieces_per_second:,.0f} pieces/s  valid BLEU {score}"
+    )
+
+
+def show_outcome(outcome: Outcome) -> None:
+    card, name = outcome.card, outcome.path.name
+
+    def say(text: str, style: str | None = None) -> None:
+        out.print(plain(text), style=style, soft_wrap=True)
+
+    if not outcome.finished:
+        state = "is usable as it is" if outcome.replaced else "stays as it was until the new run ends"
+        say(f"Stopped and saved. {name} {state}. To go on:")
+        say(f"  translator train --resume --name {name}", "bold")
+        return
+    if card.score is None:
+        say(f"Saved {name}.", "bold")
+    elif outcome.score_before is None:
+        say(f"Saved {name}: validation BLEU {card.score:.1f}, at step {card.steps:,}.", "bold")
+    else:
+        say(
+            f"Saved {name}: validation BLEU {outcome.score_before:.1f} before, {card.score:.1f} after.",
+            "bold",
+        )
+        if not card.steps:
+            say("No step scored better, so these are the weights that it began with.")
+    sample = outcome.sample or "Your sentence"
+    quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
+    say("\nNext:")
+    say(f"  translator translate {quoted}", "bold")
+    view = "--head 3" if outcome.attention else "--reach"
+    say(f"  translator inspect {view}" + f" {quoted}" * (not card.starter), "bold")

@@ -1,0 +1,48 @@
+"""Translations on standard output or in a file, and doubts about them on standard error."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import IO
+
+from translator.decoding.documents import Translation
+from translator.views.console import plain, warn
+
+WARNED_LINES = 3  # of a file; the rest are counted
+
+
+@dataclass
+class Printer:
+    sink: IO[bytes]
+    as_json: bool
+    scored: bool
+    numbered: bool  # whether the lines are those of a file or a pipe
+    count: int = 0
+    doubtful: int = 0
+
+    def show(self, lines: Iterable[Translation]) -> None:
+        for line in lines:
+            self.count += 1
+            text = self._format(line)
+            self.sink.write((plain(text) if self.sink.isatty() else text).encode() + b"\n")
+            self.doubtful += bool(line.warnings)
+            if line.warnings and not (self.numbered and self.doubtful > WARNED_LINES):
+                self.sink.flush()
+                for warning in line.warnings:
+                    warn(f"Line {self.count:,}: " * self.numbered + warning)
+        self.sink.flush()
+
+    def finish(self) -> None:
+        if self.numbered and self.doubtful > WARNED_LINES:
+            warn(
+                f"{self.doubtful:,} of {self.count:,} lines are in doubt; --json gives each line's warnings."
+            )
+
+    def _format(self, line: Translation) -> str:
+        if self.as_json:
+            # Some readers of JSON Lines would take these three for line breaks.
+            breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+            return json.dumps(asdict(line), ensure_ascii=False).translate(breaks)
+        if self.scored:
+            return "\n".join(f"{self.count}\t{one.score:.3f}\t{one.translation}" for one in line.alternatives)
+        return line.translation
