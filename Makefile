@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLE := The animal didn't cross the street because it was too tired
+
+.PHONY: demo test install benchmark
+
+demo: install
+	$(BIN)/translator train
+	$(BIN)/translator translate "$(EXAMPLE)"
+	$(BIN)/translator inspect --head 3
+
+test: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+benchmark: .venv/dev
+	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/translating.py
+	$(BIN)/python benchmarks/starting.py
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	scripts/install-torch $(BIN)/python
+	$(BIN)/pip --disable-pip-version-check --quiet install --editable .
+	touch $@
+
+.venv/dev: .venv/installed
+	$(BIN)/pip --disable-pip-version-check --quiet install --editable '.[dev]'
+	touch $@
