@@ -1,0 +1,163 @@
+"""Lines of real text. A model that only shouts shows what was translated and what was left alone."""
+
+import io
+import random
+from dataclasses import replace
+
+import pytest
+
+from translator import Translator, TranslatorError
+from translator.decoding.documents import translate_lines
+from translator.decoding.engine import Engine
+from translator.decoding.lines import read_lines
+from translator.decoding.search import Hypothesis
+from translator.store.bundle import Bundle
+from translator.store.card import Card
+from translator.tokenizer import Tokenizer
+
+LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 .,!?;:'-/@ é 你好再见吗。！？，"
+TOKENIZER = Tokenizer.learn([LETTERS], [LETTERS], 0, fold=False)
+
+
+class Shouter(Engine):
+    def __init__(self, source="en", target="fr", pretrained="t5"):
+        card = Card(source, {target: []}, pretrained=pretrained, longest=60)
+        super().__init__(Bundle("shouter", None, TOKENIZER, card))
+        self.read = []
+
+    def search(self, sentences, to, beam, n_best, probe):
+        self.read += sentences
+        styles = [str.upper, str.lower, str.upper][:n_best]
+        return [
+            [Hypothesis([*map(ord, style(s))], -0.1 * (i + 1)) for i, style in enumerate(styles)]
+            for s in sentences
+        ]
+
+    def text(self, hypothesis):
+        return "".join(map(chr, hypothesis.ids))
+
+
+def shout(text, **options):
+    engine = Shouter(**options)
+    return translate_lines(engine, [text])[0].translation, engine.read
+
+
+@pytest.mark.parametrize(
+    "line", ["", "   ", "\t", "---", "12.5 %", "🐕", " https://example.org/a?b=c ", "кошка"]
+)
+def test_a_line_with_nothing_to_read_passes_through(line):
+    assert shout(line) == (line, [])
+
+
+@pytest.mark.parametrize(
+    ("line", "translation", "read"),
+    [
+        ("  Dr. Li came.  He left! ", "  DR. LI CAME.  HE LEFT! ", ["Dr. Li came.", "He left!"]),
+        ("- a\tb\rc", "- A\tB\rC", ["a", "b", "c"]),
+        ("12. cafe\u0301", "12. CAFÉ", ["café"]),
+        ("👩‍👧 hi ❤️", "👩‍👧 HI ❤️", ["hi"]),
+        ("a 🐕 ran", "A 🐕 RAN", ["a ran"]),
+        ("see https://a.org/x.Y?z=1, then go.", "SEE https://a.org/x.Y?z=1, THEN GO.", ["see X1Q, then go."]),
+        ("Łódź wrote to a.b@c.org.", "Łódź WROTE TO a.b@c.org.", ["X1Q wrote to X2Q."]),
+    ],
+)
+def test_sentences_are_translated_and_the_rest_is_kept(line, translation, read):
+    assert shout(line) == (translation, read)
+
+
+def test_a_small_model_gets_no_stand_ins():
+    assert shout("go to www.a.org now", pretrained=None) == ("GO TO www.a.org NOW", ["go to now"])
+
+
+def test_the_space_between_sentences_follows_the_target():
+    assert shout("你好！ok吗？再见。", source="zh") == (
+        "你好！ OK吗？ 再见。",
+        ["你好！", "ok吗？", "再见。"],
+    )
+    assert shout("Hi there. Go home.", target="zh")[0] == "HI THERE.GO HOME."
+
+
+@pytest.mark.parametrize("line", ["one two, " * 200, "a" * 1000, "你好" * 500, "a 🐕 " * 300])
+def test_a_long_sentence_is_split_and_never_cut(line):
+    translation, read = shout(line)
+    assert translation.replace(" ", "") == line.upper().replace(" ", "")
+    assert max(map(len, TOKENIZER.encode_sources(read))) <= 62
+
+
+@pytest.mark.parametrize("pretrained", ["t5", None])
+def test_no_character_is_lost_from_any_line(pretrained):
+    rng = random.Random(0)
+    bits = [
+        "cat",
+        "Mr.",
+        "é",
+        "你好",
+        "。",
+        ". ",
+        "!",
+        " ",
+        " ",
+        "\t",
+        "🐕",
+        "Ж",
+        "http://a.b/c",
+        "{",
+        "\u00a0",
+        "1",
+        "\u2028",
+        "- ",
+        "\x00",
+    ]
+    for _ in range(1500):
+        line = "".join(rng.choices(bits, k=rng.randint(1, 25)))
+        translation, _ = shout(line, pretrained=pretrained)
+        assert sorted("".join(translation.upper().split())) == sorted("".join(line.upper().split())), line
+
+
+def test_alternatives_are_distinct_and_best_first():
+    [line] = translate_lines(Shouter(), ["Go now. Stop it."], n_best=3)
+    assert [one.translation for one in line.alternatives][0] == line.translation == "GO NOW. STOP IT."
+    assert {one.translation for one in line.alternatives[1:]} == {"GO NOW. stop it.", "go now. STOP IT."}
+    assert line.score > line.alternatives[1].score >= line.alternatives[2].score
+
+
+class Trickle(io.BytesIO):
+    def read1(self, size):
+        return super().read1(3)
+
+
+@pytest.mark.parametrize("stream", [io.BytesIO, Trickle])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("saved", "flag"), [("utf-8", None), ("utf-8-sig", None), ("utf-16", "utf-16"), ("gbk", "gbk")]
+)
+def test_a_file_reads_the_same_however_it_was_saved(stream, ending, saved, flag):
+    lines = ["你好", "", "  a\x0cb", "last"]
+    for text in (ending.join(lines), ending.join([*lines, ""])):
+        assert sum(read_lines(stream(text.encode(saved)), flag), []) == lines
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(b"a\nb\ncaf\xe9\n", "Line 3 .*--encoding"), (b"a\n" + b"b" * 100_001, "Line 2 .*100,000")],
+)
+def test_a_bad_line_is_named(data, message):
+    with pytest.raises(TranslatorError, match=message):
+        list(read_lines(io.BytesIO(data), None))
+
+
+def test_t5_keeps_what_it_cannot_spell(t5):
+    model = Translator(Engine(t5))
+    text = "Read https://example.org/a_b today. The dog is happy 🐕!\n\n  My friend 李明 lives in Berlin."
+    with pytest.warns(UserWarning, match='can\'t read the script of "李明"'):
+        first, blank, last = model.translate(text, to="de").split("\n")
+    assert all(part in first for part in ("https://example.org/a_b", "heute", "Hund", "🐕")) and blank == ""
+    assert last.startswith("  Mein Freund 李明 ")
+
+
+def test_a_small_model_knows_its_limits(starter):
+    engine = Engine.load(str(starter))
+    fine, unseen = translate_lines(engine, ["The cat is black.", "The quark is black."])
+    assert not fine.warnings and 'never trained on "quark"' in unseen.warnings[0]
+    strict = Engine(replace(engine.bundle, card=replace(engine.bundle.card, unsure_below=1)))
+    assert "unsure" in translate_lines(strict, ["The cat is black."])[0].warnings[0]

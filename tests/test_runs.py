@@ -1,0 +1,270 @@
+"""Whole runs: what is saved, and what is left after each way that a run can end."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+from conftest import COMMAND, number_pairs
+
+from translator import Translator, TranslatorError
+from translator.store import bundle, folder, shelf
+from translator.training import loop
+from translator.training.learner import Learner
+from translator.training.progress import Note
+from translator.training.run import train
+from translator.training.settings import Settings
+
+
+@pytest.fixture
+def settings(numbers):
+    return Settings(corpus=str(numbers), steps=50, seed=1, batch=128)
+
+
+@pytest.fixture
+def at_step(monkeypatch):
+    """Make something happen after one update of the next run."""
+
+    def arrange(number, event):
+        def update(self, gradients, step, factor):
+            original(self, gradients, step, factor)
+            if step == number:
+                monkeypatch.setattr(Learner, "update", original)
+                event(self)
+
+        original = Learner.update
+        monkeypatch.setattr(Learner, "update", update)
+
+    return arrange
+
+
+def interrupt(learner):
+    signal.raise_signal(signal.SIGINT)
+
+
+def files(path):
+    return folder.read_manifest(path)["files"]  # their names are their checksums
+
+
+def notes_of(*arguments, **options):
+    events = []
+    train(*arguments, **options, report=events.append)
+    return " ".join(event.text for event in events if isinstance(event, Note))
+
+
+@pytest.mark.parametrize("encoder", ["attention", "rnn", "cnn"])
+def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, home, encoder):
+    settings = replace(settings, encoder=encoder, steps=60, batch=512)
+    whole = train(settings, "whole")
+    for step, first in ((7, True), (45, False)):  # before and after a validation
+        at_step(step, interrupt)
+        assert not train(settings if first else Settings(), "broken", resume=not first).finished
+        assert Translator.load("broken").translate("one two")
+    assert train(Settings(), resume=True).finished
+    assert (
+        files(home / "broken") == files(whole.path) and bundle.read(whole.path)[0].transformer.config.dropout
+    )
+
+
+def test_resume_starts_afresh_refuses_changes_and_knows_when_it_is_done(settings, numbers, at_step):
+    at_step(3, interrupt)
+    assert "starts afresh" in notes_of(settings, "m", resume=True)
+    with pytest.raises(TranslatorError, match="changed --seed"):
+        train(replace(settings, seed=2), "m", resume=True)
+    text = numbers.read_text("utf-8")
+    numbers.write_text(text + "one\teins\n", "utf-8")
+    with pytest.raises(TranslatorError, match="changed --corpus"):
+        train(settings, "m", resume=True)
+    numbers.write_text(text, "utf-8")
+    assert "from step 3" in notes_of(settings, "m", resume=True)
+    assert "has finished" in notes_of(settings, "m", resume=True)
+
+
+def test_nothing_is_replaced_unless_asked_and_then_only_at_the_end(settings, at_step):
+    settings = replace(settings, steps=4)
+    first, second = train(settings).path, train(settings).path
+    assert (first.name, second.name) == ("numbers-en-de", "numbers-en-de-2")
+    old = files(first)
+    with pytest.raises(TranslatorError, match="--overwrite"):
+        train(settings, first.name)
+    at_step(2, interrupt)
+    assert not train(replace(settings, seed=2), first.name, overwrite=True).replaced and files(first) == old
+    train(Settings(), first.name, resume=True)
+    assert files(first) != old and {path.name for path in first.iterdir()} == {
+        "model.json",
+        *files(first).values(),
+    }
+
+
+def poison(learner):
+    learner.worker.embedding.data[:] = torch.nan
+
+
+def exhaust_memory(learner):
+    torch.empty(2**60, dtype=torch.uint8)
+
+
+@pytest.mark.parametrize(
+    ("event", "message"), [(poison, "NaN.*--fp32"), (exhaust_memory, "out of memory.*--resume")]
+)
+def test_a_failed_run_leaves_its_last_save(settings, at_step, home, event, message):
+    at_step(3, interrupt)
+    saved = files(train(settings, "m").path)
+    at_step(6, event)
+    with pytest.raises(TranslatorError, match=message):
+        train(settings, "m", resume=True)
+    assert files(home / "m") == saved and train(settings, "m", resume=True).finished
+
+
+def test_a_disk_that_fills_at_any_file_leaves_the_last_save(settings, at_step, home, monkeypatch):
+    at_step(3, interrupt)
+    model, extras = bundle.read(train(settings, "m").path, whole=True)
+    saved, weights = (
+        files(model.path),
+        {name: 2 * value for name, value in model.transformer.state_dict().items()},
+    )
+    for room in range(len(saved) + 1):
+        writes = iter(range(room))
+
+        def fsync(descriptor, writes=writes):
+            if next(writes, None) is None:
+                raise OSError(28, "No space left on device")
+
+        monkeypatch.setattr(os, "fsync", fsync)
+        with pytest.raises(TranslatorError, match="No space left.*--resume"):
+            bundle.save(model.path, model, weights, extras)
+        assert files(bundle.read(model.path, whole=True)[0].path) == saved
+
+
+def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):
+    scores, kept = iter([10, 30, *[20] * 100]), []
+
+    def validate(self):
+        kept.append(self.model.embedding.detach().clone())
+        return 1.0, next(scores), 0.3, 0.0
+
+    monkeypatch.setattr(loop.Loop, "validate", validate)
+    monkeypatch.setattr(loop, "CHECK_STEPS", 1)
+    assert "stopped improving" in notes_of(replace(settings, steps=100), "m")
+    model, extras = bundle.read(shelf.path_of("m"))
+    assert extras.run["state"]["step"] < 50 and model.card.score == 30
+    assert model.transformer.embedding.equal(kept[1])
+
+
+def test_fine_tuning_never_returns_worse_weights(settings, tmp_path, at_step):
+    base = train(replace(settings, steps=150, batch=256), "base")
+    at_step(5, lambda learner: learner.model.embedding.data.normal_())
+    tuned = train(replace(settings, steps=5, init="base"), "tuned")
+    assert tuned.score_before == tuned.card.score > 20
+    assert files(tuned.path)["weights.safetensors"] == files(base.path)["weights.safetensors"]
+    (other := tmp_path / "other.tsv").write_text(
+        "".join(f"{a}\t{b} 猫\n" for a, b in number_pairs(40)), "utf-8"
+    )
+    assert "can't spell" in notes_of(Settings(corpus=str(other), target="de", init="base", steps=1))
+
+
+def test_twenty_pairs_train_and_long_ones_are_counted(tmp_path):
+    pairs = [*number_pairs(20), (" ".join(map(str, range(1000, 1400))), "viel")]
+    (path := tmp_path / "few.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), "utf-8")
+    notes = notes_of(Settings(corpus=str(path), target="de", steps=3))
+    assert "more than 256 pieces" in notes and "guided" not in notes
+    assert Translator.load()._engine.bundle.card.guided is None
+
+
+def test_the_papers_model_trains_saves_and_explains(numbers):
+    train(Settings(corpus=str(numbers), size="paper", steps=2, batch=128, accumulate=2))
+    model = Translator.load()
+    assert (
+        44e6 < model._engine.bundle.card.parameters < 45e6
+    )  # and 512 more for each piece of the paper's 37,000
+    steps = model.inspect("one two", target="eins", explain=True).to_json()["explain"]
+    assert steps["scaled"] == pytest.approx([dot / 8 for dot in steps["dots"]])
+
+
+def start(*arguments):
+    """A run that has begun its loop."""
+    process = subprocess.Popen(map(str, arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    assert any("pieces/s" in line for line in process.stderr)
+    return process
+
+
+def test_a_run_holds_its_name_and_saves_on_sigterm(run, numbers):
+    process = start(COMMAND, "train", "--corpus", numbers, "--steps", 10**6, "--name", "m")
+    with pytest.raises(TranslatorError, match="Another run is training 'm'"):
+        train(Settings(corpus=str(numbers)), "m", overwrite=True)
+    process.terminate()
+    assert "--resume --name m" in process.communicate()[0] and process.returncode == 130
+    assert json.loads(run("models", "--json").stdout)[0]["unfinished"]
+
+
+def test_a_reader_always_gets_one_whole_save(settings, home):
+    train(replace(settings, steps=1), "m")
+    saver = (
+        "import sys, pathlib, itertools; from translator.store import folder\n"
+        "path = pathlib.Path(sys.argv[1]); manifest, files = folder.read(path)\n"
+        "for n in itertools.count():\n"
+        "    folder.write(path, manifest | {'n': n}, files | {'n.json': str(n).encode()}); print(flush=True)"
+    )
+    with subprocess.Popen([sys.executable, "-c", saver, home / "m"], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        seen = set()
+        try:
+            while len(seen) < 20:
+                manifest, contents = folder.read(home / "m")
+                assert int(contents["n.json"]) == manifest["n"] and process.poll() is None
+                seen.add(manifest["n"])
+        finally:
+            process.kill()
+    assert Translator.load("m").translate("one")
+
+
+def test_two_ranks_make_the_update_of_one_process(numbers, home):
+    """Each rank takes one of the two parts that a lone process accumulates. The parts differ in pieces."""
+    flags = [
+        "train",
+        "--corpus",
+        numbers,
+        "--steps",
+        3,
+        "--batch",
+        256,
+        "--accumulate",
+        2,
+        "--fp32",
+        "--device",
+        "cpu",
+    ]
+    torchrun = [
+        Path(sys.executable).with_name("torchrun"),
+        "--standalone",
+        "--local-addr",
+        "127.0.0.1",
+        "--nproc-per-node",
+        2,
+    ]
+    done = subprocess.run(
+        map(str, [*torchrun, "-m", "translator", *flags, "--name", "two"]), capture_output=True, text=True
+    )
+    assert done.returncode == 0 and done.stdout.count("Saved") == done.stderr.count("Training two") == 1, (
+        done.stderr
+    )
+    train(Settings(corpus=str(numbers), steps=3, batch=256, accumulate=2, fp32=True), "one", device="cpu")
+    (one, extras), (two, _) = (bundle.read(home / name, whole=True) for name in ("one", "two"))
+    for name, weight in one.transformer.state_dict().items():
+        moved = (weight - extras.history[0][name]).norm()
+        assert (two.transformer.state_dict()[name] - weight).norm() <= 0.01 * moved + 1e-6, name
+
+
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_a_model_from_a_gpu_opens_on_the_cpu(settings, device):
+    if not getattr(torch, device).is_available():
+        pytest.skip(f"there is no {device} device here")
+    train(replace(settings, steps=300, batch=256), device=device)
+    assert {Translator.load(device=d).translate("one two six") for d in ("cpu", device)} == {
+        "eins zwei sechs"
+    }
