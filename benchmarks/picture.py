@@ -1,0 +1,43 @@
+"""Make the README's picture from what the commands really print. Run `translator train` first.
+
+python benchmarks/picture.py [docs/demo.svg]
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from rich.text import Text
+
+from translator.corpus.starter import EXAMPLE
+from translator.views.heat import ACCENT, wrap
+from translator.views.screenshot import screenshot
+
+COMMANDS = (["translate", EXAMPLE], ["inspect", "--head", "3"])
+TERMINAL = {"FORCE_COLOR": "1", "NO_COLOR": "", "COLORTERM": "truecolor", "TERM": "xterm", "COLUMNS": "80"}
+
+
+def main() -> None:
+    path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "docs" / "demo.svg"
+    lines = []
+    for arguments in COMMANDS:
+        typed = " ".join(f'"{word}"' if " " in word else word for word in arguments)
+        lines.append(Text.assemble(("$ ", f"bold {ACCENT}"), (f"translator {typed}", "bold")))
+        printed = subprocess.run(
+            [sys.executable, "-m", "translator", *arguments],
+            env=os.environ | TERMINAL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        if printed.returncode:
+            sys.exit(printed.stdout)
+        lines += [part for line in printed.stdout.splitlines() for part in wrap(Text.from_ansi(line), 86)]
+        lines.append(Text())
+    path.write_text(screenshot(lines[:-1], dark=True, title="translator in a terminal"), "utf-8")
+    print(f"Wrote {path}")
+
+
+if __name__ == "__main__":
+    main()
