@@ -31,6 +31,31 @@ class Vocabulary:
         self._names = {number: name for name, number in (numbering or {}).items()}
         self.unknown_id: int = numbering["<unk>"] if numbering else self._spm.unk_id()
 
+    @classmethod
+    def learn(cls, texts: Sequence[str], merges: int) -> "Vocabulary":
+        """Every character of `texts`, and up to `merges` longer pieces."""
+        texts = [text[:1000] for text in random.Random(0).sample(texts, min(len(texts), SAMPLE))]
+        proto = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(texts),
+            model_writer=proto,
+            model_type="bpe",
+            vocab_size=5 + 256 + len(set("".join(texts))) + merges,  # 4 special ids and "▁", then the bytes
+            hard_vocab_limit=False,  # a small corpus runs out of things to merge
+            character_coverage=1.0,
+            # These three make the round trip exact. The default would turn "，" into ",".
+            byte_fallback=True,
+            normalization_rule_name="identity",
+            remove_extra_whitespaces=False,
+            pad_id=0,
+            bos_id=1,
+            eos_id=2,
+            unk_id=3,
+            num_threads=2,
+            minloglevel=2,
+        )
+        return cls(proto.getvalue())
+
     def __len__(self) -> int:
         return len(self.numbering or self._spm)
 
@@ -74,35 +99,19 @@ class Vocabulary:
 @dataclass(frozen=True)
 class Tokenizer:
     source: Vocabulary
-    target: Vocabulary  # the same object, except in Marian models
+    target: Vocabulary  # the same object where the languages share one
     fold: bool = False  # read the source in lower case, so that "the" and "The" are one piece
 
     @classmethod
-    def learn(cls, sources: Sequence[str], targets: Sequence[str], merges: int, fold: bool) -> "Tokenizer":
-        """Learn one vocabulary for both sides: every character, and up to `merges` longer pieces."""
-        texts = [*(map(_folded, sources) if fold else sources), *targets]
-        texts = [text[:1000] for text in random.Random(0).sample(texts, min(len(texts), SAMPLE))]
-        proto = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(texts),
-            model_writer=proto,
-            model_type="bpe",
-            vocab_size=5 + 256 + len(set("".join(texts))) + merges,  # 4 special ids and "▁", then the bytes
-            hard_vocab_limit=False,  # a small corpus runs out of things to merge
-            character_coverage=1.0,
-            # These three make the round trip exact. The default would turn "，" into ",".
-            byte_fallback=True,
-            normalization_rule_name="identity",
-            remove_extra_whitespaces=False,
-            pad_id=0,
-            bos_id=1,
-            eos_id=2,
-            unk_id=3,
-            num_threads=2,
-            minloglevel=2,
-        )
-        vocabulary = Vocabulary(proto.getvalue())
-        return cls(vocabulary, vocabulary, fold)
+    def learn(
+        cls, sources: Sequence[str], targets: Sequence[str], merges: int, fold: bool, joint: bool = False
+    ) -> "Tokenizer":
+        """A vocabulary for each side, or with `joint`, one that is twice as large for both."""
+        sources = [_folded(text) for text in sources] if fold else sources
+        if joint:
+            both = Vocabulary.learn([*sources, *targets], 2 * merges)
+            return cls(both, both, fold)
+        return cls(Vocabulary.learn(sources, merges), Vocabulary.learn(targets, merges), fold)
 
     def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
         return self.source.encode([self.as_read(text) for text in texts])

@@ -86,8 +86,8 @@ def beam_search(
                 elif length < limit:
                     # A total can only fall, so this is the best score that it could still end with.
                     hope = max(hope, total / length_penalty(limit))
-                elif not found:
-                    found.append(Hypothesis(pieces[row, slot, 1:].tolist(), total, ended=False))
+            if length >= limit and not found:
+                found.append(Hypothesis(pieces[row, 0, 1:].tolist(), sums[0], ended=False))
             found.sort(key=lambda hypothesis: -hypothesis.score)
             done.append(hope <= (found[n_best - 1].score if len(found) >= n_best else -math.inf))
         totals = totals.masked_fill(chosen == config.end_id, -math.inf)

@@ -16,8 +16,6 @@ from torch import Tensor
 from translator.model.config import Config
 from translator.training.examples import Examples
 
-WIDTH = 64  # target pieces in a row; attention's cost grows with it
-
 
 class Side(NamedTuple):
     """Three (rows, width) tensors."""
@@ -54,9 +52,11 @@ class Place:
 class Packer:
     def __init__(self, examples: Examples, pieces: int, seed: int, place: Place) -> None:
         self.examples, self.seed, self.place = examples, seed, place
-        self.rows = math.ceil(pieces / WIDTH)
-        source, target = examples.lengths.sum(axis=0)
-        self.widths = 8 * int(np.clip(round(WIDTH * source / target / 8), 2, 32)), WIDTH
+        # Attention's cost grows with a row's width, so it is just enough to pack well and fit nearly any pair.
+        means = examples.lengths.mean(axis=0)
+        per_row = max(2.5, np.quantile((examples.lengths / means).max(axis=1), 0.998))
+        source, target = (4 * math.ceil(per_row * mean / 4) for mean in means)
+        self.rows, self.widths = math.ceil(pieces / target), (source, target)
         self._epoch, self._order = -1, np.zeros(0, np.int64)
 
     def next(self) -> Plan:

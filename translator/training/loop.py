@@ -131,10 +131,8 @@ class Loop:
         """The loss, greedy BLEU, a confidence that few translations fall below, and the seconds it took."""
         job, begun = self.job, time.monotonic()
         assert job.valid_examples
-        packer, waiting = (
-            Packer(job.valid_examples, 64 * self.packer.rows, 0, Place()),
-            list(range(len(job.valid))),
-        )
+        packer = Packer(job.valid_examples, self.packer.rows * self.packer.widths[1], 0, Place())
+        waiting = list(range(len(job.valid)))
         plans: list[Plan] = []
         while waiting:
             plan, waiting = packer.pack(waiting)

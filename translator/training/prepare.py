@@ -98,14 +98,16 @@ def _fresh(settings: Settings, corpus: Corpus, recipe: Recipe) -> Bundle:
     sources, targets = zip(*corpus.pairs, strict=True)
     # Only the starter knows referents. Its made-up language has no word that case tells from another.
     starter, encoder = bool(corpus.referents), settings.encoder or "attention"
-    tokenizer = Tokenizer.learn(sources, targets, recipe.merges, fold=starter)
     ours = recipe.size != "paper"
+    # The paper shares one vocabulary. Then the output layer, a step's largest, scores source pieces for nothing.
+    tokenizer = Tokenizer.learn(sources, targets, recipe.merges, fold=starter, joint=not ours)
     config = Config(
         len(tokenizer.source),
         **SIZES[recipe.size],
         dropout=recipe.dropout,
         encoder=encoder,
         qk_norm=starter and ours,
+        target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
     )
     transformer = Transformer.random(config).eval()
     for name, weight in transformer.named_parameters():

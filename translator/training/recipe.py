@@ -60,7 +60,7 @@ def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card |
     simple = len(words) < 3000
     minutes = settings.minutes or (1 if simple and not init else min(10, max(2, round(pieces / 100_000))))
     work = 60 * minutes * speed
-    merges = int(min(8000, max(1000, 5 * math.sqrt(pieces))))
+    merges = int(min(6000, max(500, 3 * math.sqrt(pieces))))
 
     def affords(size: str) -> float:
         """How many target pieces the budget trains that size on."""
