@@ -64,9 +64,8 @@ def report() -> None:
     if not (peer := rows.pop("JoeyNMT", None)) or not rows:
         return
     reached = [row["seconds"] for row in rows.values() if row["bleu"] >= peer["bleu"]]
-    print(
-        f"JoeyNMT's BLEU: {f'reached {peer_ratio(peer, reached):.1f} times sooner' if reached else 'not reached'}"
-    )
+    verdict = f"reached {peer['seconds'] / min(reached):.1f} times sooner" if reached else "not reached"
+    print(f"JoeyNMT's BLEU: {verdict}")
 
     figure, axes = pyplot.subplots(figsize=(6, 3.2), layout="constrained")
     axes.plot(
@@ -79,10 +78,6 @@ def report() -> None:
     )
     axes.legend(loc="lower right")
     figure.savefig(ROOT / "docs" / "training.png", dpi=110)
-
-
-def peer_ratio(peer: dict[str, float], seconds: list[float]) -> float:
-    return peer["seconds"] / min(seconds)
 
 
 def main(parts: list[str]) -> None:

@@ -58,10 +58,11 @@ def notes_of(*arguments, **options):
 
 
 @pytest.mark.parametrize("encoder", ["attention", "rnn", "cnn"])
-def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, home, encoder):
-    settings = replace(settings, encoder=encoder, steps=60, batch=512)
+def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, home, encoder, monkeypatch):
+    monkeypatch.setattr(loop, "CHECK_STEPS", 10)
+    settings = replace(settings, encoder=encoder, steps=24, batch=1024)
     whole = train(settings, "whole")
-    for step, first in ((7, True), (45, False)):  # before and after a validation
+    for step, first in ((7, True), (15, False)):  # before and after a validation
         at_step(step, interrupt)
         assert not train(settings if first else Settings(), "broken", resume=not first).finished
         assert Translator.load("broken").translate("one two")

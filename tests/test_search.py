@@ -62,7 +62,8 @@ def test_batched_search_equals_plain_search(layout, beam, n_best, window):
 
 
 @every_layout
-def test_the_packed_model_gives_the_same_logits(layout):
+def test_the_packed_model_gives_the_same_logits(layout, monkeypatch):
+    monkeypatch.setattr("translator.decoding.packed.NARROWEST", 0)
     model, source, target = build(layout), ids(3, 6), ids(3, 5)
     with torch.inference_mode():
         close(packed(model)(source, target), model(source, target))

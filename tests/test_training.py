@@ -24,7 +24,7 @@ from translator.training.recipe import Recipe, choose, rate_factor
 from translator.training.settings import Settings
 
 CPU = torch.device("cpu")
-RECIPE = Recipe("tiny", 0, 256, 1, None, 10, weight_decay=0.1)
+RECIPE = Recipe("tiny", 0, 256, adam_rate=0.005, muon_rate=0.01, weight_decay=0.1)
 
 
 def random_examples(count, longest=20):
@@ -78,7 +78,7 @@ def test_accumulated_parts_give_the_whole_batchs_gradient(dtype, error):
 def test_our_adam_is_torchs():
     ours = build("ours")
     theirs = copy.deepcopy(ours)
-    optimizer = Optimizer(ours, Recipe("tiny", 0, 1, 1, None, 1, muon_rate=0, adam_rate=0.01), torch.float32)
+    optimizer = Optimizer(ours, Recipe("tiny", 0, 1, adam_rate=0.01), torch.float32)
     peer = torch.optim.Adam(theirs.parameters(), 0.01, betas=(0.9, 0.98), eps=1e-9)
     for step in (1, 2, 3):
         for weight in theirs.parameters():

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from translator.model.transformer import Transformer
 
 USABLE = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+NARROWEST = 256
 
 
 class PackedLinear(nn.Module):
@@ -23,7 +24,8 @@ class PackedLinear(nn.Module):
 
 def packed(model: Transformer) -> Transformer:
     """A copy of `model` for search alone: it takes no gradients, and does not follow later training."""
-    if not USABLE or model.embedding.device.type != "cpu":
+    # oneDNN builds a kernel for each new shape, which a narrow model never earns back.
+    if not USABLE or model.embedding.device.type != "cpu" or model.config.d_model < NARROWEST:
         return model
     # deepcopy takes whatever its memo holds as the copy: packed layers, and the other parameters as they are.
     memo: dict[int, object] = {id(weight): weight for weight in model.parameters()}

@@ -47,7 +47,7 @@ class Config:
 _OURS = {"norm_first": True, "bias": False}
 SIZES: dict[str, dict[str, Any]] = {
     "tiny": dict(_OURS, encoder_layers=2, decoder_layers=2, d_model=64, heads=4, d_k=16, d_ff=192),
-    "small": dict(_OURS, encoder_layers=3, decoder_layers=2, d_model=128, heads=4, d_k=32, d_ff=512),
+    "small": dict(_OURS, encoder_layers=3, decoder_layers=2, d_model=128, heads=4, d_k=32, d_ff=384),
     "base": dict(_OURS, encoder_layers=4, decoder_layers=2, d_model=256, heads=4, d_k=64, d_ff=768),
     "paper": dict(encoder_layers=6, decoder_layers=6, d_model=512, heads=8, d_k=64, d_ff=2048),
 }

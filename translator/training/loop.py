@@ -18,7 +18,8 @@ from translator.training.ranks import Ranks
 from translator.training.recipe import rate_factor
 
 CHECK_EVERY = 0.05  # of the run
-CHECK_STEPS = 40  # but no more often than this
+CHECK_STEPS = 100  # but no more often than this
+LAST_CHECK = 0.8  # of the run, but for the one at its end: there the falling rate still brings gains
 PATIENCE = 4  # validations in which neither loss nor BLEU improves
 COOL_DOWN = 0.05  # of the run: after a stall, the rate still falls to 0, which often gives the best weights
 ENOUGH_TO_CHOOSE = 20  # validation pairs; a score on fewer is noise
@@ -52,7 +53,7 @@ class Loop:
             self.report(Note(f"Validation BLEU before fine-tuning: {state.checks[0][4]:.1f}."))
         if recipe.seconds and state.allowance is None:
             # Start-up counts, and so do the last validation and save.
-            reserve = 1 + 1.5 * self.check_seconds + job.bundle.card.parameters / 30e6
+            reserve = 2.5 + 1.5 * self.check_seconds + job.bundle.card.parameters / 30e6
             left = max(recipe.seconds - (time.monotonic() - started) - reserve, recipe.seconds / 4)
             [state.allowance] = self.ranks.largest(left)
         begun = time.monotonic()
@@ -103,9 +104,9 @@ class Loop:
     def check_due(self, done: float) -> bool:
         state = self.state
         step, share, seconds, *_ = state.checks[-1] if state.checks else (0, 0, 0)
-        # Against the clock, validation gets at most 3% of it. A budget in steps must not depend on the clock.
-        affordable = not state.allowance or state.seconds - seconds >= 33 * self.check_seconds
-        return done - share >= CHECK_EVERY and state.step - step >= CHECK_STEPS and affordable
+        # Against the clock, validation gets at most 4% of it. A budget in steps must not depend on the clock.
+        affordable = not state.allowance or state.seconds - seconds >= 25 * self.check_seconds
+        return share + CHECK_EVERY <= done < LAST_CHECK and state.step - step >= CHECK_STEPS and affordable
 
     def check(self, done: float) -> None:
         """Validate, and keep the weights if they are the best so far."""
@@ -120,7 +121,7 @@ class Loop:
             job.best = {name: weight.to("cpu", copy=True) for name, weight in self.model.state_dict().items()}
             job.bundle.card = replace(card, score=bleu, steps=state.step, unsure_below=unsure_below)
         earlier, recent = state.checks[:-PATIENCE], state.checks[-PATIENCE:]
-        if self.choosing and earlier and state.stalled_at is None and done < 1 - COOL_DOWN:
+        if self.choosing and earlier and state.stalled_at is None and done < LAST_CHECK:
             lower = min(check[3] for check in recent) < min(check[3] for check in earlier)
             higher = max(check[4] for check in recent) > max(check[4] for check in earlier)
             if not (lower or higher):

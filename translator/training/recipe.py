@@ -19,18 +19,18 @@ MIN_STEPS = 300
 @dataclass(frozen=True)
 class Recipe:
     size: str
-    merges: int  # pieces in the vocabulary besides single characters
+    merges: int  # pieces in each vocabulary besides single characters
     batch: int  # target pieces in one update
-    accumulate: int  # forward passes in one update
-    seconds: float | None  # the budget, unless it is in steps
-    steps: int  # the budget, or under a time budget the most that is worth taking
+    adam_rate: float
+    muon_rate: float = 0.0  # 0: Adam trains the matrices too
+    warmup: int = 30
     dropout: float = 0.0
     weight_decay: float = 0.0
-    adam_rate: float = 0.005
-    muon_rate: float = 0.01  # 0: Adam trains the matrices too
-    warmup: int = 30
     smoothing: float = 0.1
     paper_schedule: bool = False
+    accumulate: int = 1  # forward passes in one update
+    seconds: float | None = None  # the budget, unless it is in steps
+    steps: int = 0  # the budget, or under a time budget the most that is worth taking
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -44,7 +44,7 @@ def flops(device: torch.device, fp32: bool, ranks: int) -> float:
     """About how much arithmetic training gets done in a second. Not timed, so that a seed means one run."""
     if device.type != "cpu":
         return ranks * (5e12 if device.type == "cuda" else 5e11)
-    per_thread = 150e9 if has_fast_bf16(device) and not fp32 else 40e9
+    per_thread = 150e9 if has_fast_bf16(device) and not fp32 else 30e9
     return per_thread * (ranks * torch.get_num_threads()) ** 0.8
 
 
@@ -58,7 +58,7 @@ def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card |
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # Little to learn: a narrow language, or few pairs.
     simple = len(words) < 3000
-    minutes = settings.minutes or (1 if simple and not init else min(10, max(2, round(pieces / 100_000))))
+    minutes = settings.minutes or (1.4 if simple and not init else min(10, max(2, round(pieces / 100_000))))
     work = 60 * minutes * speed
     merges = int(min(6000, max(500, 3 * math.sqrt(pieces))))
 
@@ -72,29 +72,20 @@ def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card |
     # The largest size that still gets enough training.
     size = settings.size or ("tiny" if simple else "base" if affords("base") >= 3.5e6 else "small")
     trained = min(affords(size), MAX_PASSES * pieces)
-    batch = 512 * max(1, min(8, round(math.sqrt(trained) / 512)))
+    width = SIZES[size]["d_model"]
+    batch = min(256 * max(2, round(math.sqrt(trained) / 256)), 12 * width)
     passes = trained / pieces
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
     dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
-    recipe = Recipe(size, merges, batch, 1, None, 0, dropout, 0.1)
+    # Few steps must each be long ones, and a narrow model can take longer ones.
+    rate = min(0.04, 1.6 / math.sqrt(width) / (trained / batch) ** 0.25)
+    recipe = Recipe(size, merges, batch, 0.8 * rate, rate, dropout=dropout, weight_decay=0.1)
     if init:
         rate = {"t5": 5e-4, "marian": 1e-4}.get(init.pretrained or "", 1e-3 if init.size != "paper" else 1e-4)
-        recipe = Recipe(init.size, 0, 1024, 1, None, 0, adam_rate=rate, muon_rate=0, warmup=15)
+        recipe = Recipe(init.size, 0, 512, rate, warmup=15)
     elif size == "paper":
         rate = (512 * 4000) ** -0.5  # the peak of the paper's equation 3
-        recipe = Recipe(
-            size,
-            merges,
-            25_000,
-            1,
-            None,
-            0,
-            0.1,
-            adam_rate=rate,
-            muon_rate=0,
-            warmup=4000,
-            paper_schedule=True,
-        )
+        recipe = Recipe(size, merges, 25_000, rate, warmup=4000, dropout=0.1, paper_schedule=True)
 
     batch = settings.batch or min(recipe.batch, math.ceil(pieces))
     enough = max(MIN_STEPS, round(MAX_PASSES * pieces / batch))
