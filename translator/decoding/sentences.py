@@ -127,9 +127,8 @@ def _add(line: Line, text: str, bundle: Bundle) -> None:
         for c, k in zip(text, keep, strict=True)
     )
 
-    if sum(
-        shape[piece.start : piece.end].strip() != "" and not keep[piece.end - 1] for piece in pieces
-    ) > bundle.card.longest and (cut := _seam(text, shape)):
+    readable = "".join(c for c, kind in zip(text, shape, strict=True) if kind != "k")
+    if len(bundle.tokenizer.encode_sources([readable])[0]) > bundle.card.longest and (cut := _seam(text, shape)):
         _add(line, text[:cut], bundle)
         _add(line, text[cut:], bundle)
         return
@@ -137,7 +136,7 @@ def _add(line: Line, text: str, bundle: Bundle) -> None:
         has_words, "".join(c if k else " " for c, k in zip(text, letters, strict=True)).split()
     )
     start, end = shape.find("t"), shape.rfind("t") + 1
-    if not has_words("".join(c for c, kind in zip(text, shape, strict=True) if kind == "t")):
+    if not has_words(readable):
         line.parts.append(text)
         return
     # A word or an address at either end may be the subject or the object, so a stand-in keeps it inside.

@@ -46,8 +46,10 @@ def candidates(trace: Trace) -> dict[Reading, Array]:
 
 
 def agreeing(maps: dict[Reading, Array]) -> list[Reading]:
-    """Choose without people's links: all heads vote, those that agree most with the result vote again."""
-    chosen = list(maps)
+    """Choose without people's links: all heads vote, and those that agree most with the result vote again."""
+    # A head's two readings are one word apart, and agree with themselves alike. Writing a word needs its
+    # source, so that reading has the first vote.
+    chosen = [(head, reads) for head, reads in maps if not reads]
     for _ in range(3):
         sources, targets = np.array(_mutual(maps, chosen)).T
         support = {r: np.sqrt(_shares(m, 0) * _shares(m, 1))[targets, sources].sum() for r, m in maps.items()}

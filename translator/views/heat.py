@@ -133,7 +133,7 @@ def _dense(
     rows: Sequence[Word], columns: Sequence[Word], weights: Array, width: int, mark: int | None
 ) -> list[Text]:
     """Too many columns for labels: number them, and name each row's heaviest word beside it."""
-    numbered = 1 + len(str(len(rows))) if rows == columns else 0
+    numbered = 1 + len(str(len(rows))) if distinct(rows) == distinct(columns) else 0
     margin = numbered + widest(rows, 11) + 3
     room = max(4, width - margin - 17)
     size, per = max(1, room // len(columns)), math.ceil(len(columns) / room)
