@@ -61,7 +61,9 @@ def run(encoder: str, cases: dict[str, list[tuple[str, str]]]) -> None:
     right = {}
     for name, pairs in cases.items():
         found = starter.translate([source for source, _ in pairs])
-        right[name] = 100 * statistics.mean(pronoun(a) == pronoun(b) for a, (_, b) in zip(found, pairs, strict=True))
+        right[name] = 100 * statistics.mean(
+            pronoun(a) == pronoun(b) for a, (_, b) in zip(found, pairs, strict=True)
+        )
     card = bundle.load(str(MODELS / captions.name)).card
     record(
         "encoders",

@@ -104,7 +104,7 @@ def test_pooled_dropout_drops_its_share_and_varies():
 
 
 def test_the_papers_schedule_is_equation_3():
-    recipe = choose(Settings(size="paper"), number_pairs(50), 1e11, None)
+    recipe = choose(Settings(size="paper"), number_pairs(50), lambda width: 1e11, None)
     for step in (1, 4000, 100_000):
         expected = 512**-0.5 * min(step**-0.5, step * 4000**-1.5)
         assert recipe.adam_rate * rate_factor(recipe, step, 0.5) == pytest.approx(expected)

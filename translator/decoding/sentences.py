@@ -128,7 +128,9 @@ def _add(line: Line, text: str, bundle: Bundle) -> None:
     )
 
     readable = "".join(c for c, kind in zip(text, shape, strict=True) if kind != "k")
-    if len(bundle.tokenizer.encode_sources([readable])[0]) > bundle.card.longest and (cut := _seam(text, shape)):
+    if len(bundle.tokenizer.encode_sources([readable])[0]) > bundle.card.longest and (
+        cut := _seam(text, shape)
+    ):
         _add(line, text[:cut], bundle)
         _add(line, text[cut:], bundle)
         return

@@ -12,7 +12,12 @@ from translator.training.recipe import Recipe
 MOMENTUM = 0.9
 # Each (a, b, c) is the a·s + b·s³ + c·s⁵ nearest to 1 over the range of s that the one before leaves.
 # Together they take singular values from [0.004, 1] to about 1, in four rounds where Muon has five.
-NEWTON_SCHULZ = [(8.181, -23.192, 16.515), (3.948, -2.885, 0.538), (3.325, -2.447, 0.49), (2.323, -1.665, 0.406)]
+NEWTON_SCHULZ = [
+    (8.181, -23.192, 16.515),
+    (3.948, -2.885, 0.538),
+    (3.325, -2.447, 0.49),
+    (2.323, -1.665, 0.406),
+]
 
 
 def orthogonalise(x: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ from translator.tokenizer import Tokenizer
 from translator.training.examples import MAX_PIECES, encode
 from translator.training.job import Job
 from translator.training.progress import Note, Report
-from translator.training.recipe import Recipe, choose
+from translator.training.recipe import Recipe, Speed, choose
 from translator.training.settings import Settings
 
 VALID_PAIRS = 500  # enough to choose weights by, and quick to translate
@@ -59,7 +59,7 @@ def read_pairs(settings: Settings, report: Report) -> tuple[Corpus, list[Pair]]:
     return replace(corpus, pairs=[corpus.pairs[i] for i in kept], lines=lines), valid
 
 
-def new_job(settings: Settings, corpus: Corpus, valid: list[Pair], speed: float, report: Report) -> Job:
+def new_job(settings: Settings, corpus: Corpus, valid: list[Pair], speed: Speed, report: Report) -> Job:
     torch.manual_seed(settings.seed or 0)
     base = bundle.load(settings.init) if settings.init else None
     recipe = choose(settings, corpus.pairs, speed, base.card if base else None)

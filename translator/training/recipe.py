@@ -1,7 +1,7 @@
 """One rule that picks a run's sizes and rates from its corpus and its budget. docs/training.md explains it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -14,6 +14,8 @@ from translator.training.settings import Settings
 PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
 MIN_STEPS = 300
+
+Speed = Callable[[int], float]  # a model's width to its `flops`
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,18 @@ class Recipe:
     steps: int = 0  # the budget, or under a time budget the most that is worth taking
 
 
-def has_fast_bf16(device: torch.device) -> bool:
-    """Elsewhere bf16 is emulated, and far slower than fp32."""
+def bf16_pays(device: torch.device, width: int) -> bool:
+    """Without hardware for it, bf16 is far slower than fp32. On a CPU, narrow matrices gain nothing."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device.type == "cpu" and width >= 128 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def flops(device: torch.device, fp32: bool, ranks: int) -> float:
+def flops(device: torch.device, fp32: bool, ranks: int, width: int) -> float:
     """About how much arithmetic training gets done in a second. Not timed, so that a seed means one run."""
     if device.type != "cpu":
         return ranks * (5e12 if device.type == "cuda" else 5e11)
-    per_thread = 150e9 if has_fast_bf16(device) and not fp32 else 30e9
+    per_thread = min(150e9, 0.7e9 * width) if bf16_pays(device, width) and not fp32 else 30e9
     return per_thread * (ranks * torch.get_num_threads()) ** 0.8
 
 
@@ -53,13 +55,12 @@ def count_pieces(pairs: Sequence[Pair]) -> float:
     return sum(len(target.encode()) / 4 + 1 for _, target in pairs)
 
 
-def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card | None) -> Recipe:
+def choose(settings: Settings, pairs: Sequence[Pair], speed: Speed, init: Card | None) -> Recipe:
     pieces = count_pieces(pairs)
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # Little to learn: a narrow language, or few pairs.
     simple = len(words) < 3000
     minutes = settings.minutes or (1.4 if simple and not init else min(10, max(2, round(pieces / 100_000))))
-    work = 60 * minutes * speed
     merges = int(min(6000, max(500, 3 * math.sqrt(pieces))))
 
     def affords(size: str) -> float:
@@ -67,6 +68,7 @@ def choose(settings: Settings, pairs: Sequence[Pair], speed: float, init: Card |
         config = Config(merges, **SIZES[size])
         square, inner = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
         weights = config.encoder_layers * (square + inner) + config.decoder_layers * (2 * square + inner)
+        work = 60 * minutes * speed(config.d_model)
         return settings.steps * 2048 if settings.steps else work / (6 * (weights + merges * config.d_model))
 
     # The largest size that still gets enough training.

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -21,7 +22,7 @@ from translator.training.loop import ENOUGH_TO_CHOOSE, Loop
 from translator.training.prepare import check_unchanged, new_job, read_pairs, resumed_job
 from translator.training.progress import Note, Report
 from translator.training.ranks import Ranks, join
-from translator.training.recipe import flops, has_fast_bf16
+from translator.training.recipe import bf16_pays, flops
 from translator.training.settings import Settings
 
 
@@ -53,7 +54,7 @@ def train(
         )
         if job is None:
             return Outcome(path, Card(**folder.read_manifest(path)["card"]))
-        bf16 = has_fast_bf16(ranks.device) and not job.settings.fp32
+        bf16 = bf16_pays(ranks.device, job.bundle.transformer.config.d_model) and not job.settings.fp32
         with _stop_on_signal() as stopping:
             loop = Loop(job, torch.bfloat16 if bf16 else torch.float32, ranks, report)
             finished = loop.run(started, stopping, lambda: job.save(workplace, resumable=True))
@@ -104,7 +105,8 @@ def _open(
     corpus, valid = read_pairs(settings, report)
     stem = f"{corpus.name}-{corpus.source_language}-{corpus.target_language}".removesuffix("-und")
     path = path or locks.enter_context(shelf.claim(shelf.as_name(stem), exact=overwrite))
-    job = new_job(settings, corpus, valid, flops(ranks.device, bool(settings.fp32), ranks.count), report)
+    speed = partial(flops, ranks.device, bool(settings.fp32), ranks.count)
+    job = new_job(settings, corpus, valid, speed, report)
     _announce(job, path.name, report)
     return path, path / shelf.UNFINISHED if shelf.holds_model(path) else path, job
 
