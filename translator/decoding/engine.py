@@ -13,7 +13,7 @@ from translator.model.transformer import Transformer
 from translator.store.bundle import Bundle, load
 
 MAX_BEAM = 64
-BATCH_PIECES = 8192  # source pieces times the beam; it bounds the cache's memory
+BATCH_PIECES = 4096  # source pieces times the beam; it bounds the cache's memory
 BATCH_ROWS = 256  # sentences times the beam
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
 
