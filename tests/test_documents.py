@@ -59,6 +59,9 @@ def test_a_line_with_nothing_to_read_passes_through(line):
         ("a 🐕 ran", "A 🐕 RAN", ["a ran"]),
         ("see https://a.org/x.Y?z=1, then go.", "SEE https://a.org/x.Y?z=1, THEN GO.", ["see X1Q, then go."]),
         ("Łódź wrote to a.b@c.org.", "Łódź WROTE TO a.b@c.org.", ["X1Q wrote to X2Q."]),
+        ("X2Q is at a.org/b.", "X2Q IS AT a.org/b.", ["X1Q is at X2Q."]),
+        (r"add 1½ to C:\a\b, if x < y.", r"ADD 1½ TO C:\a\b, IF X < Y.", ["add X1Q to X2Q, if x X3Q y."]),
+        ("Go. 'We are shut. Call us.'", "GO. 'WE ARE SHUT. CALL US.'", ["Go.", "'We are shut.", "Call us.'"]),
     ],
 )
 def test_sentences_are_translated_and_the_rest_is_kept(line, translation, read):
@@ -106,7 +109,12 @@ def test_no_character_is_lost_from_any_line(pretrained):
         "1",
         "\u2028",
         "- ",
-        "\x00",
+        "\x01",
+        '"',
+        "(",
+        "½",
+        "<",
+        "X1Q",
     ]
     for _ in range(1500):
         line = "".join(rng.choices(bits, k=rng.randint(1, 25)))
@@ -139,7 +147,11 @@ def test_a_file_reads_the_same_however_it_was_saved(stream, ending, saved, flag)
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"a\nb\ncaf\xe9\n", "Line 3 .*--encoding"), (b"a\n" + b"b" * 100_001, "Line 2 .*100,000")],
+    [
+        (b"a\nb\ncaf\xe9\n", "Line 3 .*--encoding"),
+        ("hi".encode("utf-16-le"), "Line 1 .*--encoding"),
+        (b"a\n" + b"b" * 100_001, "Line 2 .*100,000"),
+    ],
 )
 def test_a_bad_line_is_named(data, message):
     with pytest.raises(TranslatorError, match=message):
@@ -149,10 +161,20 @@ def test_a_bad_line_is_named(data, message):
 def test_t5_keeps_what_it_cannot_spell(t5):
     model = Translator(Engine(t5))
     text = "Read https://example.org/a_b today. The dog is happy 🐕!\n\n  My friend 李明 lives in Berlin."
-    with pytest.warns(UserWarning, match='can\'t read the script of "李明"'):
+    with pytest.warns(UserWarning, match='can\'t spell "李明"'):
         first, blank, last = model.translate(text, to="de").split("\n")
     assert all(part in first for part in ("https://example.org/a_b", "heute", "Hund", "🐕")) and blank == ""
     assert last.startswith("  Mein Freund 李明 ")
+
+
+def test_a_letter_that_t5_cannot_write_is_marked(t5):
+    with pytest.warns(UserWarning, match="lacks a character"):
+        assert Translator(Engine(t5)).translate("Austria is small.", to="de").startswith("\ufffdsterreich")
+
+
+def test_a_sentence_that_comes_back_untranslated_is_doubted():
+    shouted, copied = translate_lines(Shouter(), ["it is late", "IT IS LATE"])
+    assert not shouted.warnings and "as it was" in copied.warnings[0]
 
 
 def test_a_small_model_knows_its_limits(starter):

@@ -55,11 +55,11 @@ def flan(folder):
         "d_kv": 6,
         "d_ff": 40,
         "num_heads": 4,
-        "num_layers": 2,
+        "num_layers": 3,
     }
     config = transformers.T5Config(
         **sizes,
-        num_decoder_layers=3,
+        num_decoder_layers=2,
         feed_forward_proj="gated-gelu",
         tie_word_embeddings=False,
         decoder_start_token_id=0,

@@ -84,6 +84,7 @@ def test_resume_starts_afresh_refuses_changes_and_knows_when_it_is_done(settings
     numbers.write_text(text, "utf-8")
     assert "from step 3" in notes_of(settings, "m", resume=True)
     assert "has finished" in notes_of(settings, "m", resume=True)
+    assert "has finished" in notes_of(Settings(), "m", resume=True, overwrite=True)
 
 
 def test_nothing_is_replaced_unless_asked_and_then_only_at_the_end(settings, at_step):

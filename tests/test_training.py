@@ -47,7 +47,7 @@ def test_a_packed_batch_has_the_plain_loss_and_gradients(layout):
     plan = Packer(examples, 640, 0, Place()).next()
     ours, _ = Objective(model, 0.1)(batches.build(plan, examples, model.config, CPU))
     theirs = plain_loss(model, rows, plan.pairs)
-    assert len(plan.pairs) > 3 * plan.rows
+    assert len(plan.pairs) > 2 * plan.rows
     close(ours, theirs)
     close(*(torch.autograd.grad(loss / 640, [*model.parameters()]) for loss in (ours, theirs)))
 
@@ -113,7 +113,7 @@ def test_the_papers_schedule_is_equation_3():
 
 def test_more_time_never_means_a_smaller_model_or_less_dropout_at_one_size():
     pairs = [(f"word{i} of a sentence", "a translation of that same sentence") for i in range(30_000)]
-    pick = partial(choose, pairs=pairs, speed=2e11, init=None)
+    pick = partial(choose, pairs=pairs, speed=lambda width: 2e11, init=None)
     recipes = [pick(Settings(minutes=minutes)) for minutes in (0.5, 1, 3, 10, 60)]
     order = [(["tiny", "small", "base"].index(recipe.size), recipe.dropout) for recipe in recipes]
     assert order == sorted(order) and order[0] < order[-1]

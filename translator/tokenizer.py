@@ -12,6 +12,7 @@ from typing import NamedTuple
 import sentencepiece
 
 SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
+GAP = "\ufffd"  # for the unknown piece, which T5 writes for each "Ö": its vocabulary has none
 
 
 class Piece(NamedTuple):
@@ -71,7 +72,7 @@ class Vocabulary:
         return [[self.numbering.get(name, self.unknown_id) for name in names] for names in split]
 
     def decode(self, ids: Sequence[int]) -> str:
-        names = [name for name in map(self.name, ids) if name != "<unk>"]
+        names = [GAP if name == "<unk>" else name for name in map(self.name, ids)]
         if self.numbering:  # a joint numbering has pieces that this side's SentencePiece model lacks
             return "".join(names).replace("▁", " ").removeprefix(" ")
         return self._spm.decode_pieces(names) if names else ""

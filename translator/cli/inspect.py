@@ -84,7 +84,7 @@ def inspect(
     from translator.views.console import note
 
     result = answer(Engine.load(model, "cpu"), request)
-    inspection.warn_of_new_words(result)
+    inspection.warn_of_input(result)
     if as_json:
         sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
         sys.stdout.buffer.flush()

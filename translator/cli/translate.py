@@ -43,6 +43,7 @@ def translate(
     from translator.decoding.lines import read_lines
     from translator.store import folder, shelf
 
+    source = None if source == Path("-") else source
     if text and source:
         raise UsageError("Give either TEXT or -i FILE, not both.")
     if text and not "".join(text).strip():
@@ -67,6 +68,7 @@ def translate(
         from translator.decoding.documents import translate_lines
         from translator.decoding.engine import Engine
         from translator.decoding.switches import make_probe
+        from translator.views.console import note
         from translator.views.progress import meter
         from translator.views.translation import Printer
 
@@ -88,6 +90,8 @@ def translate(
             printer.show(translate_lines(engine, lines, to, beam, n_best or 1, probe))
             advance(sum(len(line.encode(encoding or "utf-8")) + 1 for line in lines))
         printer.finish()
+        if text and len(text) > 2 and all(word.isascii() and " " not in word for word in text):
+            note("Each argument is translated apart. Put a sentence in quotes.")
         if not (printer.count or prompting):
             raise TranslatorError(f"{source or 'The input'} is empty. Give some text to translate.")
 

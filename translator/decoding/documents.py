@@ -50,7 +50,7 @@ def translate_lines(
             _join(engine, line, found, n_best, spaced) if line.sentences else [Alternative(text, 0.0)]
         )
         best = [found[sentence.text][0] for sentence in line.sentences]
-        warnings = list(doubts(bundle, line.sentences, best, line.foreign))
+        warnings = list(doubts(engine, line, best))
         results.append(
             Translation(text, alternatives[0].translation, alternatives[0].score, alternatives, warnings)
         )

@@ -11,6 +11,7 @@ from translator.errors import UsageError
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 from translator.store.bundle import Bundle, load
+from translator.tokenizer import GAP
 
 MAX_BEAM = 64
 BATCH_PIECES = 4096  # source pieces times the beam; it bounds the cache's memory
@@ -83,7 +84,7 @@ class Engine:
     @cached_property
     def _blanks(self) -> list[int]:
         rows = len(self.bundle.transformer.output_table)
-        return [piece for piece in range(rows) if not self.text(Hypothesis([piece], 0)).strip("\ufffd")]
+        return [piece for piece in range(rows) if not self.text(Hypothesis([piece], 0)).strip(GAP)]
 
 
 def _loops(ids: list[int]) -> bool:

@@ -17,6 +17,10 @@ def check_line(text: str, number: int) -> str:
         raise TranslatorError(
             f"Line {number:,} has more than {MAX_LINE:,} characters. Break it into shorter lines."
         )
+    if "\0" in text:
+        raise TranslatorError(
+            f"Line {number:,} has a NUL, as UTF-16 does. Name its encoding with --encoding."
+        )
     if re.search("[\ud800-\udfff]", text):  # how Python hands over a command line's bad bytes
         raise TranslatorError(f"Line {number:,} is not valid UTF-8. Check your terminal's encoding.")
     return text

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import sentencex
 
@@ -17,12 +18,16 @@ _MARGIN = re.compile(r"\s*(?:(?:[-*+•>]|#+|\d{1,3}[.)])\s+)*")  # indentation 
 _CHINESE_STOP = re.compile(
     r"(?<=[。！？])(?=[^。！？”’」』）\s])"
 )  # sentencex misses one before a Latin letter
-_ADDRESS = re.compile(
-    rf"(?:\b(?:https?|ftp)://|\bwww\.)[^\s<>\"“”，。！？；（）{UNSPACED}]*[\w/=#&%](?<![{UNSPACED}])"
-    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
+_OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
+# Web and mail addresses, keycap emoji, and whatever looks like one of our stand-ins.
+_VERBATIM = re.compile(
+    r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
+    rf"[^\s<>\"“”，。！？；（）{UNSPACED}]*[\w/=#&%](?<![{UNSPACED}])"
+    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\d\ufe0f?\u20e3|X\d+Q",
     re.ASCII,
 )
 _WORD = re.compile(rf"[^\W{UNSPACED}]+")
+_TOKEN = re.compile(rf"[^\s{UNSPACED}，。！？；]*[^\s{UNSPACED}，。！？；.,;:!?]")
 # Where to split a long sentence, from the best place to the worst.
 _SEAMS = [re.compile(seam) for seam in (r"[.!?;:]\s|[；：]", r",\s|[，、]", r"\s", r".")]
 
@@ -90,11 +95,15 @@ def split(text: str, bundle: Bundle) -> Line:
 
 def _sentences(text: str, language: str) -> Iterator[str]:
     """Joined, these are `text`."""
-    addresses = [match.span() for match in _ADDRESS.finditer(text)]
+    addresses = [match.span() for match in _VERBATIM.finditer(text)]
     cuts, at = {match.end() for match in _CHINESE_STOP.finditer(text)}, 0
-    for sentence in sentencex.segment(language, text):
-        at = max(at, text.find(sentence.strip(), at))
-        cuts.add(at)
+    # sentencex keeps a whole quotation together, and a model that gets many sentences drops some.
+    unquoted = _OPENER.sub(" ", text)
+    for sentence in sentencex.segment(language, unquoted):
+        at = cut = max(at, unquoted.find(sentence.strip(), at))
+        while cut and text[cut - 1] != unquoted[cut - 1]:
+            cut -= 1
+        cuts.add(cut)
         at += len(sentence.strip())
     inner = sorted(cut for cut in cuts if not any(start < cut < end for start, end in addresses))
     return (text[start:end] for start, end in zip([0, *inner], [*inner, len(text)], strict=True))
@@ -105,55 +114,54 @@ def _add(line: Line, text: str, bundle: Bundle) -> None:
         line.parts.append(text)
         return
     text = unicodedata.normalize("NFC", text)
-    pieces = bundle.tokenizer.source_pieces(re.sub(r"\s", " ", text))
-    keep = [False] * len(text)
-
-    def protect(start: int, end: int) -> None:
-        keep[start:end] = [True] * (end - start)
-
-    for piece in pieces:
-        if not piece.known:
-            protect(piece.start, piece.end)
-    for word in _WORD.finditer(text):  # half a word would mean nothing
-        if any(keep[word.start() : word.end()]):
-            protect(*word.span())
-    letters = keep.copy()
-    for address in _ADDRESS.finditer(text):
-        protect(*address.span())
-        letters[address.start() : address.end()] = [False] * len(address[0])
-    # "k" for each character to keep. Emoji hold joiners and variation marks that T5 would drop unseen.
-    shape = "".join(
-        "k" if k or c in "\u200d\ufe0f" else " " if c.isspace() else "t"
-        for c, k in zip(text, keep, strict=True)
-    )
-
-    readable = "".join(c for c, kind in zip(text, shape, strict=True) if kind != "k")
-    if len(bundle.tokenizer.encode_sources([readable])[0]) > bundle.card.longest and (
-        cut := _seam(text, shape)
-    ):
-        _add(line, text[:cut], bundle)
-        _add(line, text[cut:], bundle)
-        return
-    line.foreign += filter(
-        has_words, "".join(c if k else " " for c, k in zip(text, letters, strict=True)).split()
-    )
-    start, end = shape.find("t"), shape.rfind("t") + 1
-    if not has_words(readable):
-        line.parts.append(text)
-        return
-    # A word or an address at either end may be the subject or the object, so a stand-in keeps it inside.
     marked = bundle.card.pretrained is not None
+    shape, foreign = _shape(text, bundle, marked)
+    if not has_words("".join(c for c, kind in zip(text, shape, strict=True) if kind == "t")):
+        line.parts.append(text)
+        line.foreign += foreign
+        return
+    start, end = shape.find("t"), shape.rfind("t") + 1
+    # A word or an address at either end may be the subject or the object, so a stand-in keeps it inside.
     if marked and _stands_in(text[:start]):
         start = len(text) - len(text.lstrip())
     if marked and _stands_in(text[end:]):
         end = len(text.rstrip())
-    edges = [
-        start,
-        *(at for run in re.compile(r"k(?:[k ]*k)?").finditer(shape, start, end) for at in run.span()),
-        end,
-    ]
-    runs = [text[a:b] for a, b in zip(edges, edges[1:], strict=False)]
-    line.parts += [text[:start], Sentence(runs[::2], runs[1::2], marked), text[end:]]
+    spans = (run.span() for run in re.compile(r"k(?:[k ]*k)?").finditer(shape, start, end))
+    runs = [text[a:b] for a, b in pairwise([start, *chain.from_iterable(spans), end])]
+    sentence = Sentence(runs[::2], runs[1::2], marked)
+    [ids] = bundle.tokenizer.encode_sources([sentence.text])
+    if len(ids) > bundle.card.longest and (cut := _seam(text, shape)):
+        _add(line, text[:cut], bundle)
+        _add(line, text[cut:], bundle)
+    else:
+        line.parts += [text[:start], sentence, text[end:]]
+        line.foreign += foreign
+
+
+def _shape(text: str, bundle: Bundle, marked: bool) -> tuple[str, list[str]]:
+    """For each character, "t" to translate it, "k" to keep it, or a space; and the words that can't be spelt."""
+    shape = [" " if c.isspace() else "t" for c in text]
+
+    def keep(start: int, end: int) -> None:
+        shape[start:end] = "k" * (end - start)
+
+    for piece in bundle.tokenizer.source_pieces(re.sub(r"\s", " ", text)):
+        if not piece.known:
+            keep(piece.start, piece.end)
+    for token in _TOKEN.finditer(text) if marked else ():
+        # A path or a formula stays in one piece. So does "1½", which T5's tokenizer would read as 112.
+        kinds = zip(token[0], shape[token.start() : token.end()], strict=True)
+        if any(unicodedata.category(c) == "No" or (kind == "k" and _technical(c)) for c, kind in kinds):
+            keep(*token.span())
+    for word in _WORD.finditer(text):  # half a word would mean nothing
+        if "k" in shape[word.start() : word.end()]:
+            keep(*word.span())
+    unspelt = _VERBATIM.sub(lambda match: " " * len(match[0]), text)
+    words = "".join(c if kind == "k" else " " for c, kind in zip(unspelt, shape, strict=True)).split()
+    # Emoji hold joiners and variation marks that T5 would drop unseen.
+    for match in chain(_VERBATIM.finditer(text), re.finditer("[\u200d\ufe0f]", text)):
+        keep(*match.span())
+    return "".join(shape), list(filter(has_words, words))
 
 
 def _seam(text: str, shape: str) -> int | None:
@@ -166,8 +174,13 @@ def _seam(text: str, shape: str) -> int | None:
     return None
 
 
+def _technical(character: str) -> bool:
+    """A sign of mathematics, money or code, whose place matters more than an emoji's or a quote's."""
+    return character in "\\{}^`" or unicodedata.category(character) in ("Sm", "Sc")
+
+
 def _stands_in(kept: str) -> bool:
-    return any(map(str.isalnum, kept))
+    return any(c.isalnum() or _technical(c) for c in kept)
 
 
 def _mark(index: int) -> str:

@@ -52,12 +52,16 @@ def parse_head(text: str, config: Config) -> Head:
     return head
 
 
+def parse_heads(texts: Iterable[str], config: Config) -> list[Head]:
+    return sorted({parse_head(text, config) for text in ([texts] if isinstance(texts, str) else texts)})
+
+
 def make_probe(config: Config, ablate: Iterable[str] = (), window: int | None = None) -> Probe:
     """A probe that zeroes the output of each head in `ablate`, and narrows self-attention to `window`."""
     if window is not None and window < 0:
         raise UsageError("--window can't be negative. Give 0 or more.")
     off: dict[Site, list[int]] = {}
-    for kind, layer, head in (parse_head(text, config) for text in ablate):
+    for kind, layer, head in parse_heads(ablate, config):
         off.setdefault(Site(kind, layer), []).append(head - 1)
     return Probe({site: partial(_silence, heads) for site, heads in off.items()}, window)
 

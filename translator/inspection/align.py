@@ -49,7 +49,7 @@ def agreeing(maps: dict[Reading, Array]) -> list[Reading]:
     """Choose without people's links: all heads vote, and those that agree most with the result vote again."""
     # A head's two readings are one word apart, and agree with themselves alike. Writing a word needs its
     # source, so that reading has the first vote.
-    chosen = [(head, reads) for head, reads in maps if not reads]
+    chosen = [reading for reading in maps if not reading[1]]
     for _ in range(3):
         sources, targets = np.array(_mutual(maps, chosen)).T
         support = {r: np.sqrt(_shares(m, 0) * _shares(m, 1))[targets, sources].sum() for r, m in maps.items()}

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from translator.corpus.languages import language_code, language_name
 from translator.corpus.starter import EXAMPLE
 from translator.decoding.engine import Engine
-from translator.decoding.switches import Head, check_head, make_probe, parse_head
+from translator.decoding.switches import Head, check_head, make_probe, parse_heads
+from translator.errors import UsageError
 from translator.inspection.request import Request
 from translator.inspection.trace import KINDS, Array, Trace, translate
 from translator.inspection.words import Word, locate, names, plainly
@@ -43,8 +45,7 @@ class Scene:
 
     @property
     def off(self) -> list[Head]:
-        config = self.engine.bundle.transformer.config
-        return sorted({parse_head(text, config) for text in self.request.ablate})
+        return parse_heads(self.request.ablate, self.engine.bundle.transformer.config)
 
     def query(self, name: str) -> int:
         return locate(name, self.queries, "sentence" if self.kind == "encoder" else "translation")
@@ -54,7 +55,9 @@ class Scene:
 
 
 def set_scene(engine: Engine, request: Request) -> Scene:
-    config = engine.bundle.transformer.config
+    config, language = engine.bundle.transformer.config, engine.bundle.card.source_language
+    if not request.sentence and language_code(language) not in ("en", "und", "mul"):
+        raise UsageError(f"The example sentence is English. Give a sentence in {language_name(language)}.")
     kind = KINDS[KINDS.index(request.kind or "encoder")]
     if config.encoder != "attention" and not request.kind and not request.reach:
         # These ask for no encoder attention, so an encoder without any is no obstacle.

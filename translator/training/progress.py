@@ -22,3 +22,7 @@ class Progress:
 
 
 Report = Callable[[Note | Progress], None]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

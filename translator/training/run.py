@@ -20,7 +20,7 @@ from translator.store.card import Card
 from translator.training.job import Job
 from translator.training.loop import ENOUGH_TO_CHOOSE, Loop
 from translator.training.prepare import check_unchanged, new_job, read_pairs, resumed_job
-from translator.training.progress import Note, Report
+from translator.training.progress import Note, Report, count
 from translator.training.ranks import Ranks, join
 from translator.training.recipe import bf16_pays, flops
 from translator.training.settings import Settings
@@ -35,6 +35,7 @@ class Outcome:
     score_before: float | None = None  # of the model that was fine-tuned
     sample: str = ""
     attention: bool = True  # whether its encoder has any
+    trained: bool = True  # false if --resume found nothing left to do
 
 
 def train(
@@ -53,7 +54,7 @@ def train(
             lambda: _open(settings, name, resume, overwrite, ranks, locks, report)
         )
         if job is None:
-            return Outcome(path, Card(**folder.read_manifest(path)["card"]))
+            return Outcome(path, Card(**folder.read_manifest(path)["card"]), trained=False)
         bf16 = bf16_pays(ranks.device, job.bundle.transformer.config.d_model) and not job.settings.fp32
         with _stop_on_signal() as stopping:
             loop = Loop(job, torch.bfloat16 if bf16 else torch.float32, ranks, report)
@@ -85,7 +86,8 @@ def _open(
     if path and shelf.holds_model(path):
         if resume:
             model, extras = bundle.read(workplace := shelf.run_folder(path), whole=True)
-            if extras.state or not overwrite:
+            # With no setting to start afresh from, a user's model would be replaced by the starter.
+            if extras.state or not overwrite or settings == Settings():
                 settings = settings.continuing(extras.run["settings"])
                 corpus, valid = read_pairs(settings, report)
                 check_unchanged(corpus, valid, extras)
@@ -115,8 +117,10 @@ def _announce(job: Job, name: str, report: Report) -> None:
     card, recipe, settings = job.bundle.card, job.recipe, job.settings
     target = card.target(None)
     pair = f"{language_name(card.source_language)} to {language_name(target)}, " if target != "und" else ""
-    report(Note(f"Training {name}: {pair}{len(job.examples):,} pairs, validated on {len(job.valid):,}."))
-    budget = f"{recipe.seconds / 60:g} min" if recipe.seconds else f"{recipe.steps:,} steps"
+    report(
+        Note(f"Training {name}: {pair}{count(len(job.examples), 'pair')}, validated on {len(job.valid):,}.")
+    )
+    budget = f"{recipe.seconds / 60:g} min" if recipe.seconds else count(recipe.steps, "step")
     chosen = "" if settings.minutes or settings.steps else " (chosen for this corpus; see --minutes)"
     report(Note(f"Size {card.size}, {card.parameters / 1e6:.1f}M parameters, for {budget}{chosen}."))
     if job.examples.links and card.guided:

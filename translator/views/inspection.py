@@ -6,6 +6,7 @@ from itertools import groupby
 from rich.text import Text
 
 from translator.decoding.doubts import never_trained
+from translator.decoding.sentences import split
 from translator.decoding.switches import Head
 from translator.inspection.align import Alignment
 from translator.inspection.explain import Explanation
@@ -38,11 +39,16 @@ def notes(result: Inspection) -> list[str]:
     return scene.choices + ["Draw one head with --layer N --head N."] * overview
 
 
-def warn_of_new_words(result: Inspection) -> None:
+def warn_of_input(result: Inspection) -> None:
     scene = result._scene
-    seen, text = scene.engine.bundle.seen, f"{scene.trace.source.text} {scene.request.compare or ''}"
-    if seen and (new := seen.new_words(text)):
-        warn(never_trained(new))
+    bundle, text = scene.engine.bundle, scene.trace.source.text
+    if bundle.seen and (new := bundle.seen.new_words(f"{text} {scene.request.compare or ''}")):
+        warn(never_trained(new, bundle.card))
+    if [sentence.text for sentence in split(text, bundle).sentences] != [text]:
+        warn(
+            "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
+            "and set aside what the model can't spell."
+        )
 
 
 def lines(result: Inspection, width: int) -> list[Text]:

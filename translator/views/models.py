@@ -30,7 +30,7 @@ def show_models(entries: list[Entry]) -> None:
         if card := entry.card:
             table.add_row(
                 entry.name + " (unfinished)" * entry.resumable,
-                plain(f"{card.source_language} → {','.join(card.targets)}"),
+                plain(f"{card.source_language} → {','.join(card.targets)}".replace("→ und", "→ ?")),
                 plain(f"{card.size} {card.parameters / 1e6:.1f}M"),
                 "-" if card.score is None else f"{card.score:.1f}",
                 plain(card.date[:16].replace("T", " ")),

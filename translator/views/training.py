@@ -62,6 +62,8 @@ def show_outcome(outcome: Outcome) -> None:
     def say(text: str, style: str | None = None) -> None:
         out.print(plain(text), style=style, soft_wrap=True)
 
+    if not outcome.trained:
+        return
     if not outcome.finished:
         state = "is usable as it is" if outcome.replaced else "stays as it was until the new run ends"
         say(f"Stopped and saved. {name} {state}. To go on:")
