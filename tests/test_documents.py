@@ -59,6 +59,7 @@ def test_a_line_with_nothing_to_read_passes_through(line):
         ("a 🐕 ran", "A 🐕 RAN", ["a ran"]),
         ("see https://a.org/x.Y?z=1, then go.", "SEE https://a.org/x.Y?z=1, THEN GO.", ["see X1Q, then go."]),
         ("Łódź wrote to a.b@c.org.", "Łódź WROTE TO a.b@c.org.", ["X1Q wrote to X2Q."]),
+        ("'Why?' she asked.", "'WHY?' SHE ASKED.", ["'Why?' she asked."]),
         ("X2Q is at a.org/b.", "X2Q IS AT a.org/b.", ["X1Q is at X2Q."]),
         (r"add 1½ to C:\a\b, if x < y.", r"ADD 1½ TO C:\a\b, IF X < Y.", ["add X1Q to X2Q, if x X3Q y."]),
         ("Go. 'We are shut. Call us.'", "GO. 'WE ARE SHUT. CALL US.'", ["Go.", "'We are shut.", "Call us.'"]),

@@ -36,7 +36,7 @@ LAYOUTS = {
 @cache
 def tiny(prefix=(), **fields):
     tokenizer = Tokenizer.learn(
-        [SENTENCE, "a cat", "the dog"] * 3, [TARGET, "动物太累了。", "动物"] * 3, 40, fold=True, joint=True
+        [SENTENCE, "a cat", "the dog"] * 3, [TARGET, "动物太累了。", "动物"] * 3, 20, fold=True, joint=True
     )
     torch.manual_seed(0)
     config = Config(len(tokenizer.source), 3, 2, d_model=16, heads=4, d_k=6, d_ff=32, **fields)

@@ -44,6 +44,12 @@ def _run() -> int:
     return 0
 
 
+def keep_few_kernels() -> None:
+    """oneDNN keeps a kernel for each shape. Search meets a thousand, which fill 400 MiB; training needs them kept."""
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, "16")
+
+
 def _keep_freed_memory() -> None:
     """glibc hands large blocks back to the system, and the next step's tensors then fault them in again."""
     if sys.platform == "linux":

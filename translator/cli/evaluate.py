@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from translator.cli import keep_few_kernels
 from translator.cli.options import Ablate, Beam, Columns, Device, Encoding, From, Json, Model, To, Window
 
 
@@ -37,6 +38,7 @@ def evaluate(
     from translator.views.corpus import drop_lines
     from translator.views.progress import meter
 
+    keep_few_kernels()
     engine = Engine.load(model, device)
     probe = make_probe(engine.bundle.transformer.config, ablate or (), window)
     pairs = evaluation.read_test_set(engine.bundle.card, corpus, source, to, encoding, columns)

@@ -9,6 +9,7 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
+from translator.cli import keep_few_kernels
 from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Json, Model, To, Window
 from translator.errors import TranslatorError, UsageError
 
@@ -72,6 +73,7 @@ def translate(
         from translator.views.progress import meter
         from translator.views.translation import Printer
 
+        keep_few_kernels()
         engine = Engine.load(model, device)
         engine.bundle.card.target(to)
         probe = make_probe(engine.bundle.transformer.config, ablate or (), window)

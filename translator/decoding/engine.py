@@ -14,7 +14,7 @@ from translator.store.bundle import Bundle, load
 from translator.tokenizer import GAP
 
 MAX_BEAM = 64
-BATCH_PIECES = 4096  # source pieces times the beam; it bounds the cache's memory
+BATCH_PIECES = 7168  # source pieces times the beam; it bounds the cache's memory
 BATCH_ROWS = 256  # sentences times the beam
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
 

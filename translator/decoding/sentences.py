@@ -19,6 +19,7 @@ _CHINESE_STOP = re.compile(
     r"(?<=[。！？])(?=[^。！？”’」』）\s])"
 )  # sentencex misses one before a Latin letter
 _OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
+_CLOSED = re.compile(r"""[)\]"”’'»],? $""")
 # Web and mail addresses, keycap emoji, and whatever looks like one of our stand-ins.
 _VERBATIM = re.compile(
     r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
@@ -103,7 +104,8 @@ def _sentences(text: str, language: str) -> Iterator[str]:
         at = cut = max(at, unquoted.find(sentence.strip(), at))
         while cut and text[cut - 1] != unquoted[cut - 1]:
             cut -= 1
-        cuts.add(cut)
+        if not (text[at : at + 1].islower() and _CLOSED.search(text, max(0, at - 3), at)):  # "Why?" she asked.
+            cuts.add(cut)
         at += len(sentence.strip())
     inner = sorted(cut for cut in cuts if not any(start < cut < end for start, end in addresses))
     return (text[start:end] for start, end in zip([0, *inner], [*inner, len(text)], strict=True))
