@@ -17,7 +17,7 @@ from translator.model.probe import NO_PROBE, Probe
 @dataclass(frozen=True)
 class Alternative:
     translation: str
-    score: float  # the log probability over the length penalty, summed over the line's sentences
+    score: float  # the mean log probability of a piece, summed over the line's sentences
 
 
 @dataclass(frozen=True)

@@ -21,17 +21,13 @@ class Hypothesis(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.log_probability / length_penalty(len(self.ids) + 1)
+        """The length penalty: each piece lowers a probability, so without the division the shortest would win."""
+        return self.log_probability / (len(self.ids) + 1)
 
     @property
     def confidence(self) -> float:
         """The geometric mean of its pieces' probabilities."""
-        return math.exp(self.log_probability / (len(self.ids) + 1))
-
-
-def length_penalty(length: int) -> float:
-    """Each piece lowers a probability, so without this the shortest would win (Wu et al., 2016; α = 1)."""
-    return (5 + length) / 6
+        return math.exp(self.score)
 
 
 def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> Tensor:
@@ -85,7 +81,7 @@ def beam_search(
                     found.append(Hypothesis(pieces[row, slot, 1:-1].tolist(), total))
                 elif length < limit:
                     # A total can only fall, so this is the best score that it could still end with.
-                    hope = max(hope, total / length_penalty(limit))
+                    hope = max(hope, total / limit)
             if length >= limit and not found:
                 found.append(Hypothesis(pieces[row, 0, 1:].tolist(), sums[0], ended=False))
             found.sort(key=lambda hypothesis: -hypothesis.score)

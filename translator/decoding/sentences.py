@@ -19,7 +19,7 @@ _CHINESE_STOP = re.compile(
     r"(?<=[。！？])(?=[^。！？”’」』）\s])"
 )  # sentencex misses one before a Latin letter
 _OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
-_CLOSED = re.compile(r"""[)\]"”’'»],? $""")
+_GOES_ON = re.compile(r"""[)\],;]|(?<=[)\]"”’'»] )[a-zà-ÿ]""")  # as in: "Why?" she asked.
 # Web and mail addresses, keycap emoji, and whatever looks like one of our stand-ins.
 _VERBATIM = re.compile(
     r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
@@ -104,7 +104,7 @@ def _sentences(text: str, language: str) -> Iterator[str]:
         at = cut = max(at, unquoted.find(sentence.strip(), at))
         while cut and text[cut - 1] != unquoted[cut - 1]:
             cut -= 1
-        if not (text[at : at + 1].islower() and _CLOSED.search(text, max(0, at - 3), at)):  # "Why?" she asked.
+        if not _GOES_ON.match(text, at):
             cuts.add(cut)
         at += len(sentence.strip())
     inner = sorted(cut for cut in cuts if not any(start < cut < end for start, end in addresses))
