@@ -88,8 +88,8 @@ def report() -> None:
         speed.loglog(LENGTHS, row["milliseconds"], marker=marker)
     quality.set(ylabel=f"Multi30k BLEU after {MINUTES} minutes")
     quality.margins(y=0.1)
-    pronouns.set(xlabel='words from the referent to "it"', ylabel="right pronoun, %")
-    pronouns.legend()
+    pronouns.set(xlabel='words from the referent to "it"', ylabel="right pronoun, %", ylim=(0, 105))
+    pronouns.legend(loc="lower right")
     speed.set(xlabel="pieces in the sentence", ylabel="encoder time, ms")
     figure.savefig(ROOT / "docs" / "encoders.png", dpi=100)
 
