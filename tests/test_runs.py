@@ -210,7 +210,7 @@ def test_a_reader_always_gets_one_whole_save(settings, home):
         "import sys, pathlib, itertools; from translator.store import folder\n"
         "path = pathlib.Path(sys.argv[1]); manifest, files = folder.read(path)\n"
         "for n in itertools.count():\n"
-        "    folder.write(path, manifest | {'n': n}, files | {'n.json': str(n).encode()}); print(flush=True)"
+        "    folder.write(path, manifest | {'n': n}, [*files.items(), ('n.json', str(n).encode())]); print(flush=True)"
     )
     with subprocess.Popen([sys.executable, "-c", saver, home / "m"], stdout=subprocess.PIPE) as process:
         process.stdout.readline()

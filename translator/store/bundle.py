@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from translator.store.seen import Seen
 from translator.tokenizer import Tokenizer
 
 Weights = dict[str, Tensor]
+MOMENTS = ("mean", "square")  # Adam's, each as large as the model, so each has a file of its own
 
 
 @dataclass
@@ -51,20 +53,24 @@ def assemble(config: Config, weights: Mapping[str, Tensor]) -> Transformer:
 def save(path: Path, bundle: Bundle, weights: Weights, extras: Extras) -> None:
     history = {f"{step}/{name}": value for step, old in extras.history.items() for name, value in old.items()}
     seen = {name: torch.from_numpy(value) for name, value in vars(bundle.seen).items()} if bundle.seen else {}
-    groups = {"weights": weights, "seen": seen, "history": history, "run": extras.state}
-    files = {f"{role}.safetensors": safetensors.torch.save(group) for role, group in groups.items() if group}
+    groups = {"weights": weights, "seen": seen, "history": history}
+    for key, value in extras.state.items():
+        kind = key.partition("/")[0]
+        groups.setdefault(kind if kind in MOMENTS else "run", {})[key] = value
+    files = ((f"{role}.safetensors", safetensors.torch.save(one)) for role, one in groups.items() if one)
     manifest = {
         "card": asdict(bundle.card),
         "config": asdict(bundle.transformer.config),
         "fold": bundle.tokenizer.fold,
         "run": extras.run,
     }
-    folder.write(path, manifest, files | bundle.tokenizer.to_files())
+    folder.write(path, manifest, chain(files, bundle.tokenizer.to_files().items()))
 
 
 def read(path: Path, whole: bool = False) -> tuple[Bundle, Extras]:
     """The model in one of our folders. Its history and its run's state are read only if `whole`."""
-    manifest, files = folder.read(path, without=() if whole else ("history.safetensors", "run.safetensors"))
+    skipped = () if whole else ("history", "run", *MOMENTS)
+    manifest, files = folder.read(path, without=[f"{role}.safetensors" for role in skipped])
 
     def tensors(role: str) -> Weights:
         name = f"{role}.safetensors"
@@ -75,7 +81,8 @@ def read(path: Path, whole: bool = False) -> tuple[Bundle, Extras]:
         seen = {name: value.numpy() for name, value in tensors("seen").items()}
         tokenizer = Tokenizer.from_files(files, manifest["fold"])
         card = Card(**manifest["card"])
-        extras = Extras(run=manifest["run"], state=tensors("run"))
+        state = {key: value for role in ("run", *MOMENTS) for key, value in tensors(role).items()}
+        extras = Extras(run=manifest["run"], state=state)
         for key, value in tensors("history").items():
             step, name = key.split("/")
             extras.history.setdefault(int(step), {})[name] = value

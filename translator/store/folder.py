@@ -49,14 +49,18 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         ) from error
 
 
-def write(folder: Path, manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
-    names = {role: _name(role, data) for role, data in files.items()}
-    text = json.dumps({"format": FORMAT, **manifest, "files": names}, indent=1, ensure_ascii=False)
+def write(folder: Path, manifest: Mapping[str, Any], files: Iterable[tuple[str, bytes]]) -> None:
+    """Each of `files` is a role and its data. They come one by one, so that a large model's need not fit together."""
+    names = {}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, data in [*zip(names.values(), files.values(), strict=True), (MANIFEST, text.encode())]:
-            with replacing(folder / name) as file:
+        for role, data in files:
+            names[role] = _name(role, data)
+            with replacing(folder / names[role]) as file:
                 file.write(data)
+        text = json.dumps({"format": FORMAT, **manifest, "files": names}, indent=1, ensure_ascii=False)
+        with replacing(folder / MANIFEST) as file:
+            file.write(text.encode())
     except OSError as error:
         raise TranslatorError(
             f"Can't save to {folder}: {error.strerror}. What was saved before is whole. "
