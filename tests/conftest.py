@@ -13,6 +13,14 @@ SHARED = Path(__file__).parents[2] / "shared"
 STARTER_STEPS = 900
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes every test that needs the starter model, so that it is trained once."""
+    for item in items:
+        if "starter_home" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("starter"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the developer's own models."""
