@@ -15,7 +15,7 @@ from translator.decoding.engine import Engine
 from translator.inspection.align import Alignment, agreeing, align, candidates, link
 from translator.inspection.trace import translate
 from translator.model.probe import NO_PROBE
-from translator.store import bundle
+from translator.store.loading import load
 
 CHOOSING = 224
 Links = set[tuple[int, int]]
@@ -44,7 +44,7 @@ def main() -> None:
     args = parser.parse_args()
     pairs = [line.split("|||") for line in (args.folder / "enfr.src-tgt").read_text("utf-8").splitlines()]
     golds = [read_gold(line) for line in (args.folder / "enfr.gold").read_text("utf-8").splitlines()]
-    engine = Engine(bundle.load(args.model))
+    engine = Engine(load(args.model))
     traces = [translate(engine, source, "fr", NO_PROBE, False, target) for source, target in pairs]
     cases = [(trace, candidates(trace)) for trace in traces]
     readings = list(cases[0][1])
@@ -55,7 +55,7 @@ def main() -> None:
         print(f"  {head}, {'reading' if reads else 'writing'} the word {alone[head, reads]:6.1f}")
 
     methods = {
-        "--align": [align(engine.bundle.transformer, trace) for trace in traces],
+        "--align": [align(engine.checkpoint.transformer, trace) for trace in traces],
         "heads chosen without people's links": [link(trace, maps, agreeing(maps)) for trace, maps in cases],
         "the mean of all heads, writing": [link(*case, [r for r in readings if not r[1]]) for case in cases],
     }

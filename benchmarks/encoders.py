@@ -19,7 +19,7 @@ from common import EN_DE, MULTI30K, ROOT, TRANSLATOR, WORK, measure, record, res
 from translator import Translator
 from translator.corpus import read_corpus, sentence_key
 from translator.corpus.starter.splits import generate
-from translator.store import bundle
+from translator.store.loading import load
 
 MINUTES = 2
 LENGTHS = (8, 16, 32, 64, 128, 256, 512, 1024)
@@ -49,7 +49,7 @@ def pronoun(french: str) -> list[str]:
 
 @torch.inference_mode()
 def milliseconds(name: str, length: int) -> float:
-    model, source = bundle.load(str(MODELS / name)).transformer, torch.full((1, length), 300)
+    model, source = load(str(MODELS / name)).transformer, torch.full((1, length), 300)
     return 1000 * statistics.median(timeit.repeat(lambda: model.encode(source), number=1, repeat=41))
 
 
@@ -64,12 +64,12 @@ def run(encoder: str, cases: dict[str, list[tuple[str, str]]]) -> None:
         right[name] = 100 * statistics.mean(
             pronoun(a) == pronoun(b) for a, (_, b) in zip(found, pairs, strict=True)
         )
-    card = bundle.load(str(MODELS / captions.name)).card
+    metadata = load(str(MODELS / captions.name)).metadata
     record(
         "encoders",
         encoder,
-        parameters=card.parameters,
-        steps=card.steps,
+        parameters=metadata.parameters,
+        steps=metadata.steps,
         starter=starter.evaluate().bleu,
         multi30k=captions.evaluate(MULTI30K / "test_2016_flickr").bleu,
         pronouns=right,

@@ -14,7 +14,10 @@ import time
 
 from common import EN_DE, ENVIRONMENT, MULTI30K, TRANSLATOR, WORK, measure
 
-from translator.store import bundle, folder
+from translator.store import folder
+from translator.store.checkpoint import (
+    read_checkpoint,
+)
 
 EAGER = (
     "from translator.training import loop; loop.SAVE_SECONDS = loop.SAVE_GAP = 0\n"
@@ -49,7 +52,7 @@ for _ in range(KILLS):
         assert process.poll() is None, "the run ended before it was killed"
         process.kill()
     if step or (killed / folder.MANIFEST).exists():
-        before, step = step, bundle.read(killed, whole=True)[1].run["state"]["step"]
+        before, step = step, read_checkpoint(killed, whole=True)[1].run["log"]["step"]
         assert step >= before
         inside += any(killed.glob(f".*.{process.pid}.part"))
 

@@ -68,7 +68,7 @@ def starter(starter_home):
 @pytest.fixture(scope="session")
 def t5():
     try:
-        return Translator.load("t5-small", device="cpu")._engine.bundle
+        return Translator.load("t5-small", device="cpu")._engine.checkpoint
     except TranslatorError as error:
         pytest.skip(f"t5-small is not to be had: {error}")
 

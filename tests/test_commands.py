@@ -2,6 +2,7 @@
 
 import json
 import os
+import pstats
 import pty
 import re
 import shlex
@@ -94,8 +95,15 @@ def test_evaluate_warns_of_sentences_that_were_trained_on(run, trained, tmp_path
     assert "trained on 3 of these 4" in run("evaluate", "--corpus", path).stderr
 
 
+def test_a_profiler_gets_to_write_its_file(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "cProfile", "-o", tmp_path / "out", "-m", "translator", "models"], check=True
+    )
+    assert pstats.Stats(str(tmp_path / "out")).total_calls > 1000
+
+
 def test_chinese_is_scored_by_character():
-    from translator.decoding.scoring import score
+    from translator.evaluation import score
 
     scores = score(["动物没有过马路了"], ["动物没有过马路。"], "cmn")
     assert "tok:zh" in scores.signature and scores.bleu > 70

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from translator.cli.corpus import corpus as corpus_command
 from translator.corpus import Drop, files, has_split, read_corpus
-from translator.corpus.languages import language_code, language_name
 from translator.errors import TranslatorError, UsageError
+from translator.languages import language_code, language_name
 
 PAIRS = [("Hello, Tom.", "Bonjour, Tom."), ("The cat is tired.", "Le chat est fatigué.")]
 (A, X), (B, Y) = PAIRS

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from translator.corpus import files, hold_out, read_corpus, sentence_key
-from translator.corpus.cleaning import clean
+from translator.corpus.pairs import clean
 from translator.errors import TranslatorError
 
 WORDS = ["cat", "été", "猫，", "l'eau", "yes,", "a;b", '"so"', '"', "<b>", "&", "12", "x\u202f!", "🙂", "\\"]

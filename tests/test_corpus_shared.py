@@ -8,7 +8,7 @@ import pytest
 from conftest import SHARED, shared
 
 from translator.corpus import read_corpus
-from translator.corpus.cleaning import clean
+from translator.corpus.pairs import clean
 from translator.errors import TranslatorError
 
 EXPECTED = SHARED / "cases" / "expected.json"

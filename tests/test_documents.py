@@ -7,12 +7,12 @@ from dataclasses import replace
 import pytest
 
 from translator import Translator, TranslatorError
-from translator.decoding.documents import translate_lines
 from translator.decoding.engine import Engine
-from translator.decoding.lines import read_lines
 from translator.decoding.search import Hypothesis
-from translator.store.bundle import Bundle
-from translator.store.card import Card
+from translator.documents.lines import read_lines
+from translator.documents.translation import translate_lines
+from translator.store.checkpoint import Checkpoint
+from translator.store.metadata import Metadata
 from translator.tokenizer import Tokenizer
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 .,!?;:'-/@ é 你好再见吗。！？，"
@@ -21,8 +21,8 @@ TOKENIZER = Tokenizer.learn([LETTERS], [LETTERS], 0, fold=False)
 
 class Shouter(Engine):
     def __init__(self, source="en", target="fr", pretrained="t5"):
-        card = Card(source, {target: []}, pretrained=pretrained, longest=60)
-        super().__init__(Bundle("shouter", None, TOKENIZER, card))
+        metadata = Metadata(source, {target: []}, pretrained=pretrained, longest=60)
+        self.checkpoint = Checkpoint("shouter", None, TOKENIZER, metadata)
         self.read = []
 
     def search(self, sentences, to, beam, n_best, probe):
@@ -182,5 +182,5 @@ def test_a_small_model_knows_its_limits(starter):
     engine = Engine.load(str(starter))
     fine, unseen = translate_lines(engine, ["The cat is black.", "The quark is black."])
     assert not fine.warnings and 'never trained on "quark"' in unseen.warnings[0]
-    strict = Engine(replace(engine.bundle, card=replace(engine.bundle.card, unsure_below=1)))
+    strict = Engine(replace(engine.checkpoint, metadata=replace(engine.checkpoint.metadata, unsure_below=1)))
     assert "unsure" in translate_lines(strict, ["The cat is black."])[0].warnings[0]

@@ -11,16 +11,22 @@ import torch
 from numpy.testing import assert_allclose
 
 from translator import Translator
+from translator.decoding.ablation import Head, make_probe
 from translator.decoding.engine import Engine
-from translator.decoding.switches import Head, make_probe
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.questions import habit
 from translator.inspection.words import group, spell
 from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
-from translator.store import bundle
-from translator.store.card import Card
+from translator.store.checkpoint import (
+    Checkpoint,
+    TrainingRecord,
+    assemble,
+    read_checkpoint,
+    write_checkpoint,
+)
+from translator.store.metadata import Metadata
 from translator.tokenizer import Tokenizer
 
 SENTENCE = "It saw the dog because it didn't sleep."
@@ -29,7 +35,7 @@ KINDS = ("encoder", "decoder", "cross")
 LAYOUTS = {
     "paper": {},
     "ours": {"norm_first": True, "bias": False, "qk_norm": True},
-    "t5": {"norm": "rms", "norm_first": True, "bias": False, "positions": "relative", "scale_scores": False},
+    "t5": {"norm": "rms", "norm_first": True, "bias": False, "positions": "relative", "score": "dot"},
 }
 
 
@@ -40,8 +46,10 @@ def tiny(prefix=(), **fields):
     )
     torch.manual_seed(0)
     config = Config(len(tokenizer.source), 3, 2, d_model=16, heads=4, d_k=6, d_ff=32, **fields)
-    card = Card("en", {"fr": list(prefix)}, guided=[3, 3] if config.encoder == "attention" else None, steps=9)
-    return Engine(bundle.Bundle("tiny", Transformer.random(config).eval(), tokenizer, card))
+    metadata = Metadata(
+        "en", {"fr": list(prefix)}, guided=[3, 3] if config.encoder == "attention" else None, steps=9
+    )
+    return Engine(Checkpoint("tiny", Transformer(config).eval(), tokenizer, metadata))
 
 
 def inspect(engine, sentence=None, **options):
@@ -81,7 +89,7 @@ def test_a_word_sums_its_columns_and_averages_its_rows():
 )
 def test_pieces_group_into_the_users_own_words(text, words):
     assert look(sentence=text).attention[0].keys == [*words.split(), "<end>"]
-    vocabulary = tiny().bundle.tokenizer.target
+    vocabulary = tiny().checkpoint.tokenizer.target
     spelt, pieces = spell(vocabulary, vocabulary.encode([text])[0])
     assert [word.text for word in group(spelt, pieces, 1, False)] == words.split()
 
@@ -89,10 +97,10 @@ def test_pieces_group_into_the_users_own_words(text, words):
 @pytest.mark.parametrize("switches", [{}, {"ablate": ["cross:1.2"], "window": 1}])
 def test_the_trace_is_of_the_translation_that_search_found(switches):
     engine = tiny()
-    best = engine.search([SENTENCE], probe=make_probe(engine.bundle.transformer.config, **switches))[0][0]
+    best = engine.search([SENTENCE], probe=make_probe(engine.checkpoint.transformer.config, **switches))[0][0]
     result = look(target=None, kind="cross", **switches)
     assert result.translation == engine.text(best)
-    assert result._scene.trace.target.ids[1:] == best.ids
+    assert result.focus.trace.target.ids[1:] == best.ids
 
 
 def test_a_cross_row_is_the_step_that_writes_its_word():
@@ -107,23 +115,22 @@ def test_a_cross_row_is_the_step_that_writes_its_word():
 @torch.no_grad()
 def test_each_step_of_explain_follows_from_the_one_before(layout, kind):
     engine = tiny(**LAYOUTS[layout])
-    model, result = engine.bundle.transformer, look(engine, kind=kind, layer=1, head=2, explain=True)
+    model, result = engine.checkpoint.transformer, look(engine, kind=kind, layer=1, head=2, explain=True)
     steps = {
         k: torch.tensor(v)
         for k, v in result.to_json()["explain"].items()
         if isinstance(v, list) and k != "keys"
     }
     layer = (model.encoder if kind == "encoder" else model.decoder).layers[0]
-    residual = layer.cross_attention if kind == "cross" else layer.self_attention
-    block = residual.sublayer
+    block = layer.cross_attention if kind == "cross" else layer.self_attention
 
     def check(step, expected):
         assert_allclose(steps[step], expected, atol=1e-4)
 
     if kind != "cross":
         x = steps["embedding"] + steps.get("position", 0)
-        check("input", residual.norm(x) if model.config.norm_first else x)
-        own = steps["key_places"].tolist().index(result._answer.place)
+        check("input", layer.add_norm_1.norm(x) if model.config.norm_first else x)
+        own = steps["key_places"].tolist().index(result.answer.place)
         assert_allclose(steps["projected_k"][own], block.w_k(steps["input"])[6:12], atol=1e-4)
         assert_allclose(steps["v"][own], block.w_v(steps["input"])[6:12], atol=1e-4)
     check("projected_q", block.w_q(steps["input"])[6:12])
@@ -156,10 +163,10 @@ def test_compare_measures_the_attention_that_moved():
 
 def test_ablation_is_the_same_as_cutting_the_head_out_of_w_o():
     data = look(ablate=["encoder:2.3"], target="Il").to_json()
-    whole = tiny().bundle
+    whole = tiny().checkpoint
     weights = {name: value.clone() for name, value in whole.transformer.state_dict().items()}
-    weights["encoder.layers.1.self_attention.sublayer.w_o.weight"][:, 12:18] = 0
-    cut = Engine(replace(whole, transformer=bundle.assemble(whole.transformer.config, weights)))
+    weights["encoder.layers.1.self_attention.w_o.weight"][:, 12:18] = 0
+    cut = Engine(replace(whole, transformer=assemble(whole.transformer.config, weights)))
     assert data["probability"] == pytest.approx(
         look(cut, target="Il").to_json()["probability"], rel=1e-4, abs=0
     )
@@ -176,14 +183,14 @@ def test_a_window_hides_all_but_the_neighbours():
     [(-1, "previous word"), (0, "itself"), (1, "next word"), (3, "selective"), (None, "broad")],
 )
 def test_a_habit_is_measured_from_the_weights(offset, tag):
-    scene, head = look()._scene, Head("encoder", 1, 1)
-    count = len(scene.keys)
-    scene.maps[head] = (
+    focus, head = look().focus, Head("encoder", 1, 1)
+    count = len(focus.keys)
+    focus.maps[head] = (
         np.full((count, count), 1 / count) if offset is None else np.roll(np.eye(count), offset, 1)
     )
-    assert habit(scene, head) == tag
-    scene.maps[head] = np.eye(count)[[-1] * count]
-    assert habit(scene, head) == "end token"
+    assert habit(focus, head) == tag
+    focus.maps[head] = np.eye(count)[[-1] * count]
+    assert habit(focus, head) == "end token"
 
 
 def test_alignment_counts_whitespace_separated_words():
@@ -197,28 +204,31 @@ def test_alignment_counts_whitespace_separated_words():
 def test_reach_is_exactly_zero_outside_the_field(encoder, window):
     result = look(tiny(encoder=encoder), target=None, reach=True, window=window, word="because", pieces=True)
     shares = np.array(result.to_json()["reach"]["shares"])
-    distance = abs(np.arange(shares.shape[1]) - result._scene.word)
+    distance = abs(np.arange(shares.shape[1]) - result.focus.word)
     for layer, row in enumerate(shares, 1):
         assert ((row > 0) == (distance <= (layer if encoder == "cnn" or window else math.inf))).all()
 
 
 def test_reach_is_the_norm_of_the_jacobian():
     result = look(sentence="the dog", target=None, reach=True, word="dog")
-    model, ids = tiny().bundle.transformer, torch.tensor([result._scene.trace.source.ids])
+    model, ids = tiny().checkpoint.transformer, torch.tensor([result.focus.trace.source.ids])
 
-    def vector(embedded):  # post-norm, so the encoder's output is its last layer's
-        return model.encoder(embedded, ids > 0, Probe())[0, 1]
+    # The model normalises after each layer, so the encoder's output is its last layer's.
+    def vector(embedded):
+        return model.encode(ids, Probe().with_hook("encoder.embedding", lambda name, x: embedded))[0, 1]
 
-    sizes = torch.autograd.functional.jacobian(vector, model.embedding[ids])[:, 0].norm(dim=(0, 2))
-    assert_allclose(result._answer.shares[-1], sizes / sizes.sum(), atol=1e-5)
+    sizes = torch.autograd.functional.jacobian(vector, model.embedding[ids] * model.encoder.scale)[:, 0].norm(
+        dim=(0, 2)
+    )
+    assert_allclose(result.answer.shares[-1], sizes / sizes.sum(), atol=1e-5)
 
 
 def test_history_ends_with_the_model_itself(tmp_path):
-    final = tiny().bundle
+    final = tiny().checkpoint
     weights = final.transformer.state_dict()
     old = {step: {name: (value / 2).half() for name, value in weights.items()} for step in (0, 4, 12)}
-    bundle.save(tmp_path, final, weights, bundle.Extras(old))
-    result = look(Engine(bundle.read(tmp_path)[0]), "a cat", None, history=True, layer=1, head=1)
+    write_checkpoint(tmp_path, final, weights, TrainingRecord(snapshots=old))
+    result = look(Engine(read_checkpoint(tmp_path)[0]), "a cat", None, history=True, layer=1, head=1)
     frames = result.to_json()["history"]["frames"]
     assert [frame["step"] for frame in frames] == [0, 4, 9]
     assert frames[-1]["translation"] == result.translation

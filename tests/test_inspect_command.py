@@ -12,7 +12,7 @@ from translator.cli.inspect import inspect as command
 from translator.corpus.starter import EXAMPLE
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError
-from translator.store import bundle
+from translator.store.loading import load
 
 WIDE = EXAMPLE.replace("tired", "wide")
 
@@ -21,7 +21,7 @@ WIDE = EXAMPLE.replace("tired", "wide")
 def model(starter_home):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TRANSLATOR_HOME", str(starter_home))
-        return bundle.load("starter-en-fr")
+        return load("starter-en-fr")
 
 
 def test_the_command_prints_json_and_writes_a_page(run, model, tmp_path):
@@ -55,7 +55,7 @@ def test_the_guided_head_moves_most_when_the_adjective_changes(model):
 
 def test_the_probability_is_the_one_that_search_gave(model):
     engine = Engine(model)
-    traced = inspect(engine)._scene.trace.log_probability
+    traced = inspect(engine).focus.trace.log_probability
     assert traced == pytest.approx(engine.search([EXAMPLE])[0][0].log_probability, abs=0.01)
 
 
@@ -77,5 +77,5 @@ def test_t5_is_known_by_its_weights_and_aligns_a_given_translation(t5):
     result = inspect(
         engine, "the red house is small", to="fr", target="la maison rouge est petite", align=True
     )
-    assert result._answer.tuned
+    assert result.answer.tuned
     assert result.to_json()["alignment"] == [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4]]

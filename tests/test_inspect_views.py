@@ -85,7 +85,7 @@ def test_every_view_labels_the_guided_head(options):
 
 def test_a_layer_chosen_by_measure_is_named():
     result = look(kind="cross", head=2)
-    best = max(result.attention, key=lambda head: max(head.weights[result._scene.word][:-1]))
+    best = max(result.attention, key=lambda head: max(head.weights[result.focus.word][:-1]))
     assert f"Showing layer {best.layer}" in notes(result)[-1] and "--layer" in notes(result)[-1]
 
 

@@ -10,17 +10,24 @@ import torch.nn.functional as F
 from torch import nn
 from torch.testing import assert_close
 
-from translator.model.attention import attention
+from translator.model.attention import MultiHeadAttention, additive, attention
 from translator.model.cache import Cache
 from translator.model.config import SIZES, Config
 from translator.model.positions import sinusoids
-from translator.model.probe import Probe, Site
-from translator.model.transformer import Transformer, additive
+from translator.model.probe import Probe
+from translator.model.transformer import Transformer
 
 LAYOUTS = {
     "paper": {},
     "ours": {"norm_first": True, "bias": False, "qk_norm": True},
-    "t5": {"norm": "rms", "norm_first": True, "positions": "relative", "gated": True, "scale_output": True},
+    "t5": {
+        "norm": "rms",
+        "norm_first": True,
+        "positions": "relative",
+        "gated": True,
+        "scale_output": True,
+        "score": "dot",
+    },
     "marian": {"positions": "sinusoid_halves", "output_bias": True, "target_vocab_size": 30},
     "rnn": {"norm_first": True, "encoder": "rnn"},
     "cnn": {"norm_first": True, "encoder": "cnn"},
@@ -32,14 +39,14 @@ close = partial(assert_close, atol=1e-4, rtol=1e-4)
 def build(layout="paper", vocabulary=30):
     torch.manual_seed(0)
     config = Config(vocabulary, 2, 2, d_model=32, heads=4, d_k=8, d_ff=48, dropout=0, **LAYOUTS[layout])
-    return Transformer.random(config).eval()
+    return Transformer(config).eval()
 
 
 def ids(*shape):
     return torch.randint(4, 30, shape)
 
 
-def test_fused_probed_and_a_loop_over_words_agree():
+def test_attention_equals_a_loop_over_words():
     torch.manual_seed(0)
     q, k, v = torch.randn(1, 2, 3, 8), torch.randn(1, 2, 5, 8), torch.randn(1, 2, 5, 8)
     visible = torch.ones(3, 5, dtype=torch.bool).tril(1)
@@ -50,9 +57,7 @@ def test_fused_probed_and_a_loop_over_words_agree():
             powers = [math.exp(q[0, head, i].dot(k[0, head, j]) / math.sqrt(8)) for j in seen]
             for j, power in zip(seen, powers, strict=True):
                 plain[0, head, i] += power / sum(powers) * v[0, head, j]
-    mask = additive(visible, q)
-    close(attention(q, k, v, mask, math.sqrt(8)), plain)
-    close(attention(q, k, v, mask, math.sqrt(8), lambda step, value: value), plain)
+    close(attention(q, k, v, additive(visible, q.dtype)), plain)
 
 
 @every_layout
@@ -60,11 +65,11 @@ def test_watching_changes_nothing(layout):
     model, source, target = build(layout), ids(2, 6), ids(2, 5)
     steps = defaultdict(int)
 
-    def count(step, value):
-        steps[step] += 1
+    def count(name, value):
+        steps[name.rpartition(".")[2]] += 1
         return value
 
-    probe = Probe({Site(kind, layer): count for kind in ("encoder", "decoder", "cross") for layer in (1, 2)})
+    probe = Probe().with_hook("*", count)
     close(model(source, target, probe), model(source, target))
     assert steps["weights"] == (6 if model.config.encoder == "attention" else 4)
 
@@ -73,9 +78,11 @@ def test_watching_changes_nothing(layout):
 @pytest.mark.parametrize("window", [None, 1])
 def test_cached_decoding_equals_uncached(layout, window):
     model, target, cache, probe = build(layout), ids(2, 7), Cache(), Probe(window=window)
-    memory, real = model.encode(ids(2, 6))
-    steps = [model.decode(part, memory, real, cache, probe) for part in target.split([1, 3, 1, 2], dim=1)]
-    close(torch.cat(steps, dim=1), model.decode(target, memory, real, probe=probe))
+    memory = model.encode(source := ids(2, 6))
+    steps = [
+        model.decode(part, memory, source, probe, cache=cache) for part in target.split([1, 3, 1, 2], dim=1)
+    ]
+    close(torch.cat(steps, dim=1), model.decode(target, memory, source, probe))
 
 
 @every_layout
@@ -92,6 +99,15 @@ def test_no_position_sees_the_future(layout):
     other[0, 3] = 3
     before, after = model(source, target)[0], model(source, other)[0]
     assert before[:3].equal(after[:3]) and not before[3:].isclose(after[3:]).all(dim=1).any()
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"positions": "banana"}, {"norm": None}, {"heads": 0}, {"d_k": 2.5}, {"bias": "no"}, {"dropout": 1}],
+)
+def test_a_config_rejects_what_it_does_not_know(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        Config(30, **wrong)
 
 
 def test_sinusoids_follow_the_formula():
@@ -111,15 +127,15 @@ def test_the_papers_layout_matches_torchs_transformer():
         weight.add_(0.1 * torch.randn_like(weight))
     for stack in ("encoder", "decoder"):
         for our, their in zip(getattr(ours, stack).layers, getattr(theirs, stack).layers, strict=True):
-            *blocks, feed_forward = our.children()
+            blocks = [block for block in our.children() if isinstance(block, MultiHeadAttention)]
             for block, name in zip(blocks, ("self_attn", "multihead_attn"), strict=False):
-                heads, peer = block.sublayer, getattr(their, name)
+                heads, peer = block, getattr(their, name)
                 peer.in_proj_weight.copy_(torch.cat([w.weight for w in (heads.w_q, heads.w_k, heads.w_v)]))
                 peer.in_proj_bias.copy_(torch.cat([w.bias for w in (heads.w_q, heads.w_k, heads.w_v)]))
                 peer.out_proj = heads.w_o
-            their.linear1, their.linear2 = feed_forward.sublayer.w_1, feed_forward.sublayer.w_2
-            for number, block in enumerate(our.children(), 1):
-                setattr(their, f"norm{number}", block.norm)
+            their.linear1, their.linear2 = our.feed_forward.w_1, our.feed_forward.w_2
+            for number in range(1, len(blocks) + 2):
+                setattr(their, f"norm{number}", getattr(our, f"add_norm_{number}").norm)
     source, target = ids(2, 7), ids(2, 5)
     source[1, 4:] = 0
 
@@ -133,13 +149,13 @@ def test_the_papers_layout_matches_torchs_transformer():
         src_key_padding_mask=source == 0,
         memory_key_padding_mask=source == 0,
     )
-    close(ours.decode(target, *ours.encode(source)), expected)
+    close(ours.decode(target, ours.encode(source), source), expected)
 
 
 def test_it_learns_to_reverse_a_sequence():
     model = build("ours", vocabulary=12).train()
     optimizer = torch.optim.Adam(model.parameters(), 0.005)
-    for _ in range(250):
+    for _ in range(400):
         source = torch.randint(4, 12, (32, 5))
         logits = model(source, F.pad(source.flip(1), (1, -1), value=1))
         optimizer.zero_grad()

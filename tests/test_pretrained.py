@@ -12,11 +12,15 @@ from conftest import number_pairs, shared
 from test_model import close
 
 from translator import Translator, TranslatorError
+from translator.decoding.ablation import block_name
 from translator.decoding.engine import Engine
 from translator.decoding.search import pad
 from translator.errors import UsageError
-from translator.model.probe import Probe, Site
-from translator.store import bundle
+from translator.model.probe import Probe
+from translator.store.checkpoint import (
+    read_checkpoint,
+)
+from translator.store.loading import load
 
 PAIRS = number_pairs(100)
 SOURCES = [source for source, _ in PAIRS]
@@ -114,7 +118,7 @@ def check(ours, model, tokenizer, prefix, sentences):
     for stack in (model.get_encoder(), model.get_decoder()):
         stack.config._attn_implementation = "eager"
     rows = [
-        [*ours.card.targets[ours.card.target("de")], *ids, config.end_id]
+        [*ours.metadata.targets[ours.metadata.target("de")], *ids, config.end_id]
         for ids in ours.tokenizer.encode_sources(sentences)
     ]
     assert rows == tokenizer([prefix + sentence for sentence in sentences]).input_ids
@@ -139,15 +143,11 @@ def check(ours, model, tokenizer, prefix, sentences):
     target = torch.tensor([[config.start_id, *(one.ids * 9)[:9]] for one in found[:4]])
     expected = model(source, source != config.pad_id, decoder_input_ids=target, output_attentions=True)
     theirs = {
-        Site(kind, layer): weights
+        f"{block_name(kind, layer)}.weights": weights
         for kind in ("encoder", "decoder", "cross")
         for layer, weights in enumerate(expected[f"{kind}_attentions"], 1)
     }
-    taps = {
-        site: lambda step, x, site=site: maps.setdefault(site, x) if step == "weights" else x
-        for site in theirs
-    }
-    close(ours.transformer(source, target, Probe(taps)), expected.logits)
+    close(ours.transformer(source, target, Probe().with_hook("*.weights", maps.setdefault)), expected.logits)
     assert len(maps) == config.encoder_layers + 2 * config.decoder_layers
     close(maps, theirs)
 
@@ -162,13 +162,13 @@ def test_t5_small_on_real_lines(t5):
 
 def test_flan(tmp_path):
     peers = flan(tmp_path)
-    check(bundle.load(str(tmp_path)), *peers, "translate English to German: ", SOURCES)
+    check(load(str(tmp_path)), *peers, "translate English to German: ", SOURCES)
 
 
 @pytest.mark.parametrize("separate", [False, True])
 def test_marian(tmp_path, separate):
     model, tokenizer = marian(tmp_path, separate)
-    ours = bundle.load(str(tmp_path))
+    ours = load(str(tmp_path))
     check(ours, model, tokenizer, ">>deu<< ", SOURCES)
     [ids] = ours.tokenizer.target.encode(["fünf zwei"])
     assert [*ids, 0] == tokenizer(text_target="fünf zwei").input_ids
@@ -177,14 +177,14 @@ def test_marian(tmp_path, separate):
 
 def test_a_tag_is_chosen_by_language(tmp_path):
     marian(tmp_path)
-    card = bundle.load(str(tmp_path)).card
-    assert (card.target("zh"), card.target("cmn_Hant"), card.target("German")) == (
+    metadata = load(str(tmp_path)).metadata
+    assert (metadata.target("zh"), metadata.target("cmn_Hant"), metadata.target("German")) == (
         "cmn_Hans",
         "cmn_Hant",
         "deu",
     )
     with pytest.raises(UsageError, match="Add --to with one of: .*cmn_Hans"):
-        card.target(None)
+        metadata.target(None)
 
 
 def test_t5_small_has_no_chinese(t5):
@@ -202,20 +202,20 @@ class Code:
 
 def test_pickled_weights_load_but_never_run(tmp_path):
     model, _ = marian(tmp_path)
-    expected = bundle.load(str(tmp_path)).transformer.state_dict()
+    expected = load(str(tmp_path)).transformer.state_dict()
     (tmp_path / "model.safetensors").unlink()
     torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
-    close(bundle.load(str(tmp_path)).transformer.state_dict(), expected)
+    close(load(str(tmp_path)).transformer.state_dict(), expected)
     torch.save({"weight": Code(tmp_path / "ran")}, tmp_path / "pytorch_model.bin")
     with pytest.raises(TranslatorError, match="could run code"):
-        bundle.load(str(tmp_path))
+        load(str(tmp_path))
     assert not (tmp_path / "ran").exists()
 
 
 def test_another_architecture_is_named(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
     with pytest.raises(TranslatorError, match="'gpt2'.*T5"):
-        bundle.load(str(tmp_path))
+        load(str(tmp_path))
 
 
 @pytest.mark.parametrize("family", [flan, marian])
@@ -224,9 +224,9 @@ def test_fine_tuning_gives_a_self_contained_better_model(tmp_path, numbers, fami
     family(folder)
     Translator.train(numbers, init=folder, steps=60, name="tuned")
     folder.rename(tmp_path / "gone")
-    tuned, extras = bundle.read(tmp_path / "home" / "models" / "tuned")
-    before, after = extras.run["state"]["checks"][0], extras.run["state"]["checks"][-1]
-    assert after[3] < before[3] and tuned.card.score >= before[4]
+    tuned, record = read_checkpoint(tmp_path / "home" / "models" / "tuned")
+    before, after = record.run["log"]["validations"][0], record.run["log"]["validations"][-1]
+    assert after["loss"] < before["loss"] and tuned.metadata.score >= before["bleu"]
     assert Engine(tuned).search(["one two"])[0]
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,17 +14,23 @@ import torch
 from conftest import COMMAND, number_pairs
 
 from translator import Translator, TranslatorError
-from translator.store import bundle, folder, shelf
-from translator.training import loop
-from translator.training.learner import Learner
-from translator.training.progress import Note
-from translator.training.run import train
-from translator.training.settings import Settings
+from translator.store import folder, registry
+from translator.store.checkpoint import (
+    read_checkpoint,
+    write_checkpoint,
+)
+from translator.training import Note, launch, trainer
+from translator.training.options import TrainOptions
+from translator.training.trainer import Trainer
+
+
+def train(options, name=None, resume=False, overwrite=False, device=None, report=lambda event: None):
+    return launch.train(options, name, resume, overwrite, device, report, time.monotonic())
 
 
 @pytest.fixture
 def settings(numbers):
-    return Settings(corpus=str(numbers), steps=50, seed=1, batch=128)
+    return TrainOptions(corpus=str(numbers), steps=50, seed=1, batch=128)
 
 
 @pytest.fixture
@@ -31,19 +38,20 @@ def at_step(monkeypatch):
     """Make something happen after one update of the next run."""
 
     def arrange(number, event):
-        def update(self, gradients, step, factor):
-            original(self, gradients, step, factor)
-            if step == number:
-                monkeypatch.setattr(Learner, "update", original)
+        def update(self, done):
+            result = original(self, done)
+            if self.log.step == number:
+                monkeypatch.setattr(Trainer, "update", original)
                 event(self)
+            return result
 
-        original = Learner.update
-        monkeypatch.setattr(Learner, "update", update)
+        original = Trainer.update
+        monkeypatch.setattr(Trainer, "update", update)
 
     return arrange
 
 
-def interrupt(learner):
+def interrupt(running):
     signal.raise_signal(signal.SIGINT)
 
 
@@ -59,16 +67,17 @@ def notes_of(*arguments, **options):
 
 @pytest.mark.parametrize("encoder", ["attention", "rnn", "cnn"])
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, home, encoder, monkeypatch):
-    monkeypatch.setattr(loop, "CHECK_STEPS", 10)
+    monkeypatch.setattr(trainer, "VALIDATE_STEPS", 10)
     settings = replace(settings, encoder=encoder, steps=24, batch=1024)
     whole = train(settings, "whole")
     for step, first in ((7, True), (15, False)):  # before and after a validation
         at_step(step, interrupt)
-        assert not train(settings if first else Settings(), "broken", resume=not first).finished
+        assert not train(settings if first else TrainOptions(), "broken", resume=not first).finished
         assert Translator.load("broken").translate("one two")
-    assert train(Settings(), resume=True).finished
+    assert train(TrainOptions(), resume=True).finished
     assert (
-        files(home / "broken") == files(whole.path) and bundle.read(whole.path)[0].transformer.config.dropout
+        files(home / "broken") == files(whole.path)
+        and read_checkpoint(whole.path)[0].transformer.config.dropout
     )
 
 
@@ -84,7 +93,7 @@ def test_resume_starts_afresh_refuses_changes_and_knows_when_it_is_done(settings
     numbers.write_text(text, "utf-8")
     assert "from step 3" in notes_of(settings, "m", resume=True)
     assert "has finished" in notes_of(settings, "m", resume=True)
-    assert "has finished" in notes_of(Settings(), "m", resume=True, overwrite=True)
+    assert "has finished" in notes_of(TrainOptions(), "m", resume=True, overwrite=True)
 
 
 def test_nothing_is_replaced_unless_asked_and_then_only_at_the_end(settings, at_step):
@@ -96,18 +105,18 @@ def test_nothing_is_replaced_unless_asked_and_then_only_at_the_end(settings, at_
         train(settings, first.name)
     at_step(2, interrupt)
     assert not train(replace(settings, seed=2), first.name, overwrite=True).replaced and files(first) == old
-    train(Settings(), first.name, resume=True)
+    train(TrainOptions(), first.name, resume=True)
     assert files(first) != old and {path.name for path in first.iterdir()} == {
         "model.json",
         *files(first).values(),
     }
 
 
-def poison(learner):
-    learner.worker.embedding.data[:] = torch.nan
+def poison(running):
+    running.model.embedding.data[:] = torch.nan
 
 
-def exhaust_memory(learner):
+def exhaust_memory(running):
     torch.empty(2**60, dtype=torch.uint8)
 
 
@@ -125,7 +134,7 @@ def test_a_failed_run_leaves_its_last_save(settings, at_step, home, event, messa
 
 def test_a_disk_that_fills_at_any_file_leaves_the_last_save(settings, at_step, home, monkeypatch):
     at_step(3, interrupt)
-    model, extras = bundle.read(train(settings, "m").path, whole=True)
+    model, record = read_checkpoint(train(settings, "m").path, whole=True)
     saved, weights = (
         files(model.path),
         {name: 2 * value for name, value in model.transformer.state_dict().items()},
@@ -139,8 +148,8 @@ def test_a_disk_that_fills_at_any_file_leaves_the_last_save(settings, at_step, h
 
         monkeypatch.setattr(os, "fsync", fsync)
         with pytest.raises(TranslatorError, match="No space left.*--resume"):
-            bundle.save(model.path, model, weights, extras)
-        assert files(bundle.read(model.path, whole=True)[0].path) == saved
+            write_checkpoint(model.path, model, weights, record)
+        assert files(read_checkpoint(model.path, whole=True)[0].path) == saved
 
 
 def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):
@@ -150,39 +159,39 @@ def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):
         kept.append(self.model.embedding.detach().clone())
         return 1.0, next(scores), 0.3, 0.0
 
-    monkeypatch.setattr(loop.Loop, "validate", validate)
-    monkeypatch.setattr(loop, "CHECK_STEPS", 1)
+    monkeypatch.setattr(Trainer, "score_validation_pairs", validate)
+    monkeypatch.setattr(trainer, "VALIDATE_STEPS", 1)
     assert "stopped improving" in notes_of(replace(settings, steps=100), "m")
-    model, extras = bundle.read(shelf.path_of("m"))
-    assert extras.run["state"]["step"] < 50 and model.card.score == 30
+    model, record = read_checkpoint(registry.path_of("m"))
+    assert record.run["log"]["step"] < 50 and model.metadata.score == 30
     assert model.transformer.embedding.equal(kept[1])
 
 
 def test_fine_tuning_never_returns_worse_weights(settings, tmp_path, at_step):
     base = train(replace(settings, steps=150, batch=256), "base")
-    at_step(5, lambda learner: learner.model.embedding.data.normal_())
+    at_step(5, lambda running: running.model.embedding.data.normal_())
     tuned = train(replace(settings, steps=5, init="base"), "tuned")
-    assert tuned.score_before == tuned.card.score > 20
+    assert tuned.bleu_before == tuned.metadata.score > 20
     assert files(tuned.path)["weights.safetensors"] == files(base.path)["weights.safetensors"]
     (other := tmp_path / "other.tsv").write_text(
         "".join(f"{a}\t{b} 猫\n" for a, b in number_pairs(40)), "utf-8"
     )
-    assert "can't spell" in notes_of(Settings(corpus=str(other), target="de", init="base", steps=1))
+    assert "can't spell" in notes_of(TrainOptions(corpus=str(other), target="de", init="base", steps=1))
 
 
 def test_twenty_pairs_train_and_long_ones_are_counted(tmp_path):
     pairs = [*number_pairs(20), (" ".join(map(str, range(1000, 1400))), "viel")]
     (path := tmp_path / "few.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs), "utf-8")
-    notes = notes_of(Settings(corpus=str(path), target="de", steps=3))
+    notes = notes_of(TrainOptions(corpus=str(path), target="de", steps=3))
     assert "more than 256 pieces" in notes and "guided" not in notes
-    assert Translator.load()._engine.bundle.card.guided is None
+    assert Translator.load()._engine.checkpoint.metadata.guided is None
 
 
 def test_the_papers_model_trains_saves_and_explains(numbers):
-    train(Settings(corpus=str(numbers), size="paper", steps=2, batch=128, accumulate=2))
+    train(TrainOptions(corpus=str(numbers), size="paper", steps=2, batch=128, accumulate=2))
     model = Translator.load()
     assert (
-        44e6 < model._engine.bundle.card.parameters < 45e6
+        44e6 < model._engine.checkpoint.metadata.parameters < 45e6
     )  # and 512 more for each piece of the paper's 37,000
     steps = model.inspect("one two", target="eins", explain=True).to_json()["explain"]
     assert steps["scaled"] == pytest.approx([dot / 8 for dot in steps["dots"]])
@@ -198,7 +207,7 @@ def start(*arguments):
 def test_a_run_holds_its_name_and_saves_on_sigterm(run, numbers):
     process = start(COMMAND, "train", "--corpus", numbers, "--steps", 10**6, "--name", "m")
     with pytest.raises(TranslatorError, match="Another run is training 'm'"):
-        train(Settings(corpus=str(numbers)), "m", overwrite=True)
+        train(TrainOptions(corpus=str(numbers)), "m", overwrite=True)
     process.terminate()
     assert "--resume --name m" in process.communicate()[0] and process.returncode == 130
     assert json.loads(run("models", "--json").stdout)[0]["unfinished"]
@@ -255,10 +264,10 @@ def test_two_ranks_make_the_update_of_one_process(numbers, home):
     assert done.returncode == 0 and done.stdout.count("Saved") == done.stderr.count("Training two") == 1, (
         done.stderr
     )
-    train(Settings(corpus=str(numbers), steps=3, batch=256, accumulate=2, fp32=True), "one", device="cpu")
-    (one, extras), (two, _) = (bundle.read(home / name, whole=True) for name in ("one", "two"))
+    train(TrainOptions(corpus=str(numbers), steps=3, batch=256, accumulate=2, fp32=True), "one", device="cpu")
+    (one, record), (two, _) = (read_checkpoint(home / name, whole=True) for name in ("one", "two"))
     for name, weight in one.transformer.state_dict().items():
-        moved = (weight - extras.history[0][name]).norm()
+        moved = (weight - record.snapshots[0][name]).norm()
         assert (two.transformer.state_dict()[name] - weight).norm() <= 0.01 * moved + 1e-6, name
 
 

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 from translator import Translator, TranslatorError
-from translator.store import bundle, shelf
+from translator.store import registry
+from translator.store.checkpoint import (
+    read_checkpoint,
+)
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -16,16 +19,16 @@ def copy(home):
 
 
 def test_format_1_opens_whole():
-    model, extras = bundle.read(FORMAT_1, whole=True)
+    model, record = read_checkpoint(FORMAT_1, whole=True)
     assert Translator.load(FORMAT_1).translate("seven one five") == "sieben eins fünf"
-    assert model.seen.new_words("one cat") == ["cat"] and extras.history and extras.state
+    assert model.hashes.new_words("one cat") == ["cat"] and record.snapshots and record.tensors
     assert len(Translator.load(FORMAT_1).inspect("one two", history=True).to_json()["history"]["frames"]) > 1
 
 
 def test_format_1_resumes(copy, numbers):
-    before = bundle.read(copy)[1].run["state"]["step"]
+    before = read_checkpoint(copy)[1].run["log"]["step"]
     Translator.train(numbers, name="copy", resume=True)
-    assert bundle.read(copy)[1].run["state"]["step"] > before
+    assert read_checkpoint(copy)[1].run["log"]["step"] > before
 
 
 def test_damage_to_any_file_is_refused(copy):
@@ -34,14 +37,14 @@ def test_damage_to_any_file_is_refused(copy):
         for damaged in (data[: len(data) // 2], b"", None):
             path.unlink() if damaged is None else path.write_bytes(damaged)
             with pytest.raises(TranslatorError, match="damaged"):
-                bundle.read(copy, whole=True)
+                read_checkpoint(copy, whole=True)
         path.write_bytes(data)
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "newer.*Upgrade"),
+        ({"format": 99}, "newer.*Upgrade"),
         ({"files": {"weights.safetensors": "../../secret"}}, "damaged"),
         ({"config": {"vocab_size": 7}}, "damaged"),
         ({"card": []}, "damaged"),
@@ -57,7 +60,7 @@ def test_a_wrong_manifest_is_refused(copy, change, message):
 @pytest.mark.parametrize("name", ["../x", "a/b", "..", ".", "", "a\\b", "a" * 99, "a\n"])
 def test_a_name_cannot_leave_the_store(name):
     with pytest.raises(TranslatorError, match="can't be a model's name"):
-        shelf.path_of(name)
+        registry.path_of(name)
 
 
 def test_a_missing_model_lists_the_stored_ones(copy):

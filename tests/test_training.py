@@ -1,8 +1,9 @@
-"""Training's fast paths against plain ones, and the rule that picks a recipe."""
+"""One update against torch's own parts, and the rule that picks the hyperparameters."""
 
 import copy
 import math
 import random
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,79 +14,133 @@ from conftest import number_pairs
 from test_model import build, close, every_layout
 
 from translator.decoding.search import pad
-from translator.training import batches
-from translator.training.batches import Packer, Place
-from translator.training.examples import Examples
-from translator.training.learner import Learner, PooledDropout
-from translator.training.objective import Objective
+from translator.fast.training import InBf16
+from translator.model.probe import Probe
+from translator.training.batches import Batcher
+from translator.training.data import PRONOUN, REFERENT, Examples
+from translator.training.hyperparameters import Hyperparameters, choose, learning_rate_schedule
 from translator.training.optimizer import Optimizer, orthogonalise
-from translator.training.ranks import Ranks
-from translator.training.recipe import Recipe, choose, rate_factor
-from translator.training.settings import Settings
+from translator.training.options import TrainOptions
+from translator.training.step import train_step
 
 CPU = torch.device("cpu")
-RECIPE = Recipe("tiny", 0, 256, adam_rate=0.005, muon_rate=0.01, weight_decay=0.1)
+SETTINGS = Hyperparameters(
+    "tiny", 0, 256, adam_learning_rate=0.005, muon_learning_rate=0.01, weight_decay=0.1
+)
 
 
 def random_examples(count, longest=20):
+    """Each source's first piece is a referent, and its last but one a pronoun."""
     rng = random.Random(0)
-    rows = [[*rng.choices(range(4, 30), k=rng.randint(1, longest)), 2] for _ in range(2 * count)]
+    rows = [[*rng.choices(range(4, 30), k=rng.randint(2, longest)), 2] for _ in range(2 * count)]
     lengths = np.array([*map(len, rows)])
     starts = lengths.cumsum() - lengths
-    return Examples(np.concatenate(rows), starts.reshape(-1, 2), lengths.reshape(-1, 2), {}, [], 0), rows
+    roles = np.concatenate([[REFERENT, *[0] * (len(row) - 3), PRONOUN, 0] for row in rows])
+    return Examples(np.concatenate(rows), roles, starts.reshape(-1, 2), lengths.reshape(-1, 2), [], 0), rows
 
 
-def plain_loss(model, rows, pairs):
-    source, labels = (pad([rows[2 * pair + side] for pair in pairs], 0, CPU) for side in (0, 1))
-    logits = model(source, F.pad(labels, (1, -1), value=1))
-    return F.cross_entropy(logits.mT, labels, ignore_index=0, label_smoothing=0.1, reduction="sum")
+def gradient(model):
+    return torch.cat([weight.grad.flatten() for weight in model.parameters()])
+
+
+def step(model, batches, guided=None):
+    """The loss of an update that moves nothing, and leaves its gradients on the model."""
+    return train_step(model, torch.optim.SGD(model.parameters(), 0), batches, 0.1, 100, guided)
 
 
 @every_layout
-def test_a_packed_batch_has_the_plain_loss_and_gradients(layout):
+@pytest.mark.parametrize("plain", ["", "1"])
+def test_a_step_has_the_textbook_loss_and_gradients(layout, plain, monkeypatch):
+    monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
     model, (examples, rows) = build(layout), random_examples(100)
-    plan = Packer(examples, 640, 0, Place()).next()
-    ours, _ = Objective(model, 0.1)(batches.build(plan, examples, model.config, CPU))
-    theirs = plain_loss(model, rows, plan.pairs)
-    assert len(plan.pairs) > 2 * plan.rows
-    close(ours, theirs)
-    close(*(torch.autograd.grad(loss / 640, [*model.parameters()]) for loss in (ours, theirs)))
+    batcher = Batcher(examples, model.config, CPU)
+    batches = batcher.batches(pairs := batcher.draw(0, 640))
+    packed = 2 * sum(len(batch.source) for batch in batches) < len(pairs)
+    assert packed == (not plain and model.config.encoder == "attention")
+    ours = step(model, batches), gradient(model)
+
+    model.zero_grad()
+    source, labels = (pad([rows[2 * pair + side] for pair in pairs], 0, CPU) for side in (0, 1))
+    logits = model(source, F.pad(labels, (1, -1), value=1))
+    loss = F.cross_entropy(logits.mT, labels, ignore_index=0, label_smoothing=0.1, reduction="sum") / 100
+    loss.backward()
+    close(ours, (loss.item(), gradient(model)))
+
+
+def test_guidance_is_the_same_in_a_packed_batch_and_every_query_sees_a_key():
+    model, (examples, _) = build("ours"), random_examples(40)
+    batcher, pairs, found = Batcher(examples, model.config, CPU), list(range(40)), []
+    [packed] = batcher.batches(pairs)
+    for batch, guided in ((packed, [2, 3]), (batcher.padded(pairs), [2, 3]), (packed, None)):
+        step(model, [batch], guided)
+        found.append(gradient(model))
+    close(found[0], found[1])
+    assert not torch.allclose(found[0], found[2], atol=1e-3)
+
+    def check(name, mask):
+        found.append(name)
+        assert (mask.amax(dim=-1) == 0).all()
+        return mask
+
+    model(packed.source, packed.target, Probe().with_hook("*.mask", check), packed.packing)
+    assert len(found) == 3 + 6
 
 
 @pytest.mark.parametrize("longest", [20, 256])
-def test_every_pair_comes_once_in_a_pass(longest):
+def test_every_pair_comes_once_in_an_epoch_and_finds_room(longest):
     examples, _ = random_examples(200, longest)
-    packer, taken = Packer(examples, 512, 0, place := Place()), []
-    while place.cursor < 1000:
-        taken += packer.next().pairs
-    counts = np.bincount(taken + place.waiting)
-    assert counts.sum() == place.cursor and counts.max() - counts.min() <= 1 and len(place.waiting) < 30
+    batcher, drawn = Batcher(examples, build().config, CPU), []
+    while len(drawn) < 400:
+        drawn += (pairs := batcher.draw(len(drawn), 512))
+        assert (batcher.batches(pairs)[0].labels >= 0).sum() == examples.lengths[pairs, 1].sum()
+    assert sorted(drawn[:200]) == sorted(drawn[200:400]) == list(range(200)) and drawn[:200] != drawn[200:400]
 
 
-@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-4), (torch.bfloat16, 0.05)])
-def test_accumulated_parts_give_the_whole_batchs_gradient(dtype, error):
-    model, (examples, rows) = build("ours"), random_examples(100)
-    packer = Packer(examples, 128, 0, Place())
-    plans = [packer.next() for _ in range(3)]
-    gradients, _ = Learner(model, RECIPE, None, dtype, Ranks(CPU)).gradients(plans, examples)
-    pairs = [pair for plan in plans for pair in plan.pairs]
-    (plain_loss(model, rows, pairs) / examples.lengths[pairs, 1].sum()).backward()
-    ours = torch.cat([gradient.flatten() for gradient in gradients.values()])
-    theirs = torch.cat([weight.grad.flatten() for weight in model.parameters()])
-    assert (ours - theirs).norm() < error * theirs.norm()
+@pytest.mark.parametrize(("wrap", "error"), [(lambda model: model, 1e-4), (InBf16, 0.05)])
+def test_accumulated_parts_give_the_whole_batchs_gradient(wrap, error):
+    model, (examples, _) = build("ours"), random_examples(30)
+    batcher = Batcher(examples, model.config, CPU)
+    step(wrap(model), [batcher.batches(list(range(first, first + 10)))[0] for first in (0, 10, 20)])
+    parts = gradient(model)
+    step(model, [batcher.padded(list(range(30)))])
+    assert (parts - gradient(model)).norm() < error * parts.norm()
 
 
-def test_our_adam_is_torchs():
+def moves(make_peer, settings):
+    """How far three steps on the same gradients move each weight: by our optimiser, and by a peer."""
     ours = build("ours")
-    theirs = copy.deepcopy(ours)
-    optimizer = Optimizer(ours, Recipe("tiny", 0, 1, adam_rate=0.01), torch.float32)
-    peer = torch.optim.Adam(theirs.parameters(), 0.01, betas=(0.9, 0.98), eps=1e-9)
-    for step in (1, 2, 3):
-        for weight in theirs.parameters():
-            weight.grad = torch.randn_like(weight)
-        optimizer.update({name: weight.grad for name, weight in theirs.named_parameters()}, step, 1)
+    start, theirs = copy.deepcopy(ours.state_dict()), copy.deepcopy(ours)
+    optimizer, peer = Optimizer(ours, settings), make_peer(dict(theirs.named_parameters()))
+    for _ in range(3):
+        for one, other in zip(ours.parameters(), theirs.parameters(), strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        optimizer.step()
         peer.step()
-    close(ours.state_dict(), theirs.state_dict())
+    return ({name: w - start[name] for name, w in model.state_dict().items()} for model in (ours, theirs))
+
+
+def test_our_adamw_is_torchs():
+    def peer(weights):
+        groups = [{"params": [w], "weight_decay": 0.1 * (w.ndim == 2)} for w in weights.values()]
+        return torch.optim.AdamW(groups, 0.005, betas=(0.9, 0.98), eps=1e-9)
+
+    close(*moves(peer, replace(SETTINGS, muon_learning_rate=0)), atol=1e-6)
+
+
+@pytest.mark.parametrize("plain", ["", "1"])
+def test_our_muon_is_torchs(plain, monkeypatch):
+    """torch's Muon takes one set of coefficients for all its rounds, so ours is given the same."""
+    monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
+    monkeypatch.setattr("translator.training.optimizer.NEWTON_SCHULZ", [(3.4445, -4.775, 2.0315)] * 5)
+
+    def peer(weights):
+        matrices = [w for name, w in weights.items() if ".layers." in name and w.ndim == 2]
+        return torch.optim.Muon(matrices, 0.01, weight_decay=0.1, momentum=0.9)
+
+    ours, theirs = moves(peer, SETTINGS)
+    errors = [(ours[name] - move).norm() / move.norm() for name, move in theirs.items() if move.any()]
+    assert len(errors) == 32 and max(errors) < 0.05  # torch computes in bf16
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
@@ -95,26 +150,25 @@ def test_muons_direction_is_near_the_svds(shape):
     assert torch.linalg.matrix_norm(orthogonalise(x) - u @ vh, 2).max() < 0.4
 
 
-def test_pooled_dropout_drops_its_share_and_varies():
-    torch.manual_seed(0)
-    dropout = PooledDropout((torch.rand(10_000) >= 0.2) / 0.8)
-    first, second = dropout(torch.ones(30_000)), dropout(torch.ones(30_000))
-    assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.02) and not first.equal(second)
-    assert first.mean() == pytest.approx(1, abs=0.02) and dropout.eval()(first) is first
-
-
 def test_the_papers_schedule_is_equation_3():
-    recipe = choose(Settings(size="paper"), number_pairs(50), lambda width: 1e11, None)
+    chosen = choose(TrainOptions(size="paper"), number_pairs(50), lambda width: 1e11, None)
     for step in (1, 4000, 100_000):
         expected = 512**-0.5 * min(step**-0.5, step * 4000**-1.5)
-        assert recipe.adam_rate * rate_factor(recipe, step, 0.5) == pytest.approx(expected)
-    assert (recipe.dropout, recipe.smoothing, recipe.muon_rate, recipe.weight_decay) == (0.1, 0.1, 0, 0)
+        assert chosen.adam_learning_rate * learning_rate_schedule(chosen, step, 0.5) == pytest.approx(
+            expected
+        )
+    assert (chosen.dropout, chosen.label_smoothing, chosen.muon_learning_rate, chosen.weight_decay) == (
+        0.1,
+        0.1,
+        0,
+        0,
+    )
 
 
 def test_more_time_never_means_a_smaller_model_or_less_dropout_at_one_size():
     pairs = [(f"word{i} of a sentence", "a translation of that same sentence") for i in range(30_000)]
     pick = partial(choose, pairs=pairs, speed=lambda width: 2e11, init=None)
-    recipes = [pick(Settings(minutes=minutes)) for minutes in (0.5, 1, 3, 10, 60)]
-    order = [(["tiny", "small", "base"].index(recipe.size), recipe.dropout) for recipe in recipes]
+    chosens = [pick(TrainOptions(minutes=minutes)) for minutes in (0.5, 1, 3, 10, 60)]
+    order = [(["tiny", "small", "base"].index(chosen.size), chosen.dropout) for chosen in chosens]
     assert order == sorted(order) and order[0] < order[-1]
-    assert math.isfinite(pick(Settings()).seconds)
+    assert math.isfinite(pick(TrainOptions()).seconds)

@@ -1,21 +1,27 @@
-"""What the commands do, for Python. Each keyword is the flag of the same name."""
+"""All that the commands can do, for Python. The commands call it, and each keyword is the flag of that name.
+
+Imports are made where they are needed, so that a mistake is reported before torch has taken its time to load.
+"""
+
+from __future__ import annotations
 
 import os
+import time
 import warnings
-from collections.abc import Sequence
-from typing import Literal, overload
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, overload
 
-from translator.decoding import evaluation
-from translator.decoding.documents import Alternative, Translation, translate_lines
-from translator.decoding.engine import Engine
-from translator.decoding.scoring import Scores
-from translator.decoding.switches import make_probe
-from translator.inspection.answer import answer
-from translator.inspection.request import Request
-from translator.model.probe import Probe
-from translator.training.progress import Note, Progress
-from translator.training.settings import Settings
-from translator.views.page import Displayed
+from translator.errors import TranslatorWarning
+from translator.store import registry
+
+if TYPE_CHECKING:
+    from translator.decoding.engine import Engine
+    from translator.documents.translation import Alternative, Translation
+    from translator.evaluation import Scores
+    from translator.model.probe import Probe
+    from translator.model.transformer import Transformer
+    from translator.training import Event
+    from translator.views.page import Displayed
 
 PathOrName = str | os.PathLike[str]
 
@@ -27,8 +33,11 @@ class Translator:
         self._engine = engine
 
     @classmethod
-    def load(cls, model: PathOrName | None = None, *, device: str | None = None) -> "Translator":
+    def load(cls, model: PathOrName | None = None, *, device: str | None = None) -> Translator:
         """Open a stored name, a folder or a Hugging Face id; by default, the model trained last."""
+        registry.locate(_text(model))
+        from translator.decoding.engine import Engine
+
         return cls(Engine.load(_text(model), device))
 
     @classmethod
@@ -42,7 +51,7 @@ class Translator:
         name: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
-        size: Literal["tiny", "small", "base", "paper"] | None = None,
+        size: str | None = None,
         encoder: Literal["attention", "rnn", "cnn"] | None = None,
         seed: int | None = None,
         init: PathOrName | None = None,
@@ -51,16 +60,18 @@ class Translator:
         overwrite: bool = False,
         encoding: str | None = None,
         columns: str | None = None,
+        batch: int | None = None,
+        accumulate: int | None = None,
+        fp32: bool = False,
         device: str | None = None,
-    ) -> "Translator":
+        progress: Callable[[Event], None] | None = None,
+    ) -> Translator:
         """Train a model, store it and open it. `source` is --from. Ctrl-C saves, then raises as usual."""
-        from translator.training.run import train
+        from translator.training import Note
+        from translator.training.options import TrainOptions
 
-        def report(event: Note | Progress) -> None:
-            if isinstance(event, Note) and event.warning:
-                warnings.warn(event.text, stacklevel=1)
-
-        settings = Settings(
+        started = time.monotonic()
+        options = TrainOptions(
             corpus=_text(corpus),
             source=source,
             target=to,
@@ -74,15 +85,34 @@ class Translator:
             seed=seed,
             init=_text(init),
             no_guide=not guide or None,
+            batch=batch,
+            accumulate=accumulate,
+            fp32=fp32 or None,
         )
-        outcome = train(settings, name, resume, overwrite, device, report)
+        if name is not None:
+            registry.path_of(name)
+
+        def report(event: Event) -> None:
+            if isinstance(event, Note) and event.warning:
+                _warn([event.text])
+            elif progress:
+                progress(event)
+
+        from translator.training.launch import train
+
+        report(outcome := train(options, name, resume, overwrite, device, report, started))
         if not outcome.finished:
             raise KeyboardInterrupt
         return cls.load(outcome.path, device=device)
 
     @property
     def name(self) -> str:
-        return self._engine.bundle.name
+        return self._engine.checkpoint.name
+
+    @property
+    def module(self) -> Transformer:
+        """The torch module. Whatever you change in it holds for this object, and is not stored."""
+        return self._engine.lend_model()
 
     @overload
     def translate(
@@ -115,16 +145,35 @@ class Translator:
         ablate: Sequence[str] = (),
         window: int | None = None,
     ) -> str | list[str]:
-        """Translate a text of any number of lines, or each text of a list. Doubts come as warnings."""
+        """Translate a text of any number of lines, or each text of a list."""
         texts = [one.split("\n") for one in ([text] if isinstance(text, str) else text)]
         lines = [line for one in texts for line in one]
-        found = iter(self._lines(lines, to, beam, 1, self._probe(ablate, window)))
-        joined = ["\n".join(next(found).translation for _ in one) for one in texts]
+        found = self.translate_lines(lines, to=to, beam=beam, ablate=ablate, window=window)
+        _warn(warning for line in found for warning in line.warnings)
+        translations = (line.translation for line in found)
+        joined = ["\n".join(next(translations) for _ in one) for one in texts]
         return joined[0] if isinstance(text, str) else joined
+
+    def translate_lines(
+        self,
+        lines: Sequence[str],
+        *,
+        to: str | None = None,
+        beam: int = 4,
+        n_best: int = 1,
+        ablate: Sequence[str] = (),
+        window: int | None = None,
+    ) -> list[Translation]:
+        """For each line, what `translate --json` prints. Its warnings are returned, not raised."""
+        from translator.documents.translation import translate_lines
+
+        return translate_lines(self._engine, lines, to, beam, n_best, self._probe(ablate, window))
 
     def alternatives(self, line: str, n_best: int = 4, *, to: str | None = None) -> list[Alternative]:
         """Up to `n_best` translations with their scores, best first."""
-        return self._lines([line], to, 4, n_best, self._probe((), None))[0].alternatives
+        [found] = self.translate_lines([line], to=to, n_best=n_best)
+        _warn(found.warnings)
+        return found.alternatives
 
     def inspect(
         self,
@@ -147,34 +196,50 @@ class Translator:
         reach: bool = False,
     ) -> Displayed:
         """Translate `sentence`, or else the example, and look inside. A notebook draws the result."""
-        request = Request(**{name: value for name, value in locals().items() if name != "self"})
-        return Displayed.of(answer(self._engine, request))
+        arguments = {name: value for name, value in locals().items() if name != "self"}
+        from translator.inspection.options import InspectOptions
+        from translator.inspection.result import inspect
+        from translator.views.page import Displayed
+
+        result = inspect(self._engine, InspectOptions(**arguments))
+        _warn(result.warnings)
+        return Displayed.of(result)
 
     def evaluate(
         self,
         corpus: PathOrName | None = None,
         *,
+        source: str | None = None,
         to: str | None = None,
         beam: int = 4,
         ablate: Sequence[str] = (),
+        window: int | None = None,
         encoding: str | None = None,
         columns: str | None = None,
+        progress: Callable[[int, int], None] | None = None,
     ) -> Scores:
         """BLEU and chrF on `corpus`; for a starter model, by default on the starter's test set."""
-        pairs = evaluation.read_test_set(self._engine.bundle.card, _text(corpus), None, to, encoding, columns)
-        return evaluation.evaluate(self._engine, pairs, to, beam, self._probe(ablate, None))
+        from translator.evaluation import evaluate, read_test_set
+
+        probe = self._probe(ablate, window)
+        pairs = read_test_set(self._engine.checkpoint.metadata, _text(corpus), source, to, encoding, columns)
+        _warn(drop.describe(reason) for reason, drop in pairs.drops.items())
+        scores = evaluate(self._engine, pairs, to, beam, probe, progress)
+        if scores.trained_on:
+            flattered = f"The model trained on {scores.trained_on:,} of these {scores.pairs:,} sentences"
+            _warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
+        return scores
 
     def _probe(self, ablate: Sequence[str], window: int | None) -> Probe:
-        return make_probe(self._engine.bundle.transformer.config, ablate, window)
+        from translator.decoding.ablation import make_probe
 
-    def _lines(
-        self, lines: list[str], to: str | None, beam: int, n_best: int, probe: Probe
-    ) -> list[Translation]:
-        found = translate_lines(self._engine, lines, to, beam, n_best, probe)
-        for warning in (warning for line in found for warning in line.warnings):
-            warnings.warn(warning, stacklevel=3)
-        return found
+        return make_probe(self._engine.checkpoint.transformer.config, ablate, window)
 
 
 def _text(path: PathOrName | None) -> str | None:
     return None if path is None else os.fspath(path)
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, TranslatorWarning, stacklevel=3)

@@ -1,27 +1,25 @@
-"""The process around the commands: its start, its errors and its exit."""
+"""The process around the commands: its start, its warnings, its errors and its exit."""
 
-import gc
-import os
 import sys
-import time
-from contextlib import suppress
-from typing import NoReturn
+import warnings
+from typing import Any, NoReturn
 
-from translator.errors import TranslatorError, UsageError
-
-STARTED = time.monotonic()  # a time budget counts from here
+from translator import fast
+from translator.errors import TranslatorError, TranslatorWarning, UsageError
 
 
 def main() -> NoReturn:
-    # Importing torch makes a million objects that never die. Looking through them takes a fifth of its time.
-    gc.set_threshold(1_000_000)
-    _keep_freed_memory()
+    fast.tune_process(training=sys.argv[1:2] == ["train"])
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    code = _run()
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
-            stream.flush()
-    os._exit(code)  # every file is closed by now, and taking torch apart would cost another fifth
+    warnings.simplefilter("always", TranslatorWarning)
+    warnings.showwarning = _show_warning
+    fast.exit_quickly(_run())
+
+
+def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+    from translator.views.console import warn
+
+    warn(str(message))
 
 
 def _run() -> int:
@@ -42,19 +40,3 @@ def _run() -> int:
             fail(str(error))
         return 2 if isinstance(error, UsageError) else 1
     return 0
-
-
-def keep_few_kernels() -> None:
-    """oneDNN keeps a kernel for each shape. Search meets a thousand, which fill 400 MiB; training needs them kept."""
-    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(variable, "16")
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system, and the next step's tensors then fault them in again."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-            mallopt(-3, 1 << 25)  # M_MMAP_THRESHOLD
-            mallopt(-1, 1 << 28)  # M_TRIM_THRESHOLD

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from translator.cli import keep_few_kernels
+from translator.api import Translator
 from translator.cli.options import Ablate, Beam, Columns, Device, Encoding, From, Json, Model, To, Window
 
 
@@ -27,33 +27,24 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score a model with sacreBLEU and chrF."""
-    from translator.store import shelf
+    from translator.views.console import meter, out
 
-    shelf.locate(model)
-
-    from translator.decoding import evaluation
-    from translator.decoding.engine import Engine
-    from translator.decoding.switches import make_probe
-    from translator.views.console import note, out, warn
-    from translator.views.corpus import drop_lines
-    from translator.views.progress import meter
-
-    keep_few_kernels()
-    engine = Engine.load(model, device)
-    probe = make_probe(engine.bundle.transformer.config, ablate or (), window)
-    pairs = evaluation.read_test_set(engine.bundle.card, corpus, source, to, encoding, columns)
-    for line in drop_lines(pairs.drops):
-        note(line)
-    with meter(len(pairs.pairs)) as advance:
-        scores = evaluation.evaluate(engine, pairs, to, beam, probe, advance)
-    if scores.trained_on:
-        warn(
-            f"The model trained on {scores.trained_on:,} of these {scores.pairs:,} sentences, which flatters "
-            "its score. Test on pairs that were held out."
+    translator = Translator.load(model, device=device)
+    with meter() as progress:
+        scores = translator.evaluate(
+            corpus,
+            source=source,
+            to=to,
+            beam=beam,
+            ablate=ablate or (),
+            window=window,
+            encoding=encoding,
+            columns=columns,
+            progress=progress,
         )
     if as_json:
         print(json.dumps(asdict(scores)))
         return
     out.print(f"BLEU {scores.bleu:.1f}   chrF {scores.chrf:.1f}   exact {scores.exact:.1%}", style="bold")
-    out.print(f"{engine.bundle.name} on {scores.pairs:,} pairs of {pairs.name}, beam {beam}", soft_wrap=True)
+    out.print(f"{translator.name} on {scores.pairs:,} pairs of {scores.corpus}, beam {beam}", soft_wrap=True)
     out.print(scores.signature, style="dim", soft_wrap=True)

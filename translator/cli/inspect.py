@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from translator.api import Translator
 from translator.cli.options import Ablate, Json, Model, To, Window, option
 from translator.errors import UsageError
 
@@ -53,38 +54,19 @@ def inspect(
     window: Window = None,
 ) -> None:
     """Show where a model's attention goes. Begin with: translator inspect --head 3"""
-    from translator.inspection.request import Request
-    from translator.store import folder, shelf
+    flags = {name: value for name, value in locals().items() if name not in ("model", "output", "as_json")}
+    from translator.inspection.options import InspectOptions
+    from translator.store import folder
 
-    request = Request(
-        sentence=sentence,
-        to=to,
-        kind=kind,
-        layer=layer,
-        head=head,
-        word=word,
-        pieces=pieces,
-        target=target,
-        ablate=ablate or (),
-        window=window,
-        explain=explain,
-        find=find,
-        compare=compare,
-        align=align,
-        history=history,
-        reach=reach,
-    )
+    flags["ablate"] = ablate or ()
+    InspectOptions(**flags)  # this reports flags that clash, before the model takes its time to load
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
-    shelf.locate(model)
+    result = Translator.load(model, device="cpu").inspect(**flags)
 
-    from translator.decoding.engine import Engine
-    from translator.inspection.answer import answer
     from translator.views import inspection
     from translator.views.console import note
 
-    result = answer(Engine.load(model, "cpu"), request)
-    inspection.warn_of_input(result)
     if as_json:
         sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
         sys.stdout.buffer.flush()

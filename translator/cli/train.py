@@ -3,9 +3,9 @@
 import os
 from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Option
 
-from translator.cli import STARTED
+from translator.api import Translator
 from translator.cli.options import Columns, Device, Encoding, From, To, option
 
 MODEL, RUN = "The model", "The run"
@@ -21,7 +21,7 @@ def train(
         ),
     ] = None,
     source: From = None,
-    target: To = None,
+    to: To = None,
     minutes: Annotated[
         float | None,
         Option(metavar="M", help="The time from start to end.", show_default="chosen for the corpus"),
@@ -61,38 +61,10 @@ def train(
     device: Device = None,
 ) -> None:
     """Train a model. With no options it learns English to French from the starter corpus."""
-    from translator.store import shelf
-    from translator.training.settings import Settings
+    flags = dict(locals())
+    from translator.views.training import Dashboard
 
-    settings = Settings(
-        corpus=corpus,
-        source=source,
-        target=target,
-        valid=valid,
-        encoding=encoding,
-        columns=columns,
-        minutes=minutes,
-        steps=steps,
-        size=size,
-        encoder=encoder,
-        seed=seed,
-        init=init,
-        no_guide=no_guide or None,
-        batch=batch,
-        accumulate=accumulate,
-        fp32=fp32 or None,
-    )
-    if name is not None:
-        shelf.path_of(name)
-
-    from translator.training import run
-    from translator.views.training import Dashboard, show_outcome
-
-    leader = os.environ.get("RANK", "0") == "0"
+    flags["guide"] = not flags.pop("no_guide")
     with Dashboard() as dashboard:
-        report = dashboard.report if leader else lambda event: None
-        outcome = run.train(settings, name, resume, overwrite, device, report, STARTED)
-    if leader:
-        show_outcome(outcome)
-    if not outcome.finished:
-        raise Exit(130)
+        # Under torchrun every process runs this command, and only the first one reports.
+        Translator.train(**flags, progress=dashboard.report if os.environ.get("RANK", "0") == "0" else None)

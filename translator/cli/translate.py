@@ -4,12 +4,13 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, cast
 
 from typer import Argument, Option
 
-from translator.cli import keep_few_kernels
+from translator.api import Translator
 from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Json, Model, To, Window
 from translator.errors import TranslatorError, UsageError
 
@@ -41,8 +42,8 @@ def translate(
     device: Device = None,
 ) -> None:
     """Translate text, one line out for each line in. With no text on a terminal, open a prompt."""
-    from translator.decoding.lines import read_lines
-    from translator.store import folder, shelf
+    from translator.documents.lines import read_lines
+    from translator.store import folder
 
     source = None if source == Path("-") else source
     if text and source:
@@ -51,7 +52,6 @@ def translate(
         raise UsageError(
             'The text is empty. Give a sentence in quotes: translator translate "The cat is black"'
         )
-    shelf.locate(model)
     prompting = not (text or source) and sys.stdin.isatty()
     with ExitStack() as files:
         try:
@@ -66,21 +66,23 @@ def translate(
             ) from error
         sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
 
-        from translator.decoding.documents import translate_lines
-        from translator.decoding.engine import Engine
-        from translator.decoding.switches import make_probe
-        from translator.views.console import note
-        from translator.views.progress import meter
+        translate_lines = partial(
+            Translator.load(model, device=device).translate_lines,
+            to=to,
+            beam=beam,
+            n_best=n_best or 1,
+            ablate=ablate or (),
+            window=window,
+        )
+        translate_lines([])  # this reports a wrong --to or --ablate before any input is awaited
+
+        from translator.views.console import meter, note
         from translator.views.translation import Printer
 
-        keep_few_kernels()
-        engine = Engine.load(model, device)
-        engine.bundle.card.target(to)
-        probe = make_probe(engine.bundle.transformer.config, ablate or (), window)
         printer = Printer(sink, as_json, n_best is not None, numbered=not (text or prompting))
         # A bar would get in the way of translations that go to the same terminal.
-        size = source.stat().st_size if source else 0
-        advance = files.enter_context(meter(size or None, shown=not (text or prompting or sink.isatty())))
+        size, done = source.stat().st_size if source else None, 0
+        progress = files.enter_context(meter(shown=not (text or prompting or sink.isatty())))
         batches = (
             ["\n".join(text).split("\n")]
             if text
@@ -89,8 +91,9 @@ def translate(
             else read_lines(stream, encoding)
         )
         for lines in batches:
-            printer.show(translate_lines(engine, lines, to, beam, n_best or 1, probe))
-            advance(sum(len(line.encode(encoding or "utf-8")) + 1 for line in lines))
+            printer.show(translate_lines(lines))
+            done += sum(len(line.encode(encoding or "utf-8")) + 1 for line in lines)
+            progress(done, size)
         printer.finish()
         if text and len(text) > 2 and all(word.isascii() and " " not in word for word in text):
             note("Each argument is translated apart. Put a sentence in quotes.")

@@ -11,7 +11,7 @@ from typing import Any
 from translator.corpus.files import File, check_size
 from translator.corpus.formats import read_aligned, read_path
 from translator.corpus.pairs import CORPORA, Corpus
-from translator.corpus.sides import Request
+from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split, split_of
 from translator.errors import TranslatorError
 
@@ -34,10 +34,10 @@ def catalog() -> dict[str, Entry]:
     return {name: Entry(name, **entry) for name, entry in tomllib.loads(CATALOG.read_text("utf-8")).items()}
 
 
-def read_entry(entry: Entry, request: Request, split: Split) -> Corpus:
+def read_entry(entry: Entry, options: ReadOptions, split: Split) -> Corpus:
     default = next(iter(entry.files))
-    source = request.source or (default if request.target == "en" else "en")
-    target = request.target or (default if source == "en" else "en")
+    source = options.source or (default if options.target == "en" else "en")
+    target = options.target or (default if source == "en" else "en")
     splits = entry.files.get(target if source == "en" else source) if "en" in (source, target) else None
     if splits is None:
         raise TranslatorError(
@@ -45,12 +45,12 @@ def read_entry(entry: Entry, request: Request, split: Split) -> Corpus:
             "choose with --from and --to."
         )
     paths = [_fetch(entry, name) for name in splits.get(split) or splits["all"]]
-    request = Request(source, target)
+    options = ReadOptions(source, target)
     try:
         if len(paths) > 1:
-            corpus = read_aligned([File(path) for path in paths], request, entry.name)
+            corpus = read_aligned([File(path) for path in paths], options, entry.name)
         else:
-            corpus = read_path(paths[0], request) or Corpus(entry.name, source, target, [])
+            corpus = read_path(paths[0], options) or Corpus(entry.name, source, target, [])
     except TranslatorError as error:
         # With no hash to check, a sign-in page or half a file could otherwise stay in the cache for good.
         unchecked = [path for path in paths if path.name not in entry.sha256]

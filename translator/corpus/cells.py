@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from translator.corpus.files import Line
+from translator.corpus.files import NumberedLine
 
 Record = tuple[int, list[str]]  # its first line's number, and its cells
 
@@ -24,14 +24,14 @@ class Dialect:
     raw: bool = False  # no quote is markup
     wraps: bool = True  # quotes are markup even round a cell that doesn't need them
 
-    def records(self, lines: Iterable[Line]) -> Iterator[Record]:
+    def records(self, lines: Iterable[NumberedLine]) -> Iterator[Record]:
         for number, text in self.rows(lines):
             yield number, text.split(self.separator) if self.raw or '"' not in text else self._cells(text)
 
-    def rows(self, lines: Iterable[Line]) -> Iterator[Line]:
+    def rows(self, lines: Iterable[NumberedLine]) -> Iterator[NumberedLine]:
         """The text of each row, which is several lines where a quoted cell has a line break."""
         lines = iter(lines)
-        ahead: deque[Line] = deque()
+        ahead: deque[NumberedLine] = deque()
         while item := (ahead.popleft() if ahead else next(lines, None)):
             number, line = item
             if "\r" in line and len(parts := self._cr_rows(line)) > 1:
@@ -55,7 +55,7 @@ class Dialect:
                 return line.split(self.separator)
         return [quoted.replace('""', '"') or bare for quoted, bare in parsed]
 
-    def _spanning(self, line: str, ahead: deque[Line], lines: Iterator[Line]) -> str | None:
+    def _spanning(self, line: str, ahead: deque[NumberedLine], lines: Iterator[NumberedLine]) -> str | None:
         """`line` and those after it up to the closing quote, or None if the open quote is only text."""
         parts, quotes = [line], 1
         while quotes % 2:
@@ -83,7 +83,7 @@ class Dialect:
         return parts if all(len(self.parse(part)) >= self.width for part in parts) else [line]
 
 
-def find_dialect(sample: list[Line], suffix: str) -> Dialect | None:
+def find_dialect(sample: list[NumberedLine], suffix: str) -> Dialect | None:
     """The separator that cuts the sample most evenly, or None if this is no table."""
     best, best_score = None, 0.0
     for separator in _SEPARATORS:
@@ -114,7 +114,7 @@ def _is_prose(cells: list[tuple[str, str]]) -> bool:
     return not any(quoted for quoted, _ in cells) and cells[1][1][:1] in ("", " ")
 
 
-def _with_quoting(dialect: Dialect, sample: list[Line]) -> Dialect:
+def _with_quoting(dialect: Dialect, sample: list[NumberedLine]) -> Dialect:
     """Quotes in TSV are text, unless the sample looks like a spreadsheet's export."""
     cells = [cell for _, text in dialect.rows(sample) for cell in dialect.parse(text)]
     quoted = [text for text, _ in cells if text]

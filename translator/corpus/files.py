@@ -1,4 +1,4 @@
-"""Files, plain or packed, as numbered lines of text, within the limits on a corpus's size."""
+"""Files, plain or compressed, as numbered lines of text, within the limits on a corpus's size."""
 
 import codecs
 import gzip
@@ -18,7 +18,7 @@ MAX_BYTES = 4 << 30
 MAX_LINE_BYTES = 16 << 20
 _CHUNK = 1 << 20
 
-Line = tuple[int, str]  # its number from 1, and its text without the line ending
+NumberedLine = tuple[int, str]  # its number from 1, and its text without the line ending
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class File:
                 line += error.object.count(b"\n", 0, error.start)
             raise self._not_text(encoding, line) from None
 
-    def lines(self, encoding: str | None) -> Iterator[Line]:
+    def lines(self, encoding: str | None) -> Iterator[NumberedLine]:
         """Only LF and CRLF end a line, unless the file is in old Mac style and ends its lines with CR.
 
         `str.splitlines` would also break at a stray CR, U+2028 or form feed, and so shift every later pair.

@@ -6,14 +6,13 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from translator.corpus.cleaning import Row, collect
 from translator.corpus.files import File, check_limits, zip_members
-from translator.corpus.languages import is_language
-from translator.corpus.pairs import Corpus
+from translator.corpus.pairs import Corpus, Row, collect
 from translator.corpus.records import json_records, read_records, tmx_records
-from translator.corpus.sides import Request, choose, label
+from translator.corpus.sides import ReadOptions, choose, label
 from translator.corpus.tables import read_table
 from translator.errors import TranslatorError
+from translator.languages import is_language
 
 _JSON = (".jsonl", ".json", ".ndjson")
 _WHOLE = (".tsv", ".csv", ".txt", ".tab", ".tmx", *_JSON)  # one such file holds both sides
@@ -21,7 +20,7 @@ _NOT_A_SIDE = (*_WHOLE, ".zip", ".ids", ".xml", ".md", ".bak", "")
 _NOT_READ = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".parquet", ".tar", ".tgz", ".bz2", ".xz", ".7z")
 
 
-def read_path(path: Path, request: Request) -> Corpus | None:
+def read_path(path: Path, options: ReadOptions) -> Corpus | None:
     """Read a file, or the two files that `path` is the prefix of. None if there is neither."""
     if path.is_file():
         file = File(path)
@@ -29,7 +28,7 @@ def read_path(path: Path, request: Request) -> Corpus | None:
             raise TranslatorError(f"{path}: {suffix} files are not read. Unpack it, or save it as UTF-8 CSV.")
         with path.open("rb") as stream:
             is_zip = path.suffix.lower() == ".zip" or stream.read(4) == b"PK\x03\x04"
-        return _read_zip(path, request) if is_zip else _read_file(file, request)
+        return _read_zip(path, options) if is_zip else _read_file(file, options)
     prefix = path.name.removesuffix(".")
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
     sides = _sides([file for file in map(File, beside) if file.name.stem == prefix and file.path.is_file()])
@@ -37,17 +36,17 @@ def read_path(path: Path, request: Request) -> Corpus | None:
         raise TranslatorError(
             f"{sides[0]} has no partner. Line-aligned files come in twos, like {prefix}.en and {prefix}.fr."
         )
-    return read_aligned(sides, request, f"{path}.*") if sides else None
+    return read_aligned(sides, options, f"{path}.*") if sides else None
 
 
-def read_aligned(files: list[File], request: Request, where: object) -> Corpus:
+def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corpus:
     """Two of `files`, chosen by their suffixes, in which line n of one translates line n of the other."""
-    sides = choose([file.name.suffix[1:] for file in files], request, where)
+    sides = choose([file.name.suffix[1:] for file in files], options, where)
     source, target = files[sides.source], files[sides.target]
     check_limits(source, target)
 
     def rows() -> Iterator[Row]:
-        lines = zip_longest(source.lines(request.encoding), target.lines(request.encoding))
+        lines = zip_longest(source.lines(options.encoding), target.lines(options.encoding))
         for left, right in lines:
             if left and right:
                 yield left[0], left[1], right[1]
@@ -75,35 +74,35 @@ def _sides(files: list[File]) -> list[File]:
     return [file for suffix, file in reversed(by_suffix.items()) if suffix not in _NOT_A_SIDE]
 
 
-def _read_file(file: File, request: Request, names: tuple[str, str] | None = None) -> Corpus:
+def _read_file(file: File, options: ReadOptions, names: tuple[str, str] | None = None) -> Corpus:
     suffix = file.name.suffix.lower()
     start = next(file.chunks(), b"").lstrip(b"\xef\xbb\xbf \r\n")
     is_tmx = suffix in (".tmx", ".xml") or start.startswith((b"<?xml", b"<tmx"))
     check_limits(file, by_line=not is_tmx)
     if is_tmx:
-        languages, rows = read_records(file, tmx_records(file, request.encoding), request)
+        languages, rows = read_records(file, tmx_records(file, options.encoding), options)
     elif suffix in _JSON or re.match(rb'\{\s*"[^"]*"\s*:', start):
-        languages, rows = read_records(file, json_records(file, request.encoding), request)
+        languages, rows = read_records(file, json_records(file, options.encoding), options)
     else:
-        languages, rows = read_table(file, request, names)
+        languages, rows = read_table(file, options, names)
     return collect(Corpus(file.name.stem, *languages, []), rows)
 
 
-def _read_zip(path: Path, request: Request) -> Corpus:
+def _read_zip(path: Path, options: ReadOptions) -> Corpus:
     members = zip_members(path)
     files = [file for file in members if not re.match(r"(?i)readme|licen[cs]e|_about", file.name.name)]
     sides = [file for file in files if file.name.suffix.lower() not in _NOT_A_SIDE]
-    sides = [file for file in sides if label(file.name.suffix[1:], request)] or sides
+    sides = [file for file in sides if label(file.name.suffix[1:], options)] or sides
     whole = [file for file in files if file.name.suffix.lower() in _WHOLE]
     if len(sides) > 1 and len({file.name.stem for file in sides}) == 1:  # OPUS
-        corpus = read_aligned(sides, request, path)
+        corpus = read_aligned(sides, options, path)
     elif len(whole) == 1:
         # manythings.org: English first, in a file named for the other language, as in fra-eng/fra.txt.
         other = whole[0].name.stem
         is_anki = re.fullmatch(r"[a-z]{3}\.txt", whole[0].name.name) and (
             is_language(other) or any(file.name.name == "_about.txt" for file in members)
         )
-        corpus = _read_file(whole[0], request, ("en", other) if is_anki else None)
+        corpus = _read_file(whole[0], options, ("en", other) if is_anki else None)
         if is_anki and corpus.target_language == "und":
             corpus.target_language = other
     else:

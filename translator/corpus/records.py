@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import chain
 from xml.parsers import expat
 
-from translator.corpus.cleaning import Row
 from translator.corpus.files import File
-from translator.corpus.languages import language_code
-from translator.corpus.sides import Request, choose, label
+from translator.corpus.pairs import Row
+from translator.corpus.sides import ReadOptions, choose, label
 from translator.errors import TranslatorError
+from translator.languages import language_code
 
 Record = tuple[int, dict[str, str]]  # its line, and its texts by name
 
@@ -19,15 +19,15 @@ _FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # TMX elements that hold the ori
 
 
 def read_records(
-    file: File, records: Iterator[Record], request: Request
+    file: File, records: Iterator[Record], options: ReadOptions
 ) -> tuple[tuple[str, str], Iterator[Row]]:
     """The two languages and the rows."""
     head: list[Record] = []
     keys: dict[str, str | None] = {}
-    asked = {request.source, request.target} - {None}
+    asked = {options.source, options.target} - {None}
     for record in records:
         head.append(record)
-        keys |= {key: label(key, request) for key in record[1] if key not in keys}
+        keys |= {key: label(key, options) for key in record[1] if key not in keys}
         # A multilingual memory may bring in a language late.
         if len(head) >= _SAMPLE and (asked <= set(keys.values()) or len(head) >= 100 * _SAMPLE):
             break
@@ -38,7 +38,7 @@ def read_records(
             f"{f'only {names[0]!r}' if names else 'none'}."
         )
     among = [i for i, name in enumerate(names) if name != "id" or keys[name]]
-    sides = choose(names, request, file, among)
+    sides = choose(names, options, file, among)
     source, target = names[sides.source], names[sides.target]
     rows = ((line, texts.get(source, ""), texts.get(target, "")) for line, texts in chain(head, records))
     return sides.languages, rows

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from translator.corpus.languages import is_language, language_code
 from translator.errors import TranslatorError
+from translator.languages import is_language, language_code
 
 SOURCE, TARGET = "<source>", "<target>"
 _ROLES = dict.fromkeys(["source", "src", "input", "original", "sentence1", "lang1"], SOURCE)
@@ -17,7 +17,7 @@ _COUNTERS = {"id", "no"}  # far more often a row's number than Indonesian or Nor
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadOptions:
     """What the user said about a corpus. Languages are codes."""
 
     source: str | None = None
@@ -38,9 +38,9 @@ class Sides:
     languages: tuple[str, str]
 
 
-def label(name: str, request: Request) -> str | None:
+def label(name: str, options: ReadOptions) -> str | None:
     """The language or the role that a name like "FR", "English source" or "tgt_text" gives, if any."""
-    asked = (request.source, request.target)
+    asked = (options.source, options.target)
     whole = language_code(name)
     if whole in asked:
         return whole
@@ -57,23 +57,23 @@ def label(name: str, request: Request) -> str | None:
 
 
 def choose(
-    names: Sequence[str], request: Request, where: object, among: Sequence[int] | None = None
+    names: Sequence[str], options: ReadOptions, where: object, among: Sequence[int] | None = None
 ) -> Sides:
     """Pick two of `names`, or say which flag would. `among` leaves out those that hold no sentences."""
-    labels = [label(name, request) for name in names]
+    labels = [label(name, options) for name in names]
     spoken = [None if found in (SOURCE, TARGET) else found for found in labels]
     listing = ", ".join(f"{i + 1} {name.strip()[:40]!r}" for i, name in enumerate(names[:30]))
-    if request.columns:
-        first, second = (_find(column, names, where, listing) for column in request.columns)
+    if options.columns:
+        first, second = (_find(column, names, where, listing) for column in options.columns)
         if first == second:
             raise TranslatorError(f"--columns names one column of {where} twice. It has {listing}.")
-        return Sides(first, second, request.languages(spoken[first], spoken[second]))
+        return Sides(first, second, options.languages(spoken[first], spoken[second]))
 
     free = list(range(len(names)) if among is None else among)
     languages = list(dict.fromkeys(found for i in free if (found := spoken[i])))
-    default = "en" if request.target != "en" and "en" in languages else None
+    default = "en" if options.target != "en" and "en" in languages else None
     picked: dict[str, int] = {}
-    for role, flag, wanted in (SOURCE, "--from", request.source or default), (TARGET, "--to", request.target):
+    for role, flag, wanted in (SOURCE, "--from", options.source or default), (TARGET, "--to", options.target):
         if wanted and wanted not in languages and len(languages) >= 2:
             raise TranslatorError(
                 f"{where} has no {wanted!r}: its languages are {', '.join(languages)}. Choose with {flag}."
@@ -98,7 +98,7 @@ def choose(
             f"Choose the source and the target with {flags} (names or numbers)."
         )
     first, second = picked[SOURCE], picked[TARGET]
-    result = request.languages(spoken[first], spoken[second])
+    result = options.languages(spoken[first], spoken[second])
     for i, language in zip((first, second), result, strict=True):
         if spoken[i] not in (None, language):
             raise TranslatorError(

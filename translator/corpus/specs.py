@@ -5,11 +5,11 @@ from pathlib import Path
 
 from translator.corpus.catalog import catalog, read_entry
 from translator.corpus.formats import read_path
-from translator.corpus.languages import language_code
 from translator.corpus.pairs import Corpus
-from translator.corpus.sides import Request
+from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
+from translator.languages import language_code
 
 
 def has_split(spec: str, split: Split) -> bool:
@@ -27,15 +27,15 @@ def read_corpus(
     columns: str | None = None,
 ) -> Corpus:
     """The cleaned pairs in file order, with their lines and a count of all that was dropped."""
-    request = _request(source, target, encoding, columns)
+    options = _options(source, target, encoding, columns)
     if spec == "starter":
         from translator.corpus.starter import starter
 
-        if request.source not in (None, "en"):
+        if options.source not in (None, "en"):
             raise TranslatorError("The starter corpus is from English. Leave out --from, or give a corpus.")
-        return starter(request.target or "fr", split)
+        return starter(options.target or "fr", split)
     entry = catalog().get(spec)
-    corpus = read_entry(entry, request, split) if entry else _read_local(spec, request)
+    corpus = read_entry(entry, options, split) if entry else _read_local(spec, options)
     if not corpus.pairs:
         drops = "; ".join(f"{why}: {d.count:,}, from line {d.first_line}" for why, d in corpus.drops.items())
         raise TranslatorError(
@@ -52,10 +52,10 @@ def check_encoding(encoding: str | None) -> None:
         raise UsageError(f"--encoding {encoding} is not known. Try utf-8, utf-16, cp1252 or gbk.") from None
 
 
-def _read_local(spec: str, request: Request) -> Corpus:
+def _read_local(spec: str, options: ReadOptions) -> Corpus:
     path = Path(spec)
     try:
-        corpus = read_path(path, request)
+        corpus = read_path(path, options)
         if corpus is None:
             problem = "is not a regular file" if path.exists() else "was not found"
             raise TranslatorError(
@@ -67,13 +67,15 @@ def _read_local(spec: str, request: Request) -> Corpus:
     return corpus
 
 
-def _request(source: str | None, target: str | None, encoding: str | None, columns: str | None) -> Request:
+def _options(
+    source: str | None, target: str | None, encoding: str | None, columns: str | None
+) -> ReadOptions:
     source, target = (language_code(text) if text else None for text in (source, target))
     source, target = (None if code == "und" else code for code in (source, target))
     check_encoding(encoding)
     if columns is None:
-        return Request(source, target, encoding)
+        return ReadOptions(source, target, encoding)
     names = [name.strip() for name in columns.split(",")]
     if len(names) != 2 or not all(names):
         raise UsageError("--columns takes two names or numbers, source first, as in --columns 2,3.")
-    return Request(source, target, encoding, (names[0], names[1]))
+    return ReadOptions(source, target, encoding, (names[0], names[1]))

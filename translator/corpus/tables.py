@@ -7,9 +7,9 @@ from itertools import chain, islice
 from os.path import commonprefix
 
 from translator.corpus.cells import Record, find_dialect
-from translator.corpus.cleaning import Row, clean
 from translator.corpus.files import File
-from translator.corpus.sides import SOURCE, TARGET, Request, choose, label
+from translator.corpus.pairs import Row, clean
+from translator.corpus.sides import SOURCE, TARGET, ReadOptions, choose, label
 from translator.errors import TranslatorError
 
 _SAMPLE = 2000  # lines
@@ -17,10 +17,10 @@ _TITLE = 20  # rows that may stand above a header
 
 
 def read_table(
-    file: File, request: Request, names: tuple[str, str] | None = None
+    file: File, options: ReadOptions, names: tuple[str, str] | None = None
 ) -> tuple[tuple[str, str], Iterator[Row]]:
     """The two languages and the rows. `names` stands in for a header where the format implies one."""
-    lines = file.lines(request.encoding)
+    lines = file.lines(options.encoding)
     head = list(islice(lines, _SAMPLE))
     if not any(line.strip() for _, line in head):
         raise TranslatorError(f"{file} is empty. A corpus needs at least one pair of sentences.")
@@ -31,7 +31,7 @@ def read_table(
             "two line-aligned files such as train.en and train.fr, give the prefix they share: train."
         )
     sample = [[clean(cell) for cell in cells] for _, cells in dialect.records(head)]
-    at = _find_header(sample, request)
+    at = _find_header(sample, options)
     header = [] if at is None else sample[at]
     start = 0 if at is None else at + 1
     body = [cells for cells in sample[start:] if sum(map(bool, cells)) > 1]
@@ -44,15 +44,15 @@ def read_table(
 
     if header or names:
         titles = [*(header or names or ()), *[""] * width][:width]
-        among = [i for i in range(width) if label(titles[i], request) and not _numbers(columns[i])]
-        sides = choose(titles, request, file, among if len(among) > 1 else sorted({*among, *_text(columns)}))
+        among = [i for i in range(width) if label(titles[i], options) and not _numbers(columns[i])]
+        sides = choose(titles, options, file, among if len(among) > 1 else sorted({*among, *_text(columns)}))
     else:
         # With nothing to name them, a message shows each column by its first cell.
         titles = [f"{column[0][:30]}…" if column else "" for column in columns]
-        sides = choose(titles, request, file, _text(columns))
+        sides = choose(titles, options, file, _text(columns))
     used = max((i + 1 for i in range(width) if any(columns[i]) or any(header[i : i + 1])), default=width)
     # A row with a cell too many may hold a stray separator, which would put half a sentence on each side.
-    ragged = request.columns is not None and dialect.separator not in ",;"
+    ragged = options.columns is not None and dialect.separator not in ",;"
 
     def rows(records: Iterator[Record]) -> Iterator[Row]:
         for index, (number, _) in enumerate(islice(records, start)):
@@ -75,19 +75,19 @@ def read_table(
     return sides.languages, rows(dialect.records(chain(head, lines)))
 
 
-def _find_header(sample: list[list[str]], request: Request) -> int | None:
+def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
     """The first full row may be a header on slight evidence; a later one has to name both sides."""
     full = [(i, cells) for i, cells in enumerate(sample) if sum(map(bool, cells)) > 1][:_TITLE]
-    named = {column.casefold() for column in request.columns or () if not column.isdecimal()}
-    ours = {SOURCE, TARGET, request.source or "en", request.target}
+    named = {column.casefold() for column in options.columns or () if not column.isdecimal()}
+    ours = {SOURCE, TARGET, options.source or "en", options.target}
     for i, cells in full:
-        labels = {label(cell, request) for cell in cells} - {None}
+        labels = {label(cell, options) for cell in cells} - {None}
         if (len(labels) > 1 and labels & ours) or (named and named <= {cell.casefold() for cell in cells}):
             return i
     if not full:
         return None
     (first, cells), rest = full[0], [cells for _, cells in full[1:]]
-    found = [(name, cell) for cell in cells if (name := label(cell, request))]
+    found = [(name, cell) for cell in cells if (name := label(cell, options))]
     if len({name for name, _ in found}) > 1:
         return first
     if len(found) == 1:

@@ -1,1 +1,1 @@
-"""From a model to translations: beam search, then sentences, then whole lines of text."""
+"""From a model and sentences to their likeliest translations."""

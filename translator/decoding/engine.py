@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from translator.decoding.devices import choose_device
-from translator.decoding.packed import packed
-from translator.decoding.search import Ban, Hypothesis, beam_search
+from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
+from translator.devices import choose_device
 from translator.errors import UsageError
+from translator.fast.attention import fuse_attention
+from translator.fast.matrices import reorder_matrices
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
-from translator.store.bundle import Bundle, load
+from translator.store.checkpoint import Checkpoint
+from translator.store.loading import load
 from translator.tokenizer import GAP
 
 MAX_BEAM = 64
@@ -20,14 +22,17 @@ _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
 
 
 class Engine:
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
+    """The inference engine: a checkpoint that is ready to translate."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        fuse_attention(checkpoint.transformer)
 
     @classmethod
     def load(cls, model: str | None, device: str | None = None) -> "Engine":
-        chosen, bundle = choose_device(device), load(model)
-        bundle.transformer.to(chosen)
-        return cls(bundle)
+        chosen, checkpoint = choose_device(device), load(model)
+        checkpoint.transformer.to(chosen)
+        return cls(checkpoint)
 
     def search(
         self,
@@ -42,19 +47,19 @@ class Engine:
         if not (1 <= beam <= MAX_BEAM and 1 <= n_best <= MAX_BEAM):
             raise UsageError(f"The beam and the number of alternatives must be from 1 to {MAX_BEAM}.")
         beam = max(beam, n_best)
-        card, end = self.bundle.card, self.bundle.transformer.config.end_id
-        prefix = card.targets[card.target(to)]
-        encoded = self.bundle.tokenizer.encode_sources(sentences)
-        # Packing takes as long as it saves on a few sentences.
-        model = self._packed if len(sentences) > 4 or "_packed" in vars(self) else self.bundle.transformer
+        metadata, end = self.checkpoint.metadata, self.checkpoint.transformer.config.end_id
+        prefix = metadata.targets[metadata.target(to)]
+        encoded = self.checkpoint.tokenizer.encode_sources(sentences)
+        # Reordering the matrices takes a moment, which a few sentences would not earn back.
+        worthwhile = len(sentences) > 4 or "_reordered" in vars(self)
+        model = self._reordered if worthwhile else self.checkpoint.transformer
         results: list[list[Hypothesis]] = [[] for _ in sentences]
 
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
             for batch in _batches(indices, [len(prefix) + len(ids) for ids in encoded], beam):
                 sources = [[*prefix, *encoded[i], end] for i in batch]
-                limits = [stretch * (len(encoded[i]) + 6) for i in batch]
-                found = beam_search(model, sources, limits, beam, n_best, probe, ban)
-                for i, hypotheses in zip(batch, found, strict=True):
+                beams = [Beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in batch]
+                for i, hypotheses in zip(batch, beam_search(model, sources, beams, probe, ban), strict=True):
                     results[i] = hypotheses
 
         run(range(len(sentences)), 2, None)
@@ -62,28 +67,33 @@ class Engine:
             run([i for i, ids in enumerate(encoded) if not self._sound(ids, results[i][0])], 4, self._ban)
         return results
 
+    def lend_model(self) -> Transformer:
+        """The model, for a caller who may change it. From now on, search uses it and no copy of it."""
+        self._reordered = self.checkpoint.transformer
+        return self._reordered
+
     def text(self, hypothesis: Hypothesis) -> str:
         # Byte pieces could spell a line break, which would shift every later line.
         return re.sub(
-            r"[ \x00-\x1f\x85\u2028\u2029]+", " ", self.bundle.tokenizer.target.decode(hypothesis.ids)
+            r"[ \x00-\x1f\x85\u2028\u2029]+", " ", self.checkpoint.tokenizer.target.decode(hypothesis.ids)
         ).strip()
 
     @cached_property
-    def _packed(self) -> Transformer:
-        return packed(self.bundle.transformer)
+    def _reordered(self) -> Transformer:
+        return reorder_matrices(self.checkpoint.transformer)
 
     def _sound(self, source: list[int], best: Hypothesis) -> bool:
         return best.ended and bool(self.text(best)) and (not _loops(best.ids) or _loops(source))
 
     def _ban(self, so_far: list[int]) -> list[int]:
-        """No blank start, and no three pieces in a row twice."""
+        """The pieces that would begin a translation with a blank, or repeat three pieces that it has already."""
         if not so_far:
             return self._blanks
         return [so_far[i + 2] for i in range(len(so_far) - 2) if so_far[i : i + 2] == so_far[-2:]]
 
     @cached_property
     def _blanks(self) -> list[int]:
-        rows = len(self.bundle.transformer.output_table)
+        rows = len(self.checkpoint.transformer.output_table)
         return [piece for piece in range(rows) if not self.text(Hypothesis([piece], 0)).strip(GAP)]
 
 

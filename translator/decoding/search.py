@@ -1,27 +1,34 @@
-"""Batched beam search."""
+"""Beam search (section 6.1): grow the few likeliest beginnings of a translation, one piece at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from translator.decoding.beam_cache import BeamCache
+from translator import fast
+from translator.fast.checks import cache_agrees
+from translator.fast.search import blockwise_topk, cached_next_logits
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 
 Ban = Callable[[list[int]], list[int]]  # the pieces so far, to those that may not come next
+Choices = list[tuple[int, float]]  # pieces that could come next, each with its log probability
 
 
 class Hypothesis(NamedTuple):
+    """A translation, or the beginning of one."""
+
     ids: list[int]  # without the start and end ids
-    log_probability: float  # of those pieces and the end
-    ended: bool = True  # false if the length limit cut it short
+    log_probability: float  # of those pieces, and of the end if it has ended
+    ended: bool = True  # false while it grows, and if the length limit cut it short
+    parent: int = 0  # which of the previous step's live hypotheses it grew from
 
     @property
     def score(self) -> float:
-        """The length penalty: each piece lowers a probability, so without the division the shortest would win."""
+        """The mean log probability of a piece. Each piece lowers the total, so by that the shortest would win."""
         return self.log_probability / (len(self.ids) + 1)
 
     @property
@@ -30,84 +37,93 @@ class Hypothesis(NamedTuple):
         return math.exp(self.score)
 
 
-def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> Tensor:
-    width = max(map(len, rows))
-    return torch.tensor([[*row, *[pad_id] * (width - len(row))] for row in rows], device=device)
+@dataclass
+class Beam:
+    """The search for one sentence. It is over when no hypothesis is live."""
+
+    width: int  # how many hypotheses survive each step
+    n_best: int  # how many translations are wanted
+    limit: int  # the most pieces in a translation, its end included
+    end_id: int
+    live: list[Hypothesis] = field(default_factory=lambda: [Hypothesis([], 0.0, ended=False)])
+    finished: list[Hypothesis] = field(default_factory=list)  # best first
+
+    def step(self, choices: Sequence[Choices]) -> None:
+        """Grow each live hypothesis by each of its choices, and keep the likeliest `width` of all those."""
+        candidates = [
+            (self.live[parent].log_probability + log_probability, parent, piece)
+            for parent, pieces in enumerate(choices)
+            for piece, log_probability in pieces
+            if log_probability > -math.inf
+        ]
+        growing = []
+        for total, parent, piece in sorted(candidates, reverse=True)[: self.width]:
+            ids = self.live[parent].ids
+            if piece == self.end_id:
+                self.finished.append(Hypothesis(ids, total))
+            else:
+                growing.append(Hypothesis([*ids, piece], total, False, parent))
+        self.finished.sort(key=lambda hypothesis: -hypothesis.score)
+        self.live = [hypothesis for hypothesis in growing if self.could_win(hypothesis)]
+        if not self.live and not self.finished:  # the limit came before any end
+            self.finished = growing[:1] or [Hypothesis([], -math.inf, ended=False)]
+
+    def could_win(self, hypothesis: Hypothesis) -> bool:
+        """More pieces can only lower its total, so its score is at best that total over the longest length."""
+        to_beat = self.finished[self.n_best - 1].score if len(self.finished) >= self.n_best else -math.inf
+        return len(hypothesis.ids) < self.limit and hypothesis.log_probability / self.limit > to_beat
 
 
 @torch.inference_mode()
 def beam_search(
     model: Transformer,
     sources: Sequence[Sequence[int]],
-    limits: Sequence[int],
-    beam: int,
-    n_best: int = 1,
+    beams: Sequence[Beam],
     probe: Probe = NO_PROBE,
     ban: Ban | None = None,
 ) -> list[list[Hypothesis]]:
-    """The `n_best` translations of each source, best first, none longer than its limit."""
-    config, device = model.config, model.embedding.device
-    memory, real = model.encode(pad(sources, config.pad_id, device), probe)
-    cache = BeamCache(len(sources), device)
-    finished: list[list[Hypothesis]] = [[] for _ in sources]
-    active = list(range(len(sources)))  # the sentence in each row
-    pieces = torch.full((len(sources), 1, 1), config.start_id, device=device)  # (B, beam, length)
-    totals = torch.zeros(len(sources), 1, device=device)  # (B, beam) log probabilities
+    """The best translations of each source, best first. `beams` has a new Beam for each source."""
+    source = pad(sources, model.config.pad_id, model.embedding.device)
+    steps = cached_next_logits if fast.enabled("cache") and cache_agrees(model.config) else next_logits
+    for active, logits in steps(model, source, beams, probe):
+        hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
+        choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))
+        for beam in active:
+            beam.step([next(choices) for _ in beam.live])
+    return [beam.finished[: beam.n_best] for beam in beams]
 
-    while active:
-        length = pieces.shape[2]
-        logits = model.logits(model.decode(pieces[:, :, -1], memory, real, cache, probe))
-        logits[..., config.pad_id] = logits[..., config.start_id] = -math.inf
-        log_probs = logits.log_softmax(dim=-1)
-        if length == 1:
-            log_probs[..., config.end_id] = -math.inf
+
+def next_logits(
+    model: Transformer, source: Tensor, beams: Sequence[Beam], probe: Probe
+) -> Iterator[tuple[list[Beam], Tensor]]:
+    """For each step, the beams that go on, and logits (hypotheses, vocabulary) for all their live hypotheses.
+
+    The caller steps those beams before it asks again. The encoder runs once, and the decoder at every step.
+    """
+    memory = model.encode(source, probe)
+    while rows := [row for row, beam in enumerate(beams) for _ in beam.live]:
+        so_far = [[model.config.start_id, *hypothesis.ids] for beam in beams for hypothesis in beam.live]
+        x = model.decode(torch.tensor(so_far, device=source.device), memory[rows], source[rows], probe)
+        yield [beam for beam in beams if beam.live], model.logits(x[:, -1], probe)
+
+
+def likeliest_pieces(
+    model: Transformer, logits: Tensor, hypotheses: Sequence[Hypothesis], count: int, ban: Ban | None
+) -> list[Choices]:
+    """The `count` best choices for each hypothesis, from its row of `logits`."""
+    config = model.config
+    logits[:, config.pad_id] = logits[:, config.start_id] = -math.inf  # these two are never written
+    log_probabilities = logits.log_softmax(dim=-1)
+    for row, hypothesis in enumerate(hypotheses):
+        if not hypothesis.ids:  # a translation is never empty
+            log_probabilities[row, config.end_id] = -math.inf
         if ban:
-            for row, so_far in zip(log_probs.flatten(0, 1), pieces.flatten(0, 1).tolist(), strict=True):
-                row[ban(so_far[1:])] = -math.inf
-
-        gains, choices = top(log_probs, beam)
-        totals, best = (totals[..., None] + gains).flatten(1).topk(min(beam, gains[0].numel()))
-        parents, chosen = best // gains.shape[2], choices.flatten(1).gather(1, best)
-        pieces = torch.cat([pieces.take_along_dim(parents[..., None], dim=1), chosen[..., None]], dim=2)
-        cache.follow(parents)
-
-        done = []
-        for row, (sentence, ids, sums) in enumerate(
-            zip(active, chosen.tolist(), totals.tolist(), strict=True)
-        ):
-            found, limit, hope = finished[sentence], limits[sentence], -math.inf
-            for slot, (piece, total) in enumerate(zip(ids, sums, strict=True)):
-                if piece == config.end_id and total > -math.inf:
-                    found.append(Hypothesis(pieces[row, slot, 1:-1].tolist(), total))
-                elif length < limit:
-                    # A total can only fall, so this is the best score that it could still end with.
-                    hope = max(hope, total / limit)
-            if length >= limit and not found:
-                found.append(Hypothesis(pieces[row, 0, 1:].tolist(), sums[0], ended=False))
-            found.sort(key=lambda hypothesis: -hypothesis.score)
-            done.append(hope <= (found[n_best - 1].score if len(found) >= n_best else -math.inf))
-        totals = totals.masked_fill(chosen == config.end_id, -math.inf)
-        if any(done):
-            rows = cache.drop(done)
-            active, pieces, totals, real = (
-                [active[row] for row in rows],
-                pieces[rows],
-                totals[rows],
-                real[rows],
-            )
-    return [found[:n_best] for found in finished]
+            log_probabilities[row, ban(hypothesis.ids)] = -math.inf
+    topk = blockwise_topk if fast.enabled("top") else torch.topk
+    values, pieces = topk(log_probabilities, min(count, logits.shape[1]))
+    return [list(zip(*row, strict=True)) for row in zip(pieces.tolist(), values.tolist(), strict=True)]
 
 
-def top(x: Tensor, count: int, block: int = 128) -> tuple[Tensor, Tensor]:
-    """x.topk(count), but faster on a long last axis: the top values lie in the blocks with the top maxima."""
-    blocks = x.shape[-1] // block
-    if blocks <= 2 * count:
-        return x.topk(min(count, x.shape[-1]))
-    maxima = x[..., : blocks * block].unflatten(-1, (blocks, block)).amax(dim=-1)
-    within = (maxima.topk(count).indices[..., None] * block + torch.arange(block, device=x.device)).flatten(
-        -2
-    )
-    rest = torch.arange(blocks * block, x.shape[-1], device=x.device).expand(*x.shape[:-1], -1)
-    candidates = torch.cat([within, rest], dim=-1)
-    values, best = x.gather(-1, candidates).topk(count)
-    return values, candidates.gather(-1, best)
+def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> Tensor:
+    width = max(map(len, rows))
+    return torch.tensor([[*row, *[pad_id] * (width - len(row))] for row in rows], device=device)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from translator.decoding.switches import Head
+from translator.decoding.ablation import Head
 from translator.inspection.trace import Array, Side, Trace, pool
 from translator.model.transformer import Transformer
 
 # The six that best match people's links, as `benchmarks/alignment.py` chooses them. True stands for
 # the step that reads a target word, and False for the step before, which writes it.
 T5_SMALL_HEADS = [(1, 2, True), (3, 7, True), (2, 7, True), (2, 8, True), (2, 6, True), (5, 4, False)]
-T5_SMALL_MARK = [-2.015625, 0.2236328125, -7.09375]  # its first weights, which tell it under any name
+T5_SMALL_MARK = [-2.015625, 0.2236328125, -7.09375]  # its first weights, by which we know it under any name
 MOST_HEADS = 8
 
 Reading = tuple[Head, bool]  # a head, and whether at the step that reads the word
@@ -37,9 +37,9 @@ def candidates(trace: Trace) -> dict[Reading, Array]:
     real = _real(trace.source)
     rows = {False: trace.queries("cross")[:-1], True: trace.target.words[1:]}
     return {
-        (Head(*site, head), reads): weights[:, real]
-        for site, heads in trace.weights.items()
-        if site.kind == "cross"
+        (Head(kind, layer, head), reads): weights[:, real]
+        for (kind, layer), heads in trace.weights.items()
+        if kind == "cross"
         for reads, queries in rows.items()
         for head, weights in enumerate(pool(heads, queries, trace.source.words), 1)
     }
@@ -47,8 +47,9 @@ def candidates(trace: Trace) -> dict[Reading, Array]:
 
 def agreeing(maps: dict[Reading, Array]) -> list[Reading]:
     """Choose without people's links: all heads vote, and those that agree most with the result vote again."""
-    # A head's two readings are one word apart, and agree with themselves alike. Writing a word needs its
-    # source, so that reading has the first vote.
+    # A head can be read at the step that writes a word, or at the next step, which reads that word. A vote
+    # can't tell the right one, since a shift by one word is just as consistent. A model must look at a
+    # word's source in order to write it, so the writing steps vote first.
     chosen = [reading for reading in maps if not reading[1]]
     for _ in range(3):
         sources, targets = np.array(_mutual(maps, chosen)).T

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from translator.inspection.scene import Scene
+from translator.decoding.ablation import block_name
+from translator.inspection.focus import Focus
 from translator.inspection.trace import Array, record
 from translator.inspection.words import END, START, TASK
-from translator.model.probe import Site
-from translator.model.transformer import HIDDEN
+from translator.model.attention import HIDDEN
 
 
 @dataclass(frozen=True)
@@ -36,37 +36,37 @@ class Explanation:
     output: Array  # (d_model,)
 
 
-def explain(scene: Scene) -> Explanation:
-    assert scene.head
-    bundle, trace = scene.engine.bundle, scene.trace
-    site, head = Site(scene.kind, scene.head.layer), scene.head.head - 1
-    below = Site("encoder" if scene.kind == "encoder" else "decoder", 0)
-    steps, _ = record(
-        bundle.transformer, trace.source, trace.target, scene.probe, lambda at, _: at in (site, below)
-    )
+def explain(focus: Focus) -> Explanation:
+    assert focus.head
+    checkpoint, trace = focus.engine.checkpoint, focus.trace
+    block, head = block_name(focus.kind, focus.head.layer), focus.head.head - 1
+    stack = block.partition(".")[0]
+    names = f"{block}.*", f"{stack}.embedding", f"{stack}.position"
+    found, _ = record(checkpoint.transformer, trace.source, trace.target, focus.probe, *names)
+    steps = {name.rpartition(".")[2]: value for name, value in found.items()}
     # A word may begin with a bare "▁", and only its last piece has seen the whole of it in the decoder.
     # In cross-attention, though, its first is the step that chooses the word.
-    place = scene.queries[scene.word].positions[0 if scene.kind == "cross" else -1]
-    source = [*map(bundle.tokenizer.source.name, trace.source.ids[:-1]), END]
+    place = focus.queries[focus.word].positions[0 if focus.kind == "cross" else -1]
+    source = [*map(checkpoint.tokenizer.source.name, trace.source.ids[:-1]), END]
     if (first := trace.source.words[0]).text == TASK:
         source[: len(first.positions)] = [f"{TASK} {source[at]}" for at in first.positions]
-    target = [START, *map(bundle.tokenizer.target.name, trace.target.ids[1:])]
+    target = [START, *map(checkpoint.tokenizer.target.name, trace.target.ids[1:])]
 
-    bias = np.broadcast_to(steps[site, "mask"], (1, *steps[site, "dots"].shape))[0, head, place]
+    bias = np.broadcast_to(steps["mask"], steps["scaled"].shape)[head, place]
     seen = bias > HIDDEN / 2
     key_places = seen.nonzero()[0].tolist()
     return Explanation(
-        piece=(source if scene.kind == "encoder" else target)[place],
+        piece=(source if focus.kind == "encoder" else target)[place],
         place=place,
-        keys=[(target if scene.kind == "decoder" else source)[at] for at in key_places],
+        keys=[(target if focus.kind == "decoder" else source)[at] for at in key_places],
         key_places=key_places,
-        embedding=steps[below, "embedding"][place],
-        position=steps[below, "position"][place] if (below, "position") in steps else None,
-        input=steps[site, "input"][place],
+        embedding=steps["embedding"][place],
+        position=steps["position"][place] if focus.config.positions != "relative" else None,
+        input=steps["input"][place],
         bias=bias[seen],
-        heads=steps[site, "heads"][:, place],
-        output=steps[site, "output"][place],
-        **{step: steps[site, step][head, place] for step in ("projected_q", "q")},
-        **{step: steps[site, step][head, seen] for step in ("projected_k", "k", "v")},
-        **{step: steps[site, step][head, place, seen] for step in ("dots", "scaled", "scores", "weights")},
+        heads=steps["heads"][:, place],
+        output=steps["output"][place],
+        **{step: steps[step][head, place] for step in ("projected_q", "q")},
+        **{step: steps[step][head, seen] for step in ("projected_k", "k", "v")},
+        **{step: steps[step][head, place, seen] for step in ("dots", "scaled", "scores", "weights")},
     )

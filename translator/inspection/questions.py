@@ -1,4 +1,4 @@
-"""The questions that are answered by weights alone: habits, links, changes, switches and history."""
+"""The questions that are answered by weights alone: habits, links, changes, ablations and history."""
 
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -6,27 +6,27 @@ from itertools import zip_longest
 
 import numpy as np
 
+from translator.decoding.ablation import Head
 from translator.decoding.engine import Engine
-from translator.decoding.switches import Head
 from translator.errors import TranslatorError, UsageError
-from translator.inspection.scene import Scene
+from translator.inspection.focus import Focus
 from translator.inspection.trace import Array, Trace, trace, translate
 from translator.inspection.words import END, START, TASK, Word, plainly
 from translator.model.probe import NO_PROBE
-from translator.store import bundle
+from translator.store.checkpoint import assemble, read_checkpoint
 
 HABIT = 0.4  # the mean weight on one place that earns a head its tag
 RESTING = 0.8
 BROAD = 0.7  # the entropy of a broad head, as a share of the most there can be
 
 Ranking = list[tuple[Head, float]]
-Pair = tuple[int | None, int | None]  # a word's index in each of two sentences
+Twins = tuple[int | None, int | None]  # a word's index in each of two sentences
 
 
-def habit(scene: Scene, head: Head) -> str:
+def habit(focus: Focus, head: Head) -> str:
     """What a head does on average over this sentence's words."""
-    rows = [i for i, word in enumerate(scene.queries) if not word.special] or [0]
-    weights, keys = scene.maps[head][rows], scene.keys
+    rows = [i for i, word in enumerate(focus.queries) if not word.special] or [0]
+    weights, keys = focus.maps[head][rows], focus.keys
     if keys[0].text == TASK:
         # Most of T5's heads rest on the prefix, so that is a habit only where they do little else.
         if weights[:, 0].mean() >= RESTING:
@@ -34,7 +34,7 @@ def habit(scene: Scene, head: Head) -> str:
         weights[:, 0] = 0
         weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-30)
     places = {}
-    if scene.kind != "cross":
+    if focus.kind != "cross":
         offsets = np.arange(len(keys)) - np.array(rows)[:, None]
         real = np.array([not key.special for key in keys])
         for tag, offset in (("previous word", -1), ("itself", 0), ("next word", 1)):
@@ -54,45 +54,45 @@ class Link:
     ranking: Ranking  # by the followed word's weight on that key
 
 
-def find(scene: Scene, name: str) -> Link:
-    key = scene.key(name)
-    if scene.kind == "decoder" and key > scene.word:
+def find(focus: Focus, name: str) -> Link:
+    key = focus.key(name)
+    if focus.kind == "decoder" and key > focus.word:
         raise UsageError("In the decoder no word sees a later one. Put the later word first in --find.")
-    return Link(key, _ranked({head: weights[scene.word, key] for head, weights in scene.maps.items()}))
+    return Link(key, _ranked({head: weights[focus.word, key] for head, weights in focus.maps.items()}))
 
 
 @dataclass(frozen=True)
 class Comparison:
     other: Trace
-    keys: list[Pair]
+    keys: list[Twins]
     rows: dict[Head, Array]  # (2, keys): the followed word's weights in each sentence
     ranking: Ranking  # by the share of that word's attention that moved
 
 
-def compare(scene: Scene, sentence: str) -> Comparison:
-    request, kind = scene.request, scene.kind
-    other = translate(scene.engine, sentence, request.to, scene.probe, request.pieces)
-    twin = dict(pair_up(scene.queries, other.queries(kind)))[scene.word]
+def compare(focus: Focus, sentence: str) -> Comparison:
+    options, kind = focus.options, focus.kind
+    other = translate(focus.engine, sentence, options.to, focus.probe, options.pieces)
+    twin = dict(pair_up(focus.queries, other.queries(kind)))[focus.word]
     if twin is None:
         raise UsageError(
-            f"Nothing stands in the place of '{scene.queries[scene.word].text}' in: "
+            f"Nothing stands in the place of '{focus.queries[focus.word].text}' in: "
             f"{other.source.text if kind == 'encoder' else other.translation}\n"
             "Follow a word that both have, with --word."
         )
-    keys, maps = pair_up(scene.keys, other.keys(kind)), other.maps(kind)
+    keys, maps = pair_up(focus.keys, other.keys(kind)), other.maps(kind)
     rows = {
         head: np.array(
             [
-                (0 if a is None else weights[scene.word, a], 0 if b is None else maps[head][twin, b])
+                (0 if a is None else weights[focus.word, a], 0 if b is None else maps[head][twin, b])
                 for a, b in keys
             ]
         ).T
-        for head, weights in scene.maps.items()
+        for head, weights in focus.maps.items()
     }
     return Comparison(other, keys, rows, _ranked({h: abs(a - b).sum() / 2 for h, (a, b) in rows.items()}))
 
 
-def pair_up(ours: list[Word], theirs: list[Word]) -> list[Pair]:
+def pair_up(ours: list[Word], theirs: list[Word]) -> list[Twins]:
     """Match two sentences word for word. A word that was replaced is paired with its replacement."""
     texts = [[plainly(word.text) for word in words] for words in (ours, theirs)]
     blocks = SequenceMatcher(None, texts[0], texts[1], autojunk=False).get_opcodes()
@@ -101,16 +101,16 @@ def pair_up(ours: list[Word], theirs: list[Word]) -> list[Pair]:
 
 @dataclass(frozen=True)
 class Effect:
-    """What --ablate and --window did. The scene's own trace is the one after."""
+    """What --ablate and --window did. The focus's own trace is the one after."""
 
     before: Trace
     kept: float  # the log probability, after, of the translation from before
 
 
-def effect(scene: Scene) -> Effect:
-    request, engine = scene.request, scene.engine
-    before = translate(engine, scene.trace.source.text, request.to, NO_PROBE, request.pieces, request.target)
-    kept = trace(engine.bundle.transformer, before.source, before.target, scene.probe)
+def effect(focus: Focus) -> Effect:
+    options, engine = focus.options, focus.engine
+    before = translate(engine, focus.trace.source.text, options.to, NO_PROBE, options.pieces, options.target)
+    kept = trace(engine.checkpoint.transformer, before.source, before.target, focus.probe)
     return Effect(before, kept.log_probability)
 
 
@@ -126,9 +126,9 @@ class History:
     frames: list[Frame]
 
 
-def history(scene: Scene) -> History:
-    final, now, head = scene.engine.bundle, scene.trace, scene.head
-    snapshots = bundle.read(final.path, whole=True)[1].history if final.path else {}
+def history(focus: Focus) -> History:
+    final, now, head = focus.engine.checkpoint, focus.trace, focus.head
+    snapshots = read_checkpoint(final.path, whole=True)[1].snapshots if final.path else {}
     if not snapshots or head is None:
         raise TranslatorError(
             f"{final.name} has no snapshots from its training: pretrained and very large models keep none. "
@@ -136,13 +136,13 @@ def history(scene: Scene) -> History:
         )
     frames = []
     # The best weights are kept, which need not be the last: later snapshots are not this model's past.
-    for step in sorted(step for step in snapshots if step < final.card.steps):
-        model = bundle.assemble(final.transformer.config, snapshots[step])
+    for step in sorted(step for step in snapshots if step < final.metadata.steps):
+        model = assemble(final.transformer.config, snapshots[step])
         engine = Engine(replace(final, transformer=model))
-        own = engine.search([now.source.text], scene.request.to, probe=scene.probe, retry=False)[0][0]
-        weights = trace(model, now.source, now.target, scene.probe).maps(scene.kind)[head]
+        own = engine.search([now.source.text], focus.options.to, probe=focus.probe, retry=False)[0][0]
+        weights = trace(model, now.source, now.target, focus.probe).maps(focus.kind)[head]
         frames.append(Frame(step, engine.text(own), weights))
-    return History([*frames, Frame(final.card.steps, now.translation, scene.maps[head])])
+    return History([*frames, Frame(final.metadata.steps, now.translation, focus.maps[head])])
 
 
 def _ranked(values: dict[Head, float]) -> Ranking:

@@ -1,4 +1,4 @@
-"""What `inspect` returns, and its JSON."""
+"""What `inspect` finds, and its JSON."""
 
 import math
 from dataclasses import dataclass
@@ -7,12 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from translator.decoding.switches import Head
-from translator.inspection.align import Alignment
-from translator.inspection.explain import Explanation
+from translator.decoding.ablation import Head
+from translator.decoding.engine import Engine
+from translator.documents.warnings import inspection_warnings
+from translator.inspection import questions
+from translator.inspection.align import Alignment, align
+from translator.inspection.explain import Explanation, explain
+from translator.inspection.focus import Focus, choose_focus
+from translator.inspection.options import InspectOptions
 from translator.inspection.questions import Comparison, Effect, History, Link, Ranking, habit
-from translator.inspection.reach import Reach
-from translator.inspection.scene import Scene
+from translator.inspection.reach import Reach, reach
 
 Answer = Explanation | Link | Comparison | Alignment | History | Reach | None
 
@@ -33,36 +37,37 @@ class Attention:
 
 @dataclass(repr=False)
 class Inspection:
-    """`translation`, `attention` and `to_json` are public. The fields are for the views."""
+    """The result that every view draws."""
 
-    _scene: Scene
-    _answer: Answer
-    _effect: Effect | None
+    focus: Focus
+    answer: Answer  # to the question that was asked, if any
+    effect: Effect | None  # of an ablation
+    warnings: list[str]
 
     @property
     def translation(self) -> str:
-        return self._scene.trace.translation
+        return self.focus.trace.translation
 
     @cached_property
     def attention(self) -> list[Attention]:
-        scene = self._scene
-        queries, keys = ([word.text for word in words] for words in (scene.queries, scene.keys))
+        focus = self.focus
+        queries, keys = ([word.text for word in words] for words in (focus.queries, focus.keys))
         return [
-            Attention(*head, scene.guided(head), habit(scene, head), queries, keys, weights.round(8).tolist())
-            for head, weights in scene.maps.items()
+            Attention(*head, focus.guided(head), habit(focus, head), queries, keys, weights.round(8).tolist())
+            for head, weights in focus.maps.items()
         ]
 
     def to_json(self) -> dict[str, Any]:
         """What `translator inspect --json` prints."""
-        scene = self._scene
+        focus = self.focus
         data = {
-            "source": scene.trace.source.text,
+            "source": focus.trace.source.text,
             "translation": self.translation,
-            "probability": math.exp(scene.trace.log_probability),
-            "word": scene.word,
+            "probability": math.exp(focus.trace.log_probability),
+            "word": focus.word,
             "attention": [dict(vars(head)) for head in self.attention],
         }
-        if effect := self._effect:
+        if effect := self.effect:
             data["before"] = {
                 "translation": effect.before.translation,
                 "probability": math.exp(effect.before.log_probability),
@@ -71,13 +76,13 @@ class Inspection:
         return data | self._answer_json()
 
     def __repr__(self) -> str:
-        return f"Inspection(translation={self.translation!r}, attention=<{len(self._scene.maps)} heads>)"
+        return f"Inspection(translation={self.translation!r}, attention=<{len(self.focus.maps)} heads>)"
 
     def _answer_json(self) -> dict[str, Any]:
-        scene = self._scene
+        focus = self.focus
 
         def named(head: Head) -> dict[str, Any]:
-            return head._asdict() | {"guided": scene.guided(head)}
+            return head._asdict() | {"guided": focus.guided(head)}
 
         def ranked(ranking: Ranking, measure: str) -> list[dict[str, Any]]:
             return [named(head) | {measure: value} for head, value in ranking]
@@ -85,9 +90,9 @@ class Inspection:
         def fields(record: object) -> dict[str, Any]:
             return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(record).items()}
 
-        match self._answer:
-            case Explanation() as steps if scene.head:
-                return {"explain": named(scene.head) | fields(steps)}
+        match self.answer:
+            case Explanation() as steps if focus.head:
+                return {"explain": named(focus.head) | fields(steps)}
             case Link(ranking=ranking):
                 return {"find": ranked(ranking, "weight")}
             case Comparison(other=other, ranking=ranking):
@@ -97,8 +102,28 @@ class Inspection:
                 }
             case Alignment(pairs=pairs):
                 return {"alignment": [list(pair) for pair in pairs]}
-            case History(frames=frames) if scene.head:
-                return {"history": named(scene.head) | {"frames": [fields(frame) for frame in frames]}}
-            case Reach() as reach:
-                return {"reach": {"keys": [key.text for key in scene.keys]} | fields(reach)}
+            case History(frames=frames) if focus.head:
+                return {"history": named(focus.head) | {"frames": [fields(frame) for frame in frames]}}
+            case Reach() as found:
+                return {"reach": {"keys": [key.text for key in focus.keys]} | fields(found)}
         return {}
+
+
+def inspect(engine: Engine, options: InspectOptions) -> Inspection:
+    focus = choose_focus(engine, options)
+    found: Answer = None
+    if options.explain:
+        found = explain(focus)
+    elif options.link:
+        found = questions.find(focus, options.link[1])
+    elif options.compare:
+        found = questions.compare(focus, options.compare)
+    elif options.align:
+        found = align(engine.checkpoint.transformer, focus.trace)
+    elif options.history:
+        found = questions.history(focus)
+    elif options.reach:
+        found = reach(focus)
+    effect = questions.effect(focus) if options.ablate or options.window is not None else None
+    warnings = inspection_warnings(engine, focus.trace.source.text, options.compare or "")
+    return Inspection(focus, found, effect, list(warnings))

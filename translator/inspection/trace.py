@@ -1,8 +1,6 @@
 """One pass of a model over a sentence and its translation. Every view is drawn from it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from translator.decoding.ablation import Head, Kind, block_name, layer_count
 from translator.decoding.engine import Engine
-from translator.decoding.switches import Head, layer_count
 from translator.errors import TranslatorError
 from translator.inspection.words import END, START, TASK, Word, group, spell
-from translator.model.probe import Kind, Probe, Site
+from translator.model.probe import Probe
 from translator.model.transformer import Transformer
 from translator.tokenizer import Piece, tidy
 
@@ -35,7 +33,7 @@ class Side(NamedTuple):
 class Trace:
     source: Side
     target: Side
-    weights: dict[Site, Array]  # (h, Q, K), by piece
+    weights: dict[tuple[Kind, int], Array]  # by kind and layer: (h, Q, K), by piece
     log_probability: float  # of the translation and its end
 
     @property
@@ -61,9 +59,9 @@ class Trace:
     def maps(self, kind: Kind) -> dict[Head, Array]:
         """Each head's weights by word: (queries, keys)."""
         return {
-            Head(*site, head): weights
-            for site, heads in self.weights.items()
-            if site.kind == kind
+            Head(kind, layer, head): weights
+            for (of_kind, layer), heads in self.weights.items()
+            if of_kind == kind
             for head, weights in enumerate(pool(heads, self.queries(kind), self.keys(kind)), 1)
         }
 
@@ -78,9 +76,9 @@ def translate(
     engine: Engine, sentence: str, to: str | None, probe: Probe, apart: bool, target: str | None = None
 ) -> Trace:
     """Trace the model's translation of `sentence`, or `target` in its place."""
-    bundle, sentence = engine.bundle, tidy(sentence)
-    config, tokenizer = bundle.transformer.config, bundle.tokenizer
-    prefix = bundle.card.targets[bundle.card.target(to)]
+    checkpoint, sentence = engine.checkpoint, tidy(sentence)
+    config, tokenizer = checkpoint.transformer.config, checkpoint.tokenizer
+    prefix = checkpoint.metadata.targets[checkpoint.metadata.target(to)]
     pieces = _checked(tokenizer.source_pieces(sentence), "sentence")
     ids = [*prefix, *(piece.id for piece in pieces), config.end_id]
     words = [Word(TASK, range(len(prefix)))] if prefix else []
@@ -94,34 +92,33 @@ def translate(
         pieces = _checked(tokenizer.target.pieces(target), "translation")
     ids = [config.start_id, *(piece.id for piece in pieces)]
     words = [Word(START, range(1)), *group(target, pieces, 1, apart)]
-    return trace(bundle.transformer, source, Side(target, ids, words), probe)
+    return trace(checkpoint.transformer, source, Side(target, ids, words), probe)
 
 
 def trace(model: Transformer, source: Side, target: Side, probe: Probe) -> Trace:
-    steps, log_probability = record(model, source, target, probe, lambda _, step: step == "weights")
-    return Trace(source, target, {site: value for (site, _), value in steps.items()}, log_probability)
+    activations, log_probability = record(model, source, target, probe, "*.weights")
+    blocks = [(kind, layer) for kind in KINDS for layer in range(1, layer_count(model.config, kind) + 1)]
+    weights = {b: activations[name] for b in blocks if (name := f"{block_name(*b)}.weights") in activations}
+    return Trace(source, target, weights, log_probability)
 
 
 @torch.inference_mode()
 def record(
-    model: Transformer, source: Side, target: Side, probe: Probe, wanted: Callable[[Site, str], bool]
-) -> tuple[dict[tuple[Site, str], Array], float]:
-    """The wanted steps of one pass under `probe`, and the log probability of the target."""
-    steps: dict[tuple[Site, str], Array] = {}
+    model: Transformer, source: Side, target: Side, probe: Probe, *names: str
+) -> tuple[dict[str, Array], float]:
+    """The named activations of one pass under `probe`, with no batch axis, and the target's log probability."""
+    activations: dict[str, Array] = {}
 
-    def tap(site: Site, step: str, value: Tensor) -> Tensor:
-        value = probe.at(*site)(step, value)
-        if wanted(site, step):
-            shared = step in ("position", "mask")  # by the whole batch
-            steps[site, step] = (value if shared else value[0]).cpu().double().numpy()
+    def keep(name: str, value: Tensor) -> Tensor:
+        activations[name] = value[0].cpu().double().numpy()
         return value
 
-    config, device = model.config, model.embedding.device
-    sites = [Site(kind, layer) for kind in KINDS for layer in range(layer_count(config, kind) + 1)]
-    watching = Probe({site: partial(tap, site) for site in sites}, probe.window)
-    logits = model(*(torch.tensor([side.ids], device=device) for side in (source, target)), watching)[0]
-    written = torch.tensor([*target.ids[1:], config.end_id], device=device)
-    return steps, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
+    for name in names:
+        probe = probe.with_hook(name, keep)
+    device = model.embedding.device
+    logits = model(*(torch.tensor([side.ids], device=device) for side in (source, target)), probe)[0]
+    written = torch.tensor([*target.ids[1:], model.config.end_id], device=device)
+    return activations, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
 
 
 def _checked(pieces: list[Piece], what: str) -> list[Piece]:

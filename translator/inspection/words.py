@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from translator.errors import UsageError
-from translator.store.seen import UNSPACED
+from translator.languages import UNSPACED
 from translator.tokenizer import Piece, Vocabulary, tidy
 
 TASK, START, END = "<task>", "<start>", "<end>"

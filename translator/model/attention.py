@@ -1,62 +1,96 @@
-"""Attention (section 3.2). One function serves the encoder, the decoder and the link between them."""
+"""Attention and its masks (section 3.2). One function serves the encoder, the decoder and the link between."""
 
 import math
+from collections.abc import Callable
 
-import torch.nn.functional as F
+import torch
 from torch import Tensor, nn
 
+from translator.model import variants
 from translator.model.cache import Cache
 from translator.model.config import Config
-from translator.model.probe import Tap, untouched
+from translator.model.probe import NO_PROBE, Probe
+
+# This stands for the paper's −∞. Softmax turns it into exactly 0 too, but a row that sees no key gives no NaN.
+HIDDEN = -1e9
+
+Score = Callable[[Tensor, Tensor, Probe], Tensor]
 
 
-def attention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor, divisor: float, tap: Tap = untouched) -> Tensor:
-    """Scaled dot-product attention, softmax(QKᵀ / √d_k) V (equation 1).
+def scaled_dot_product(q: Tensor, k: Tensor, probe: Probe) -> Tensor:
+    """QKᵀ / √d_k: how well each key fits each query, (B, h, Q, K)."""
+    d_k = q.shape[-1]
+    return probe("dots", q @ k.mT) / math.sqrt(d_k)
+
+
+def attention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor, score: Score = scaled_dot_product, probe: Probe = NO_PROBE
+) -> Tensor:
+    """Attention(Q, K, V) = softmax(QKᵀ / √d_k) V (equation 1).
 
     q is (B, h, Q, d_k), k and v are (B, h, K, d_k), and the result is (B, h, Q, d_k).
-    `mask` is added to the (B, h, Q, K) scores: hugely negative where a query may not look.
+    `mask` is added to the (B, h, Q, K) scores: it is HIDDEN where a query may not look.
     """
-    if tap is untouched:  # nobody is watching, so torch may do the four lines below in one kernel
-        return F.scaled_dot_product_attention(q, k, v, mask, scale=1 / divisor)
-    dots = tap("dots", q @ k.mT)
-    scores = tap("scores", tap("scaled", dots / divisor) + tap("mask", mask))
-    weights = tap("weights", scores.softmax(dim=-1))
+    scores = probe("scaled", score(q, k, probe))
+    scores = probe("scores", scores + probe("mask", mask))
+    weights = probe("weights", scores.softmax(dim=-1))
     return weights @ v
 
 
 class MultiHeadAttention(nn.Module):
-    """Concat(head_1, ..., head_h) W^O, where head_i = Attention(x W_i^Q, m W_i^K, m W_i^V)."""
+    """Concat(head_1, ..., head_h) W^O, where head_i = Attention(Q W_i^Q, K W_i^K, V W_i^V) (section 3.2.2)."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.heads = config.heads
-        self.divisor = math.sqrt(config.d_k) if config.scale_scores else 1.0
         # Each matrix holds every head's projection side by side.
         width = config.heads * config.d_k
         self.w_q = nn.Linear(config.d_model, width, config.bias)
         self.w_k = nn.Linear(config.d_model, width, config.bias)
         self.w_v = nn.Linear(config.d_model, width, config.bias)
         self.w_o = nn.Linear(width, config.d_model, config.bias)
-        self.q_norm = nn.LayerNorm(config.d_k, bias=False) if config.qk_norm else nn.Identity()
-        self.k_norm = nn.LayerNorm(config.d_k, bias=False) if config.qk_norm else nn.Identity()
+        self.q_norm, self.k_norm = variants.qk_norm(config), variants.qk_norm(config)  # not in the paper
+        self.score: Score = scaled_dot_product if config.score == "scaled" else variants.score(config)
+        # fast/attention.py puts torch's fused kernel here, but only while it agrees with the function above.
+        self.attention = attention
 
     def forward(
-        self, x: Tensor, mask: Tensor, tap: Tap, memory: Tensor | None = None, cache: Cache | None = None
+        self, x: Tensor, probe: Probe, mask: Tensor, memory: Tensor | None = None, cache: Cache | None = None
     ) -> Tensor:
-        """x (B, Q, d_model) attends to `memory` (B, K, d_model), or without one to itself."""
-        q = self.q_norm(tap("projected_q", self.split(self.w_q(tap("input", x)))))
+        """x (B, Q, d_model) attends to the encoder's `memory` (B, K, d_model), or without one to itself."""
+        q = self.q_norm(probe("projected_q", self.split_heads(self.w_q(x))))
         if cache is None:
-            k, v = self.keys_and_values(x if memory is None else memory, tap)
+            k, v = self.keys_and_values(x if memory is None else memory, probe)
         elif memory is None:
-            k, v = cache.extend(self, *self.keys_and_values(x, tap))
+            k, v = cache.extend(self, *self.keys_and_values(x, probe))
         else:
-            k, v = cache.once(self, lambda: self.keys_and_values(memory, tap))
-        heads = tap("heads", attention(tap("q", q), tap("k", k), tap("v", v), mask, self.divisor, tap))
-        return tap("output", self.w_o(heads.transpose(1, 2).flatten(2)))
+            k, v = cache.source[self] = cache.source.get(self) or self.keys_and_values(memory, probe)
+        heads = self.attention(probe("q", q), probe("k", k), probe("v", v), mask, self.score, probe)
+        return self.w_o(self.concat_heads(probe("heads", heads)))
 
-    def keys_and_values(self, x: Tensor, tap: Tap) -> tuple[Tensor, Tensor]:
-        return self.k_norm(tap("projected_k", self.split(self.w_k(x)))), self.split(self.w_v(x))
+    def keys_and_values(self, x: Tensor, probe: Probe) -> tuple[Tensor, Tensor]:
+        k = self.k_norm(probe("projected_k", self.split_heads(self.w_k(x))))
+        return k, self.split_heads(self.w_v(x))
 
-    def split(self, x: Tensor) -> Tensor:
+    def split_heads(self, x: Tensor) -> Tensor:
         """(B, positions, h * d_k) to (B, h, positions, d_k)."""
         return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+
+    def concat_heads(self, x: Tensor) -> Tensor:
+        """(B, h, positions, d_k) to (B, positions, h * d_k)."""
+        return x.transpose(1, 2).flatten(2)
+
+
+def padding_mask(pieces: Tensor, pad_id: int) -> Tensor:
+    """No query may see padding. Piece ids (B, K) to (B, 1, 1, K), which is true where a query may look."""
+    return (pieces != pad_id)[:, None, None, :]
+
+
+def causal_mask(query_positions: Tensor, key_positions: Tensor) -> Tensor:
+    """No query may see a later piece (section 3.2.3). Positions (B, Q) and (B, K) to (B, 1, Q, K)."""
+    return key_positions[:, None, None, :] <= query_positions[:, None, :, None]
+
+
+def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    """A true-or-false mask as numbers to add to the scores: 0 where `visible`, and HIDDEN elsewhere."""
+    return torch.where(visible, 0.0, HIDDEN).to(dtype)

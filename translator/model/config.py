@@ -1,9 +1,7 @@
 """Everything that tells one model from another. The defaults are the paper's base model."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
-
-EncoderKind = Literal["attention", "rnn", "cnn"]
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args, get_origin
 
 
 @dataclass(frozen=True)
@@ -16,30 +14,42 @@ class Config:
     d_k: int = 64  # the width of one head; d_v is the same
     d_ff: int = 2048
     dropout: float = 0.1
+    pad_id: int = 0
+    start_id: int = 1
+    end_id: int = 2
 
-    encoder: EncoderKind = "attention"
+    # Departures from the paper that our own models can make.
+    encoder: Literal["attention", "rnn", "cnn"] = "attention"
+    positions: Literal["sinusoid", "sinusoid_halves", "relative"] = "sinusoid"
+    score: Literal["scaled", "dot"] = "scaled"  # how a query is compared with a key
     norm: Literal["layer", "rms"] = "layer"
-    norm_eps: float = 1e-5
     norm_first: bool = False  # x + f(norm(x)), where the paper has norm(x + f(x))
     qk_norm: bool = False  # normalise each head's q and k
-    positions: Literal["sinusoid", "sinusoid_halves", "relative"] = "sinusoid"
-    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "relu"
     bias: bool = True
+    target_vocab_size: int | None = None  # None: both languages share one embedding
 
-    # What T5 and Marian do otherwise.
+    # Only T5 and Marian change these.
+    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "relu"
     gated: bool = False  # a second projection multiplies the feed-forward's hidden layer
-    scale_scores: bool = True  # divide q·k by √d_k
+    norm_eps: float = 1e-5
     scale_embeddings: bool = True  # multiply embeddings by √d_model
     scale_output: bool = False  # divide the decoder's output by √d_model
     tied_output: bool = True  # the output layer is the target embedding
     output_bias: bool = False
-    target_vocab_size: int | None = None  # None: both sides share one embedding
     relative_buckets: int = 32
     relative_distance: int = 128
 
-    pad_id: int = 0
-    start_id: int = 1
-    end_id: int = 2
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            choices = (False, True) if field.type is bool else get_args(field.type)
+            if (field.type is bool or get_origin(field.type) is Literal) and value not in choices:
+                raise ValueError(f"{name} can't be {value!r}. It can be: {', '.join(map(str, choices))}.")
+            least = 0 if name.endswith("_id") else 1
+            if field.type is int and not (isinstance(value, int) and value >= least):
+                raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"dropout must be from 0 to below 1, not {self.dropout}.")
 
 
 # Our own sizes normalise first, which needs next to no warm-up, and keep the decoder shallow,

@@ -3,26 +3,59 @@
 from collections.abc import Callable
 from functools import partial
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from translator.model import variants
 from translator.model.attention import MultiHeadAttention
 from translator.model.cache import Cache
 from translator.model.config import Config
-from translator.model.probe import Tap
-
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "relu": F.relu,
-    "gelu": F.gelu,
-    "gelu_tanh": partial(F.gelu, approximate="tanh"),
-    "silu": F.silu,
-}
+from translator.model.probe import Probe
 
 
-def make_norm(config: Config) -> nn.Module:
-    if config.norm == "rms":
-        return nn.RMSNorm(config.d_model, config.norm_eps)
-    return nn.LayerNorm(config.d_model, config.norm_eps, bias=config.bias)
+class EncoderLayer(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.self_attention = MultiHeadAttention(config)
+        self.feed_forward = feed_forward(config)
+        self.add_norm_1, self.add_norm_2 = AddAndNorm(config), AddAndNorm(config)
+
+    def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> Tensor:
+        x = self.add_norm_1(x, partial(self.self_attention, mask=mask), probe.at("self_attention"))
+        return self.add_norm_2(x, self.feed_forward, probe.at("feed_forward"))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.self_attention = MultiHeadAttention(config)
+        self.cross_attention = MultiHeadAttention(config)
+        self.feed_forward = feed_forward(config)
+        self.add_norm_1, self.add_norm_2, self.add_norm_3 = (AddAndNorm(config) for _ in range(3))
+
+    def forward(
+        self, x: Tensor, mask: Tensor, memory: Tensor, memory_mask: Tensor, probe: Probe, cache: Cache | None
+    ) -> Tensor:
+        attend_to_target = partial(self.self_attention, mask=mask, cache=cache)
+        attend_to_source = partial(self.cross_attention, mask=memory_mask, memory=memory, cache=cache)
+        x = self.add_norm_1(x, attend_to_target, probe.at("self_attention"))
+        x = self.add_norm_2(x, attend_to_source, probe.at("cross_attention"))
+        return self.add_norm_3(x, self.feed_forward, probe.at("feed_forward"))
+
+
+class AddAndNorm(nn.Module):
+    """LayerNorm(x + Dropout(Sublayer(x))): the residual connection around every sublayer of figure 1."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.norm = layer_norm(config)
+        self.dropout = nn.Dropout(config.dropout)
+        self.norm_first = config.norm_first  # then it is x + Dropout(Sublayer(LayerNorm(x)))
+
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor, Probe], Tensor], probe: Probe) -> Tensor:
+        sublayer_input = probe("input", self.norm(x) if self.norm_first else x)
+        sublayer_output = probe("output", sublayer(sublayer_input, probe))
+        x = probe("sum", x + self.dropout(sublayer_output))
+        return probe("result", x if self.norm_first else self.norm(x))
 
 
 class FeedForward(nn.Module):
@@ -31,58 +64,19 @@ class FeedForward(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.w_1 = nn.Linear(config.d_model, config.d_ff, config.bias)
-        self.gate = nn.Linear(config.d_model, config.d_ff, config.bias) if config.gated else None
+        self.activation = nn.ReLU() if config.activation == "relu" else variants.activation(config)
         self.w_2 = nn.Linear(config.d_ff, config.d_model, config.bias)
-        self.activation = ACTIVATIONS[config.activation]
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, probe: Probe) -> Tensor:
         hidden = self.activation(self.w_1(x))
-        return self.w_2(hidden if self.gate is None else hidden * self.gate(x))
+        return self.w_2(probe("hidden", hidden))
 
 
-class Residual(nn.Module):
-    """LayerNorm(x + Dropout(Sublayer(x))): "Add & Norm" in figure 1."""
-
-    def __init__(self, sublayer: nn.Module, config: Config) -> None:
-        super().__init__()
-        self.sublayer = sublayer
-        self.norm = make_norm(config)
-        self.dropout = nn.Dropout(config.dropout)
-        self.norm_first = config.norm_first
-
-    def forward(self, x: Tensor, *context: object) -> Tensor:
-        if self.norm_first:
-            return x + self.dropout(self.sublayer(self.norm(x), *context))
-        return self.norm(x + self.dropout(self.sublayer(x, *context)))
+def feed_forward(config: Config) -> nn.Module:
+    return variants.GatedFeedForward(config) if config.gated else FeedForward(config)
 
 
-class EncoderLayer(nn.Module):
-    def __init__(self, config: Config) -> None:
-        super().__init__()
-        self.self_attention = Residual(MultiHeadAttention(config), config)
-        self.feed_forward = Residual(FeedForward(config), config)
-
-    def forward(self, x: Tensor, mask: Tensor, tap: Tap) -> Tensor:
-        return self.feed_forward(self.self_attention(x, mask, tap))
-
-
-class DecoderLayer(nn.Module):
-    def __init__(self, config: Config) -> None:
-        super().__init__()
-        self.self_attention = Residual(MultiHeadAttention(config), config)
-        self.cross_attention = Residual(MultiHeadAttention(config), config)
-        self.feed_forward = Residual(FeedForward(config), config)
-
-    def forward(
-        self,
-        x: Tensor,
-        mask: Tensor,
-        tap: Tap,
-        memory: Tensor,
-        memory_mask: Tensor,
-        cross_tap: Tap,
-        cache: Cache | None,
-    ) -> Tensor:
-        x = self.self_attention(x, mask, tap, None, cache)
-        x = self.cross_attention(x, memory_mask, cross_tap, memory, cache)
-        return self.feed_forward(x)
+def layer_norm(config: Config) -> nn.Module:
+    if config.norm != "layer":
+        return variants.norm(config)
+    return nn.LayerNorm(config.d_model, config.norm_eps, bias=config.bias)

@@ -1,36 +1,39 @@
-"""A probe reads or changes what happens inside one forward pass. The model keeps nothing."""
+"""A probe reads or changes any activation of a forward pass, by name. The model itself keeps nothing.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+A name is a path such as "encoder.2.self_attention.weights", in which layers count from 1.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from torch import Tensor
 
-Kind = Literal["encoder", "decoder", "cross"]
-
-
-class Site(NamedTuple):
-    """One attention block. Layers count from 1; layer 0 is the embedding below a stack."""
-
-    kind: Kind
-    layer: int
-
-
-# Called with each step's name and value; the model goes on with the tensor that it returns.
-Tap = Callable[[str, Tensor], Tensor]
-
-
-def untouched(step: str, value: Tensor) -> Tensor:
-    return value
+# A hook gets an activation's name and value. The model goes on with the tensor that the hook returns.
+Hook = Callable[[str, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
 class Probe:
-    taps: Mapping[Site, Tap] = field(default_factory=dict)
-    window: int | None = None  # self-attention sees this many positions on each side
+    hooks: tuple[tuple[str, Hook], ...] = ()  # each with the name that it is for, in which * matches anything
+    window: int | None = None  # self-attention sees only this many positions on each side (section 4)
+    path: str = ""  # the part of the model that the probe has been handed to
 
-    def at(self, kind: Kind, layer: int) -> Tap:
-        return self.taps.get(Site(kind, layer), untouched)
+    def __call__(self, name: str, value: Tensor) -> Tensor:
+        for pattern, hook in self.hooks:
+            if fnmatchcase(self.path + name, pattern):
+                value = hook(self.path + name, value)
+        return value
+
+    def at(self, part: str | int) -> "Probe":
+        """The same probe, to hand to one part of the model."""
+        return replace(self, path=f"{self.path}{part}.") if self.hooks else self
+
+    def with_hook(self, pattern: str, hook: Hook) -> "Probe":
+        return replace(self, hooks=(*self.hooks, (pattern, hook)))
+
+    def watches(self, *names: str) -> bool:
+        return any(fnmatchcase(self.path + name, pattern) for pattern, _ in self.hooks for name in names)
 
 
 NO_PROBE = Probe()

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from translator.errors import TranslatorError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 _OURS = re.compile(r"[a-z]+-[0-9a-f]{16}\.(safetensors|spm|json)")
 _LEFTOVER = re.compile(rf"\.({_OURS.pattern}|{MANIFEST})\.\d+\.part")

@@ -13,8 +13,8 @@ from safetensors import SafetensorError
 
 from translator.errors import TranslatorError
 from translator.model.config import Config
-from translator.store.bundle import Bundle, Weights, assemble
-from translator.store.card import Card
+from translator.store.checkpoint import Checkpoint, Weights, assemble
+from translator.store.metadata import Metadata
 from translator.tokenizer import Tokenizer, Vocabulary
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
@@ -35,30 +35,32 @@ RENAMES = {
     "t5": [
         (r".*EncDecAttention\.relative_attention_bias.*", ""),
         (r"block\.0\.layer\.0\.SelfAttention\.relative_attention_bias", "relative.table"),
-        (r"block\.(\d+)\.layer\.0\.", r"layers.\1.self_attention."),
-        (r"decoder\.block\.(\d+)\.layer\.1\.", r"decoder.layers.\1.cross_attention."),
-        (r"block\.(\d+)\.layer\.\d\.", r"layers.\1.feed_forward."),
-        (r"\w+Attention\.([qkvo])\.", r"sublayer.w_\1."),
-        (r"DenseReluDense\.wi_1", "sublayer.gate"),
-        (r"DenseReluDense\.wi(_0)?", "sublayer.w_1"),
-        (r"DenseReluDense\.wo", "sublayer.w_2"),
-        (r"(final_)?layer_norm", "norm"),
+        *((rf"layer\.{n}\.layer_norm", f"add_norm_{n + 1}.norm") for n in range(3)),
+        (r"layer\.0\.SelfAttention\.", "self_attention.w_"),
+        (r"layer\.1\.EncDecAttention\.", "cross_attention.w_"),
+        (r"layer\.\d\.DenseReluDense\.wi_1", "feed_forward.gate"),
+        (r"layer\.\d\.DenseReluDense\.wi(_0)?", "feed_forward.w_1"),
+        (r"layer\.\d\.DenseReluDense\.wo", "feed_forward.w_2"),
+        (r"block", "layers"),
+        (r"final_layer_norm", "norm"),
     ],
     "marian": [
         (r".*embed_positions.*", ""),  # sinusoids, which we compute
         (r"^model\.", ""),
+        (r"self_attn_layer_norm", "add_norm_1.norm"),
+        (r"encoder_attn_layer_norm", "add_norm_2.norm"),
+        (r"^(encoder.*)final_layer_norm", r"\1add_norm_2.norm"),
+        (r"final_layer_norm", "add_norm_3.norm"),
         (r"self_attn", "self_attention"),
         (r"encoder_attn", "cross_attention"),
-        (r"final_layer_norm", "feed_forward.norm"),
-        (r"_layer_norm", ".norm"),
-        (r"\b([qkvo])(ut)?_proj", r"sublayer.w_\1"),
-        (r"fc(\d)", r"feed_forward.sublayer.w_\1"),
+        (r"\b([qkvo])(ut)?_proj", r"w_\1"),
+        (r"fc(\d)", r"feed_forward.w_\1"),
         (r"final_logits_bias", "output_bias"),
     ],
 }
 
 
-def read(folder: Path, name: str) -> Bundle:
+def read(folder: Path, name: str) -> Checkpoint:
     try:
         raw = read_config(folder, name)
         family = raw["model_type"]
@@ -79,7 +81,9 @@ def read(folder: Path, name: str) -> Bundle:
             f"({str(error).partition(chr(10))[0]}). Copy or download the model again."
         ) from error
     parameters = sum(weight.numel() for weight in transformer.parameters())
-    return Bundle(name, transformer, tokenizer, Card(source, targets, None, family, family, parameters))
+    return Checkpoint(
+        name, transformer, tokenizer, Metadata(source, targets, None, family, family, parameters)
+    )
 
 
 def read_config(folder: Path, name: str) -> dict[str, Any]:
@@ -97,7 +101,7 @@ def t5_prefix(tokenizer: Tokenizer, source: str, target: str) -> list[int]:
     return tokenizer.source.encode([f"translate {source} to {target}:"])[0]
 
 
-Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Card.targets
+Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Metadata.targets
 
 
 def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
@@ -118,7 +122,7 @@ def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
         activation=ACTIVATIONS["gelu_new" if kind == "gated-gelu" else kind.removeprefix("gated-")],
         bias=False,
         gated=kind.startswith("gated-"),
-        scale_scores=False,
+        score="dot",
         scale_embeddings=False,
         scale_output=raw.get("scale_decoder_outputs", tied),  # transformers 5 saves it under this name
         relative_buckets=raw.get("relative_attention_num_buckets", 32),
@@ -212,7 +216,7 @@ def _rename(theirs: Weights, family: str, config: Config) -> Weights:
     ours["embedding"] = first(shared, source, target, output)
     if config.target_vocab_size:
         ours["target_embedding"] = first(target, output)
-    # The file is a better witness than the config, whose tie_word_embeddings transformers 5 rewrites.
+    # transformers 5 rewrites tie_word_embeddings in the config, so only the weights show whether they are tied.
     if output is not None and not output.equal(ours.get("target_embedding", ours["embedding"])):
         ours["output"] = output
     if config.output_bias:

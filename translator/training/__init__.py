@@ -1,1 +1,40 @@
-"""Training. `run.train` is the way in; it reports through a callback and prints nothing."""
+"""Training. Read step.py first, then trainer.py. `launch.train` is the way in, and reports these events."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from translator.store.metadata import Metadata
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: float  # from 0 to 1
+    seconds_left: float
+    step: int
+    loss: float
+    pieces_per_second: float
+    bleu: float | None  # at the latest validation
+    sample: tuple[str, str]  # a sentence, and its translation at the moment
+
+
+@dataclass(frozen=True)
+class Outcome:
+    path: Path
+    metadata: Metadata
+    finished: bool = True
+    replaced: bool = True  # false while an interrupted --overwrite leaves the old model in use
+    bleu_before: float | None = None  # of the model that was fine-tuned
+    sample: str = ""
+    attention: bool = True  # whether its encoder has any
+    trained: bool = True  # false if --resume found nothing left to do
+
+
+Event = Note | Progress | Outcome
+Report = Callable[[Event], None]

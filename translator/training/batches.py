@@ -1,122 +1,73 @@
-"""Batches with several pairs packed into each row.
+"""Batches: which pairs come next, and their tensors."""
 
-Little is padding, though pairs come in random order, and all batches have one shape, for which the
-matrix library builds its kernels once.
-"""
-
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from translator import fast
+from translator.fast.checks import packing_agrees
+from translator.fast.packing import Ints, Packer, by_length, row_widths
 from translator.model.config import Config
-from translator.training.examples import Examples
+from translator.model.transformer import NO_PACKING, Packing
+from translator.training.data import Examples
 
-
-class Side(NamedTuple):
-    """Three (rows, width) tensors."""
-
-    ids: Tensor
-    pair: Tensor  # which of the batch's pairs a piece belongs to; -1 on padding
-    positions: Tensor  # counted from the start of its own sentence
+NO_LABEL = -100  # F.cross_entropy skips this label
 
 
 class Batch(NamedTuple):
-    source: Side
-    target: Side  # the decoder's input, which begins with the start id
-    labels: Tensor  # (rows, width): the piece that follows each of the target's
-    links: Tensor  # (n, 4): a row, a pronoun's column, and the range of its referent's columns
+    source: Tensor  # (B, S) piece ids:                      the  cat  <end>
+    target: Tensor  # (B, T), which the decoder reads:       <start>  le    chat
+    labels: Tensor  # (B, T), which it should write:         le       chat  <end>
+    roles: Tensor  # (B, S): which source pieces are a PRONOUN or its REFERENT, for the guided head
+    packing: Packing = NO_PACKING
 
 
-class Plan(NamedTuple):
-    """Where the pairs of one batch go."""
-
-    pairs: list[int]
-    places: list[tuple[int, int, int]]  # a row, and the first source and target columns
-    rows: int
-    widths: tuple[int, int]
-
-
-@dataclass
-class Place:
-    """How far the endless stream of pairs has been read. It is all that resuming needs."""
-
-    cursor: int = 0
-    waiting: list[int] = field(default_factory=list)  # read, but the last batch had no room
-
-
-class Packer:
-    def __init__(self, examples: Examples, pieces: int, seed: int, place: Place) -> None:
-        self.examples, self.seed, self.place = examples, seed, place
-        # Attention's cost grows with a row's width, so it is just enough to pack well and fit nearly any pair.
-        means = examples.lengths.mean(axis=0)
-        per_row = max(2.5, np.quantile((examples.lengths / means).max(axis=1), 0.998))
-        source, target = (4 * math.ceil(per_row * mean / 4) for mean in means)
-        self.rows, self.widths = math.ceil(pieces / target), (source, target)
+class Batcher:
+    def __init__(self, examples: Examples, config: Config, device: torch.device, seed: int = 0) -> None:
+        self.examples, self.config, self.device, self.seed = examples, config, device, seed
+        self.widths = row_widths(examples.lengths)
         self._epoch, self._order = -1, np.zeros(0, np.int64)
 
-    def next(self) -> Plan:
-        pool = self.place.waiting
-        source, target = self.examples.lengths[pool].sum(axis=0).tolist()
-        while source < self.rows * self.widths[0] and target < self.rows * self.widths[1]:
-            pool.append(self._draw())
-            more = self.examples.lengths[pool[-1]].tolist()
-            source, target = source + more[0], target + more[1]
-        plan, self.place.waiting = self.pack(pool)
-        return plan
+    def draw(self, already_drawn: int, pieces: int) -> list[int]:
+        """The next pairs, with about `pieces` target pieces in all. Each epoch has its own random order."""
+        pairs: list[int] = []
+        while pieces > 0:
+            epoch, index = divmod(already_drawn + len(pairs), len(self.examples))
+            if epoch != self._epoch:
+                self._epoch = epoch
+                self._order = np.random.default_rng([self.seed, epoch]).permutation(len(self.examples))
+            pairs.append(int(self._order[index]))
+            pieces -= int(self.examples.lengths[pairs[-1], 1])
+        return pairs
 
-    def pack(self, pool: Sequence[int]) -> tuple[Plan, list[int]]:
-        """Put each pair, longest first, in the first row with room. Returns also those left over."""
-        lengths = self.examples.lengths[pool]
-        stretch = math.ceil((lengths / self.widths).max())  # a long pair makes the rows fewer and wider
-        wide, long = stretch * self.widths[0], stretch * self.widths[1]
-        plan = Plan([], [], math.ceil(self.rows / stretch), (wide, long))
-        filled, left = [(0, 0)] * plan.rows, []
-        for pair, (source, target) in sorted(
-            zip(pool, lengths.tolist(), strict=True), key=lambda p: -sum(p[1])
-        ):
-            for row, (s, t) in enumerate(filled):
-                if s + source <= wide and t + target <= long:
-                    plan.pairs.append(pair)
-                    plan.places.append((row, s, t))
-                    filled[row] = s + source, t + target
-                    break
-            else:
-                left.append(pair)
-        return plan, left
+    def padded(self, pairs: Sequence[int]) -> Batch:
+        """One pair in each row, filled up with padding to the length of the longest."""
+        examples, config = self.examples, self.config
 
-    def _draw(self) -> int:
-        epoch, index = divmod(self.place.cursor, len(self.examples))
-        if epoch != self._epoch:
-            self._epoch = epoch
-            self._order = np.random.default_rng([self.seed, epoch]).permutation(len(self.examples))
-        self.place.cursor += 1
-        return int(self._order[index])
+        def rows(values: Ints, side: int, filler: int) -> Tensor:
+            starts, lengths = examples.starts[pairs, side, None], examples.lengths[pairs, side, None]
+            columns = np.arange(lengths.max())
+            grid = np.where(columns < lengths, values.take(starts + columns, mode="clip"), filler)
+            return torch.from_numpy(grid).to(self.device, torch.long)
 
+        target = rows(examples.ids, 1, config.pad_id).roll(1, dims=1)  # "shifted right" in figure 1
+        target[:, 0] = config.start_id
+        source, roles = rows(examples.ids, 0, config.pad_id), rows(examples.roles, 0, 0)
+        return Batch(source, target, rows(examples.ids, 1, NO_LABEL), roles)
 
-def build(plan: Plan, examples: Examples, config: Config, device: torch.device) -> Batch:
-    places = np.array(plan.places)
-
-    def side(which: int) -> Side:
-        lengths = examples.lengths[plan.pairs, which]
-        pair = np.arange(len(lengths)).repeat(lengths)
-        positions = np.arange(len(pair)) - (lengths.cumsum() - lengths)[pair]
-        ids = examples.ids[examples.starts[plan.pairs, which][pair] + positions]
-        grid = np.empty((3, plan.rows, plan.widths[which]), np.int64)
-        grid[0], grid[1], grid[2] = config.pad_id, -1, 0
-        grid[:, places[pair, 0], places[pair, 1 + which] + positions] = ids, pair, positions
-        return Side(*torch.from_numpy(grid).to(device))
-
-    target = side(1)
-    shifted = target.ids.roll(1, dims=1).masked_fill(target.positions == 0, config.start_id)
-    links = [
-        (row, *(column + piece for piece in examples.links[pair]))
-        for pair, (row, column, _) in zip(plan.pairs, plan.places, strict=True)
-        if pair in examples.links
-    ]
-    link_tensor = torch.tensor(links, dtype=torch.long, device=device).view(-1, 4)
-    return Batch(side(0), target._replace(ids=shifted), target.ids, link_tensor)
+    def batches(self, pairs: Sequence[int]) -> list[Batch]:
+        """The same pairs as `padded` gives, with the same loss, but with far less padding to compute on."""
+        if not fast.enabled("packing"):
+            return [self.padded(pairs)]
+        if not packing_agrees(self.config):
+            return [self.padded(part) for part in by_length(pairs, self.examples.lengths)]
+        batch, packer = self.padded(pairs), Packer(self.examples.lengths[pairs], self.widths, self.device)
+        source, roles = packer.pack(0, batch.source, self.config.pad_id), packer.pack(0, batch.roles, 0)
+        target, labels = (
+            packer.pack(1, batch.target, self.config.pad_id),
+            packer.pack(1, batch.labels, NO_LABEL),
+        )
+        return [Batch(source, target, labels, roles, packer.packing())]

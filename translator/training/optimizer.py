@@ -1,23 +1,93 @@
-"""Muon for the matrices inside layers, and AdamW for the rest.
+"""AdamW, as in the paper but for its weight decay, and Muon for the matrices inside the layers.
 
-torch.optim is not used: it takes a second to import its compiler, and its Muon always computes in bf16.
+This class has torch.optim's methods but not its base class, which imports torch's compiler and so doubles
+the time to start. Any torch.optim optimiser works in training/step.py too.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from translator.training.recipe import Recipe
+from translator import fast
+from translator.fast.training import map_stacked
+from translator.training.hyperparameters import Hyperparameters
 
 MOMENTUM = 0.9
-# Each (a, b, c) is the a·s + b·s³ + c·s⁵ nearest to 1 over the range of s that the one before leaves.
-# Together they take singular values from [0.004, 1] to about 1, in four rounds where Muon has five.
+# The coefficients of four Newton-Schulz rounds. A round turns each singular value s into a·s + b·s³ + c·s⁵,
+# and together they bring any value from 0.004 to 1 close to 1.
 NEWTON_SCHULZ = [
     (8.181, -23.192, 16.515),
     (3.948, -2.885, 0.538),
     (3.325, -2.447, 0.49),
     (2.323, -1.665, 0.406),
 ]
+
+
+class Optimizer:
+    def __init__(
+        self, model: nn.Module, settings: Hyperparameters, dtype: torch.dtype = torch.float32
+    ) -> None:
+        self.weights, self.settings, self.dtype = dict(model.named_parameters()), settings, dtype
+        self.state: dict[str, Tensor] = {}  # running averages, such as "momentum/NAME" for the weight NAME
+        self.steps = 0
+        self.schedule = 1.0  # the share of the peak learning rates for the next step
+
+    def zero_grad(self) -> None:
+        for weight in self.weights.values():
+            weight.grad = None
+
+    @torch.no_grad()
+    def step(self) -> None:
+        self.steps += 1
+        gradients = {name: weight.grad for name, weight in self.weights.items() if weight.grad is not None}
+        matrices = {name: gradient for name, gradient in gradients.items() if self.uses_muon(name)}
+        self.muon(matrices)
+        for name in gradients.keys() - matrices.keys():
+            self.adam(name, gradients[name])
+
+    def uses_muon(self, name: str) -> bool:
+        return self.settings.muon_learning_rate > 0 and self.weights[name].ndim == 2 and ".layers." in name
+
+    def adam(self, name: str, gradient: Tensor) -> None:
+        """Move each number against its mean gradient, divided by the root of its mean square (section 5.3)."""
+        weight = self.weights[name]
+        adamw(
+            params=[weight],
+            grads=[gradient],
+            exp_avgs=[self.average("mean", name)],
+            exp_avg_sqs=[self.average("square", name)],
+            max_exp_avg_sqs=[],
+            state_steps=[torch.tensor(self.steps - 1.0, device=weight.device)],
+            lr=self.schedule * self.settings.adam_learning_rate,
+            beta1=0.9,
+            beta2=0.98,
+            eps=1e-9,
+            weight_decay=self.settings.weight_decay if weight.ndim == 2 else 0,
+            amsgrad=False,
+            maximize=False,
+            fused=True,
+        )
+
+    def muon(self, gradients: dict[str, Tensor]) -> None:
+        """Nesterov momentum, with each matrix's update made equally large in all its directions."""
+        updates = [
+            gradient.lerp(self.average("momentum", name).lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+            for name, gradient in gradients.items()
+        ]
+        if fast.enabled("muon"):
+            updates = map_stacked(orthogonalise, updates, self.dtype)
+        else:
+            updates = [orthogonalise(update[None])[0] for update in updates]
+        learning_rate = self.schedule * self.settings.muon_learning_rate
+        for name, update in zip(gradients, updates, strict=True):
+            # A matrix with more outputs than inputs spreads its update more thinly, so it takes a longer step.
+            length = learning_rate * max(1, update.shape[0] / update.shape[1]) ** 0.5
+            self.weights[name].mul_(1 - learning_rate * self.settings.weight_decay).sub_(update, alpha=length)
+
+    def average(self, kind: str, name: str) -> Tensor:
+        if (key := f"{kind}/{name}") not in self.state:
+            self.state[key] = torch.zeros_like(self.weights[name])
+        return self.state[key]
 
 
 def orthogonalise(x: Tensor) -> Tensor:
@@ -27,54 +97,6 @@ def orthogonalise(x: Tensor) -> Tensor:
     x = x / (torch.linalg.vector_norm(x, dim=(1, 2), keepdim=True) + 1e-12)
     for a, b, c in NEWTON_SCHULZ:
         gram = x @ x.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        x = torch.baddbmm(x, polynomial, x, beta=a)
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b·gram + c·gram²
+        x = torch.baddbmm(x, polynomial, x, beta=a)  # a·x + polynomial·x
     return x
-
-
-class Optimizer:
-    def __init__(self, model: nn.Module, recipe: Recipe, dtype: torch.dtype) -> None:
-        self.recipe, self.dtype = recipe, dtype
-        self.weights = dict(model.named_parameters())
-        self.state: dict[str, Tensor] = {}
-        self.adam: list[str] = []
-        self.muon: dict[str, list[str]] = {}  # matrices of one shape are updated as one batch
-        for name, weight in self.weights.items():
-            if recipe.muon_rate and weight.ndim == 2 and ".layers." in name:
-                self.muon.setdefault(f"momentum/{weight.shape[0]}x{weight.shape[1]}", []).append(name)
-            else:
-                self.adam.append(name)
-                self.state |= {f"{moment}/{name}": torch.zeros_like(weight) for moment in ("mean", "square")}
-        for key, names in self.muon.items():
-            self.state[key] = torch.stack([torch.zeros_like(self.weights[name]) for name in names])
-
-    @torch.no_grad()
-    def update(self, gradients: dict[str, Tensor], step: int, factor: float) -> None:
-        """Make update number `step`, from 1, at `factor` times the peak rates."""
-        recipe = self.recipe
-        for name in self.adam:  # one at a time, so that only one gradient is ever held in fp32
-            weight = self.weights[name]
-            adamw(
-                [weight],
-                [gradients[name].float()],
-                [self.state[f"mean/{name}"]],
-                [self.state[f"square/{name}"]],
-                [],
-                [torch.tensor(step - 1.0, device=weight.device)],
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.98,
-                lr=factor * recipe.adam_rate,
-                weight_decay=recipe.weight_decay if weight.ndim == 2 else 0,
-                eps=1e-9,
-                maximize=False,
-            )
-        rate = factor * recipe.muon_rate
-        for key, names in self.muon.items():
-            gradient = torch.stack([gradients[name] for name in names]).float()
-            momentum = self.state[key].lerp_(gradient, 1 - MOMENTUM)
-            directions = orthogonalise(gradient.lerp_(momentum, MOMENTUM).to(self.dtype))
-            tall = max(1, directions.shape[1] / directions.shape[2]) ** 0.5
-            for name, direction in zip(names, directions.contiguous().float(), strict=True):
-                self.weights[name].mul_(1 - rate * recipe.weight_decay).sub_(direction, alpha=rate * tall)

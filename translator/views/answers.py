@@ -9,13 +9,13 @@ from itertools import zip_longest
 import numpy as np
 from rich.text import Text
 
-from translator.decoding.switches import Head
+from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
+from translator.inspection.focus import Focus
 from translator.inspection.questions import Comparison, History, Link, Ranking, habit
 from translator.inspection.reach import SAMPLE, Reach
-from translator.inspection.scene import Scene
 from translator.inspection.words import Word, names
-from translator.store.seen import UNSPACED
+from translator.languages import UNSPACED
 from translator.views import wording
 from translator.views.console import plain
 from translator.views.heat import (
@@ -38,8 +38,8 @@ RANKED = 12  # heads that a ranking lists
 COMPARED = 14  # words that a comparison lists
 
 
-def head_label(scene: Scene, head: Head, width: int) -> Text:
-    return Text.assemble((fit(wording.short_name(scene, head), width), "bold" if scene.guided(head) else ""))
+def head_label(focus: Focus, head: Head, width: int) -> Text:
+    return Text.assemble((fit(wording.short_name(focus, head), width), "bold" if focus.guided(head) else ""))
 
 
 def changes(text: str, other: str) -> Text:
@@ -51,15 +51,15 @@ def changes(text: str, other: str) -> Text:
     )
 
 
-def link(scene: Scene, found: Link, width: int) -> Iterator[Text]:
-    key = f'"{names(scene.keys)[found.key]}"'
-    yield heading(f"{wording.TITLES[scene.kind]}: which head links {wording.followed(scene)} to {key}?")
+def link(focus: Focus, found: Link, width: int) -> Iterator[Text]:
+    key = f'"{names(focus.keys)[found.key]}"'
+    yield heading(f"{wording.TITLES[focus.kind]}: which head links {wording.followed(focus)} to {key}?")
     yield Text("Heads by the weight on that link. Weight is no proof of use: try --ablate.")
-    yield from _ranking(scene, found.ranking, "weight", width)
+    yield from _ranking(focus, found.ranking, "weight", width)
 
 
-def comparison(scene: Scene, found: Comparison, width: int) -> Iterator[Text]:
-    traces, half = (scene.trace, found.other), (width - 4) // 2
+def comparison(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
+    traces, half = (focus.trace, found.other), (width - 4) // 2
 
     def beside(left: list[Text], right: list[Text]) -> Iterator[Text]:
         for a, b in zip_longest(left, right, fillvalue=Text()):
@@ -72,12 +72,12 @@ def comparison(scene: Scene, found: Comparison, width: int) -> Iterator[Text]:
     rows = found.rows[head]
     # In a long sentence, the words that matter in either, and the tokens that are no words.
     heaviest = (-rows.max(axis=0)).argsort(kind="stable")[:COMPARED]
-    special = [i for i, (a, _) in enumerate(found.keys) if a is not None and scene.keys[a].special]
+    special = [i for i, (a, _) in enumerate(found.keys) if a is not None and focus.keys[a].special]
     columns = []
     for side, trace in enumerate(traces):
-        keys = trace.keys(scene.kind)
+        keys = trace.keys(focus.kind)
         margin = widest(keys, half // 3)
-        column = [heading(fit(f"{wording.followed(scene)} in head {wording.short_name(scene, head)}", half))]
+        column = [heading(fit(f"{wording.followed(focus)} in head {wording.short_name(focus, head)}", half))]
         for i in sorted({*heaviest.tolist(), *special}):
             at = found.keys[i][side]
             name = Text() if at is None else label(keys[at], margin, right=True)
@@ -85,24 +85,24 @@ def comparison(scene: Scene, found: Comparison, width: int) -> Iterator[Text]:
         columns.append(column)
     yield from beside(*columns)
     yield Text()
-    yield heading(f"{wording.TITLES[scene.kind]}: which head moved?")
-    yield Text(f"Heads by the share of the attention of {wording.followed(scene)} that went to other words.")
-    yield from _ranking(scene, found.ranking, "moved", width)
+    yield heading(f"{wording.TITLES[focus.kind]}: which head moved?")
+    yield Text(f"Heads by the share of the attention of {wording.followed(focus)} that went to other words.")
+    yield from _ranking(focus, found.ranking, "moved", width)
 
 
-def _ranking(scene: Scene, ranking: Ranking, measure: str, width: int) -> Iterator[Text]:
-    first = max(10, *(len(wording.short_name(scene, head)) for head, _ in ranking)) + 2
+def _ranking(focus: Focus, ranking: Ranking, measure: str, width: int) -> Iterator[Text]:
+    first = max(10, *(len(wording.short_name(focus, head)) for head, _ in ranking)) + 2
     length = min(40, width - first - 20)
     yield Text()
     yield caption(f"{'layer.head':{first}}{measure:{length + 7}}habit")
     for head, value in ranking[:RANKED]:
-        yield Text.assemble(head_label(scene, head, first), bar(value, length), f"  {habit(scene, head)}")
+        yield Text.assemble(head_label(focus, head, first), bar(value, length), f"  {habit(focus, head)}")
     if rest := ranking[RANKED:]:
         yield caption(f"The other {len(rest)} have {rest[0][1]:.2f} or less; --json lists them all.")
 
 
-def alignment(scene: Scene, found: Alignment, width: int) -> Iterator[Text]:
-    sources, targets = scene.trace.source.words, scene.trace.target.words
+def alignment(focus: Focus, found: Alignment, width: int) -> Iterator[Text]:
+    sources, targets = focus.trace.source.words, focus.trace.target.words
     yield heading("Which word became which?")
     yield Text("Two words are linked where each is the other's best match in cross-attention.")
     partner = {source: targets[target] for source, target in found.links}
@@ -122,34 +122,34 @@ def alignment(scene: Scene, found: Alignment, width: int) -> Iterator[Text]:
     yield from (Text(), *band, Text())
     if loose := [word.text for word in targets if not word.special and word not in partner.values()]:
         yield from entry("Not linked", " ".join(loose), width)
-    heads = ", ".join(dict.fromkeys(wording.short_name(scene, head) for head, _ in found.readings))
+    heads = ", ".join(dict.fromkeys(wording.short_name(focus, head) for head, _ in found.readings))
     why = "which best match people's links" if found.tuned else "which agree best on this sentence"
     yield from entry("Heads", f"{heads}, {why}", width)
 
 
-def history(scene: Scene, found: History, width: int) -> Iterator[Text]:
-    assert scene.head
-    yield heading(wording.long_name(scene, scene.head))
-    yield Text(f"Each row shows where {wording.followed(scene)} looked at one step of training.")
-    if scene.kind != "encoder":
+def history(focus: Focus, found: History, width: int) -> Iterator[Text]:
+    assert focus.head
+    yield heading(wording.long_name(focus, focus.head))
+    yield Text(f"Each row shows where {wording.followed(focus)} looked at one step of training.")
+    if focus.kind != "encoder":
         yield Text("So that rows compare, each snapshot reads the finished model's translation.")
     yield Text()
     steps = [Word(f"step {frame.step}", range(0), 0) for frame in found.frames]
-    weights = np.stack([frame.weights[scene.word] for frame in found.frames])
-    yield from heat_map(steps, scene.keys, weights, width)
+    weights = np.stack([frame.weights[focus.word] for frame in found.frames])
+    yield from heat_map(steps, focus.keys, weights, width)
     yield Text()
     yield heading("The translation at each step")
-    longest = max(width - 13, 2 * len(scene.trace.translation))  # an untrained model babbles on
+    longest = max(width - 13, 2 * len(focus.trace.translation))  # an untrained model babbles on
     for step, frame in zip(steps, found.frames, strict=True):
         yield from entry(step.text, fit(frame.translation, longest).rstrip(), width)
 
 
-def reach(scene: Scene, found: Reach, width: int) -> Iterator[Text]:
+def reach(focus: Focus, found: Reach, width: int) -> Iterator[Text]:
     encoder = {"attention": "Self-attention", "rnn": "Recurrent", "cnn": "Convolutional"}
-    kind = encoder[scene.engine.bundle.transformer.config.encoder]
-    yield heading(f"{kind} encoder: which words affect {wording.followed(scene)}?")
+    kind = encoder[focus.config.encoder]
+    yield heading(f"{kind} encoder: which words affect {wording.followed(focus)}?")
     yield Text("Each word's share of the gradient, after each layer; a column sums to 1.")
-    margin, size = widest(scene.keys), 8
+    margin, size = widest(focus.keys), 8
     band = max(1, (width - margin - 3) // size)
     for first in range(0, len(found.shares), band):
         shares = found.shares[first : first + band]
@@ -157,9 +157,9 @@ def reach(scene: Scene, found: Reach, width: int) -> Iterator[Text]:
         yield caption(
             " " * (margin + 3) + "".join(f"layer {first + i + 1}".center(size) for i in range(len(shares)))
         )
-        for i, (word, row) in enumerate(zip(scene.keys, shares.T, strict=True)):
+        for i, (word, row) in enumerate(zip(focus.keys, shares.T, strict=True)):
             cells = (_share(share, size) for share in row.tolist())
-            yield Text.assemble(marked(label(word, margin, right=True), i == scene.word), *cells)
+            yield Text.assemble(marked(label(word, margin, right=True), i == focus.word), *cells)
     yield caption("Shades follow a log scale, and 0 is exactly 0.")
     if not found.exact:
         yield caption(f"This model is wide, so the shares are estimates from {SAMPLE} random directions.")

@@ -1,17 +1,33 @@
-"""The two consoles. Markup is off on both, so that users' text stays text."""
+"""The two consoles, and a progress bar. Markup is off, so that users' text stays text."""
 
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+ACCENT = "#2b8fd6"
+LOG_SECONDS = 30
 _CONTROLS = {code: "\ufffd" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
 
 
 def plain(text: str) -> str:
     """`text` without the control characters that would steer a terminal."""
     return text.translate(_CONTROLS)
+
+
+def fit(text: str, width: int, right: bool = False) -> str:
+    """`text` in exactly `width` cells. A Chinese character takes two."""
+    text = plain(text)
+    if cell_len(text) > width:
+        text = set_cell_size(text, width - 1).rstrip() + "…"
+    gap = " " * (width - cell_len(text))
+    return gap + text if right else text + gap
 
 
 def note(message: str) -> None:
@@ -24,3 +40,27 @@ def warn(message: str) -> None:
 
 def fail(message: str) -> None:
     err.print(Text.assemble(("Error: ", "bold red"), plain(message)), soft_wrap=True)
+
+
+@contextmanager
+def meter(shown: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function that takes the work done and the total. Without a terminal, it logs a line now and then."""
+    if shown and err.is_terminal:
+        from rich.progress import Progress, SpinnerColumn
+
+        columns = SpinnerColumn(), *Progress.get_default_columns()
+        with Progress(
+            *columns, console=err, transient=True, redirect_stdout=False, refresh_per_second=4
+        ) as bar:
+            task = bar.add_task("Translating", total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    logged = time.monotonic()
+
+    def log(done: int, total: int | None) -> None:
+        nonlocal logged
+        if shown and total and done < total and time.monotonic() - logged >= LOG_SECONDS:
+            logged = time.monotonic()
+            note(f"Translated {done / total:.0%}.")
+
+    yield log

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from translator.corpus.catalog import Entry
-from translator.corpus.languages import language_name
 from translator.corpus.pairs import Corpus, Drop
 from translator.corpus.starter import LANGUAGES
+from translator.languages import language_name
 from translator.views.console import out, plain
 
 _SAMPLES = 5

@@ -6,7 +6,7 @@ import numpy as np
 from rich.text import Text
 
 from translator.inspection.explain import Explanation
-from translator.inspection.scene import Scene
+from translator.inspection.focus import Focus
 from translator.inspection.trace import Array
 from translator.inspection.words import TASK, Word
 from translator.views import wording
@@ -17,9 +17,9 @@ TERMS = 3  # the heaviest, whose k and v are written out
 NAME = 22  # cells for a vector's name
 
 
-def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
-    assert scene.head
-    config, head = scene.engine.bundle.transformer.config, scene.head
+def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
+    assert focus.head
+    config, head = focus.config, focus.head
     d_k, root = config.d_k, f"√{config.d_k}"
     numbers = iter(range(1, 10))
 
@@ -34,18 +34,18 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
         more = " …" if len(values) > count else ""
         return Text.assemble(f"   {fit(name, NAME)}[{shown}{more} ]", (f" {len(values)} numbers", "dim"))
 
-    yield heading(wording.long_name(scene, head))
+    yield heading(wording.long_name(focus, head))
     piece = f'"{found.piece.lstrip("▁") or found.piece}"'
-    if scene.kind == "cross":
+    if focus.kind == "cross":
         yield Text(
-            f"How the decoder, having read {piece}, looks at the source to write {wording.followed(scene)}."
+            f"How the decoder, having read {piece}, looks at the source to write {wording.followed(focus)}."
         )
-    elif len(scene.queries[scene.word].positions) > 1:
+    elif len(focus.queries[focus.word].positions) > 1:
         yield Text(
-            f"How this head computes its result for {piece}, the last piece of {wording.followed(scene)}."
+            f"How this head computes its result for {piece}, the last piece of {wording.followed(focus)}."
         )
     else:
-        yield Text(f"How this head computes its result for {wording.followed(scene)}.")
+        yield Text(f"How this head computes its result for {wording.followed(focus)}.")
 
     text = "The embedding is the piece's row in a learnt table"
     text += f", times √{config.d_model}. " if config.scale_embeddings else ". "
@@ -56,12 +56,12 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
         yield vector(f"+ position {found.place}", found.position)
         yield vector("=", found.embedding + found.position)
     below = [f"layer{'s 1 to' * (head.layer > 2)} {head.layer - 1}"] * (head.layer > 1)
-    below += ["this layer's self-attention"] * (scene.kind == "cross") + ["a norm"] * config.norm_first
+    below += ["this layer's self-attention"] * (focus.kind == "cross") + ["a norm"] * config.norm_first
     yield from wrap(Text(f"   After {' and '.join(below)}, it is x." if below else "   That is x."), width)
     yield vector("x", found.input)
 
     heaviest = (-found.weights).argsort(kind="stable").tolist()
-    owner = "source piece's encoder output" if scene.kind == "cross" else "piece's x"
+    owner = "source piece's encoder output" if focus.kind == "cross" else "piece's x"
     text = f"Learnt matrices make a query q of x, and a key k and a value v of each {owner}."
     yield from step("Query, keys and values", text + " This model then normalises q and k." * config.qk_norm)
     plus = " + b" * config.bias
@@ -72,16 +72,16 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
         yield from (vector(f"{name} of {found.keys[i]}", vectors[i]) for i in heaviest[:TERMS])
 
     text = "q·k says how well a key fits the query. "
-    if config.scale_scores:
+    if config.score == "scaled":
         text += f"Dividing by {root} = {d_k**0.5:.3g} keeps the softmax from saturating. "
     else:
         text += f"Unlike the paper, this model does not divide by {root}. "
     if found.position is None:
-        text += "In place of positions it adds a learnt bias for each distance. " * (scene.kind != "cross")
-    if hidden := scene.keys[-1].positions.stop - len(found.keys):
+        text += "In place of positions it adds a learnt bias for each distance. " * (focus.kind != "cross")
+    if hidden := focus.keys[-1].positions.stop - len(found.keys):
         text += f"The mask hides {hidden} piece{'s' * (hidden > 1)}. "
     yield from step("Scores, then softmax", text + "Softmax makes weights that sum to 1.")
-    yield from _scores(scene, found, heaviest, width)
+    yield from _scores(focus, found, heaviest, width)
 
     yield from step(
         "The weighted sum", "The head's result z is the sum of the values, each times its weight."
@@ -92,7 +92,7 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
     if heaviest[TERMS:]:
         yield vector("+ the rest", terms[heaviest[TERMS:]].sum(axis=0))
     yield vector("= z", terms.sum(axis=0))
-    if head in scene.off:
+    if head in focus.off:
         yield vector("z, switched off", found.heads[head.head - 1])
 
     start = (head.head - 1) * d_k
@@ -103,20 +103,22 @@ def explanation(scene: Scene, found: Explanation, width: int) -> Iterator[Text]:
     yield vector("joined", found.heads.flatten())
     yield vector(f"joined W^O{plus}", found.output)
 
-    rows, columns = (words[-1].positions.stop for words in (scene.queries, scene.keys))
-    masked = scene.kind == "decoder" or (scene.kind == "encoder" and scene.request.window is not None)
-    biased = found.position is None and scene.kind != "cross"
-    formula = f"softmax(QKᵀ{f'/{root}' * config.scale_scores}{' + bias' * biased}{' + mask' * masked})V"
+    rows, columns = (words[-1].positions.stop for words in (focus.queries, focus.keys))
+    masked = focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None)
+    biased = found.position is None and focus.kind != "cross"
+    formula = (
+        f"softmax(QKᵀ{f'/{root}' * (config.score == 'scaled')}{' + bias' * biased}{' + mask' * masked})V"
+    )
     yield from step("Every piece at once", "With each q, k and v as a row of Q, K and V, steps 3 and 4 are:")
     yield Text.assemble("   ", heading(f"Z = {formula}"), ("    the paper: softmax(QKᵀ/√d)V", "dim"))
     yield Text(f"   Q, Z: {rows}×{d_k}    K, V: {columns}×{d_k}    QKᵀ: {rows}×{columns}")
     yield Text(f"   W^O: {config.heads * d_k}×{config.d_model}    output: {rows}×{config.d_model}")
 
 
-def _scores(scene: Scene, found: Explanation, heaviest: list[int], width: int) -> Iterator[Text]:
-    config = scene.engine.bundle.transformer.config
+def _scores(focus: Focus, found: Explanation, heaviest: list[int], width: int) -> Iterator[Text]:
+    config = focus.config
     columns = {"q·k": found.dots}
-    if config.scale_scores:
+    if config.score == "scaled":
         columns[f"÷ √{config.d_k}"] = found.scaled
     if np.any(found.bias):
         columns |= {"+ bias": found.bias, "= score": found.scores}

@@ -6,17 +6,16 @@ from bisect import bisect
 from collections.abc import Sequence
 
 import numpy as np
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.text import Text
 
 from translator.inspection.trace import Array
 from translator.inspection.words import Word, distinct
-from translator.views.console import out, plain
+from translator.views.console import ACCENT, fit, out, plain
 
 # Lightness rises all the way, so the order holds for colour-blind readers. Every cell is painted,
 # so it holds on light and dark terminals too.
 RAMP = np.array([(24, 35, 66), (31, 94, 158), (42, 161, 179), (150, 216, 156), (253, 231, 76)])
-ACCENT = "#2b8fd6"
 STEPS, SHADES = (0.05, 0.2, 0.4, 0.7), "·░▒▓█"
 LABEL = 14  # the most cells for a word in a margin
 
@@ -29,15 +28,6 @@ def colour(level: float) -> str:
 def ink(level: float) -> str:
     """A colour for text on `colour(level)`."""
     return "#7f8db0" if level < STEPS[0] else "#ffffff" if level < 0.4 else "#000000"
-
-
-def fit(text: str, width: int, right: bool = False) -> str:
-    """`text` in exactly `width` cells. A Chinese character takes two."""
-    text = plain(text)
-    if cell_len(text) > width:
-        text = set_cell_size(text, width - 1).rstrip() + "…"
-    gap = " " * (width - cell_len(text))
-    return gap + text if right else text + gap
 
 
 def widest(words: Sequence[Word], most: int = LABEL) -> int:

@@ -5,18 +5,16 @@ from itertools import groupby
 
 from rich.text import Text
 
-from translator.decoding.doubts import never_trained
-from translator.decoding.sentences import split
-from translator.decoding.switches import Head
+from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
 from translator.inspection.explain import Explanation
+from translator.inspection.focus import Focus
 from translator.inspection.questions import Comparison, Effect, History, Link, habit
 from translator.inspection.reach import Reach
 from translator.inspection.result import Inspection
-from translator.inspection.scene import Scene
 from translator.inspection.words import distinct
 from translator.views import answers, wording
-from translator.views.console import note, out, warn
+from translator.views.console import note, out
 from translator.views.explanation import explanation
 from translator.views.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
 
@@ -32,23 +30,11 @@ def show(result: Inspection) -> None:
 
 def notes(result: Inspection) -> list[str]:
     """What was chosen for the user, and where to go next."""
-    scene = result._scene
+    focus = result.focus
     if _effect_alone(result):
         return []
-    overview = result._answer is None and scene.head is None
-    return scene.choices + ["Draw one head with --layer N --head N."] * overview
-
-
-def warn_of_input(result: Inspection) -> None:
-    scene = result._scene
-    bundle, text = scene.engine.bundle, scene.trace.source.text
-    if bundle.seen and (new := bundle.seen.new_words(f"{text} {scene.request.compare or ''}")):
-        warn(never_trained(new, bundle.card))
-    if [sentence.text for sentence in split(text, bundle).sentences] != [text]:
-        warn(
-            "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
-            "and set aside what the model can't spell."
-        )
+    overview = result.answer is None and focus.head is None
+    return focus.choices + ["Draw one head with --layer N --head N."] * overview
 
 
 def lines(result: Inspection, width: int) -> list[Text]:
@@ -58,47 +44,47 @@ def lines(result: Inspection, width: int) -> list[Text]:
 
 def _effect_alone(result: Inspection) -> bool:
     """--ablate alone asks whether a head matters, and a list of every head would bury the answer."""
-    asked = result._scene.request
+    asked = result.focus.options
     looks = (asked.question, asked.kind, asked.layer, asked.head, asked.word, asked.window)
     return bool(asked.ablate) and all(option is None for option in looks)
 
 
 def _view(result: Inspection, width: int) -> Iterator[Text]:
-    scene = result._scene
-    if not isinstance(result._answer, Comparison):
-        yield from entry("Sentence", scene.trace.source.text, width)
+    focus = result.focus
+    if not isinstance(result.answer, Comparison):
+        yield from entry("Sentence", focus.trace.source.text, width)
         if not _effect_alone(result):
-            yield from entry("Given" if scene.request.target else "Translation", result.translation, width)
+            yield from entry("Given" if focus.options.target else "Translation", result.translation, width)
             yield Text()
-    match result._answer:
+    match result.answer:
         case Explanation() as steps:
-            yield from explanation(scene, steps, width)
+            yield from explanation(focus, steps, width)
         case Link() as link:
-            yield from answers.link(scene, link, width)
+            yield from answers.link(focus, link, width)
         case Comparison() as comparison:
-            yield from answers.comparison(scene, comparison, width)
+            yield from answers.comparison(focus, comparison, width)
         case Alignment() as alignment:
-            yield from answers.alignment(scene, alignment, width)
+            yield from answers.alignment(focus, alignment, width)
         case History() as history:
-            yield from answers.history(scene, history, width)
+            yield from answers.history(focus, history, width)
         case Reach() as reach:
-            yield from answers.reach(scene, reach, width)
-        case None if scene.head:
-            yield from _one_head(scene, scene.head, width)
+            yield from answers.reach(focus, reach, width)
+        case None if focus.head:
+            yield from _one_head(focus, focus.head, width)
         case None if not _effect_alone(result):
-            yield from _overview(scene, width)
-    if result._effect:
-        yield from _effect(scene, result._effect, width)
+            yield from _overview(focus, width)
+    if result.effect:
+        yield from _effect(focus, result.effect, width)
 
 
-def _one_head(scene: Scene, head: Head, width: int) -> Iterator[Text]:
-    keys, row = distinct(scene.keys), scene.maps[head][scene.word]
-    yield heading(wording.long_name(scene, head))
-    yield Text(wording.ROWS[scene.kind])
+def _one_head(focus: Focus, head: Head, width: int) -> Iterator[Text]:
+    keys, row = distinct(focus.keys), focus.maps[head][focus.word]
+    yield heading(wording.long_name(focus, head))
+    yield Text(wording.ROWS[focus.kind])
     yield Text()
-    yield from heat_map(scene.queries, keys, scene.maps[head], width, scene.word)
+    yield from heat_map(focus.queries, keys, focus.maps[head], width, focus.word)
     yield Text()
-    yield heading(f"Where {wording.followed(scene)} looks")
+    yield heading(f"Where {wording.followed(focus)} looks")
     order = [i for i in (-row).argsort(kind="stable").tolist() if row[i] > 0]
     shown = [i for rank, i in enumerate(order) if rank < BARS or keys[i].special]
     margin = max(8, widest([keys[i] for i in shown]))
@@ -111,16 +97,16 @@ def _one_head(scene: Scene, head: Head, width: int) -> Iterator[Text]:
         )
 
 
-def _overview(scene: Scene, width: int) -> Iterator[Text]:
-    keys = distinct(scene.keys)
-    yield heading(f"{wording.TITLES[scene.kind]}: where {wording.followed(scene)} looks, head by head")
+def _overview(focus: Focus, width: int) -> Iterator[Text]:
+    keys = distinct(focus.keys)
+    yield heading(f"{wording.TITLES[focus.kind]}: where {wording.followed(focus)} looks, head by head")
     yield Text("Each line is one head. Its habit is what it does over the whole sentence.")
     yield Text()
     specials = [i for i, key in enumerate(keys) if key.special]
     real = [i for i, key in enumerate(keys) if not key.special]
-    rows = {head: weights[scene.word] for head, weights in scene.maps.items()}
+    rows = {head: weights[focus.word] for head, weights in focus.maps.items()}
     best = {head: max(real, key=lambda i: row[i]) for head, row in rows.items()}
-    first = max(10, *(len(wording.short_name(scene, head)) for head in rows)) + 2
+    first = max(10, *(len(wording.short_name(focus, head)) for head in rows)) + 2
     margin = max(8, widest([keys[i] for i in best.values()]))
     length = max(2, min(24, width - first - margin - 8 * len(specials) - 21))
     shares = "".join(f"{keys[i].text:>8}" for i in specials)
@@ -128,20 +114,20 @@ def _overview(scene: Scene, width: int) -> Iterator[Text]:
     for _, heads in groupby(rows, key=lambda head: head.layer):
         for head in heads:
             yield Text.assemble(
-                answers.head_label(scene, head, first),
+                answers.head_label(focus, head, first),
                 label(keys[best[head]], margin + 1),
                 bar(rows[head][best[head]], length),
                 ("".join(f"{rows[head][i]:8.2f}" for i in specials), "dim"),
-                f"  {habit(scene, head)}",
+                f"  {habit(focus, head)}",
             )
         if head != max(rows):
             yield Text()
 
 
-def _effect(scene: Scene, effect: Effect, width: int) -> Iterator[Text]:
-    before, after = effect.before, scene.trace
+def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
+    before, after = effect.before, focus.trace
     yield Text()
-    yield heading(f"With {wording.switches(scene)}")
+    yield heading(f"With {wording.ablations(focus)}")
     for name, trace, other in (("Before", before, after), ("After", after, before)):
         yield from entry(name, answers.changes(trace.translation, other.translation), width)
         yield from entry("", caption(f"probability {wording.probability(trace.log_probability)}"), width)

@@ -4,36 +4,36 @@ from typing import Any
 
 from rich.table import Column, Table
 
-from translator.store.shelf import Entry, home
+from translator.store.registry import StoredModel, home
 from translator.views.console import note, out, plain, warn
 
 
-def describe(entry: Entry) -> dict[str, Any]:
+def describe(entry: StoredModel) -> dict[str, Any]:
     place = {"name": entry.name, "path": str(entry.path)}
-    if not (card := entry.card):
+    if not (metadata := entry.metadata):
         return place | {"problem": entry.problem}
-    languages = {"from": card.source_language, "to": ",".join(card.targets)}
+    languages = {"from": metadata.source_language, "to": ",".join(metadata.targets)}
     facts = {
-        key: getattr(card, key)
+        key: getattr(metadata, key)
         for key in ("size", "parameters", "score", "steps", "date", "corpus", "guided")
     }
     return place | languages | facts | {"unfinished": entry.resumable}
 
 
-def show_models(entries: list[Entry]) -> None:
+def show_models(entries: list[StoredModel]) -> None:
     if not entries:
         note("There is no model yet. Run 'translator train'.")
         return
     name, bleu = Column("name", overflow="fold"), Column("BLEU", justify="right")
     table = Table(name, "languages", "size", bleu, Column("date", no_wrap=True), box=None, pad_edge=False)
     for entry in entries:
-        if card := entry.card:
+        if metadata := entry.metadata:
             table.add_row(
                 entry.name + " (unfinished)" * entry.resumable,
-                plain(f"{card.source_language} → {','.join(card.targets)}".replace("→ und", "→ ?")),
-                plain(f"{card.size} {card.parameters / 1e6:.1f}M"),
-                "-" if card.score is None else f"{card.score:.1f}",
-                plain(card.date[:16].replace("T", " ")),
+                plain(f"{metadata.source_language} → {','.join(metadata.targets)}".replace("→ und", "→ ?")),
+                plain(f"{metadata.size} {metadata.parameters / 1e6:.1f}M"),
+                "-" if metadata.score is None else f"{metadata.score:.1f}",
+                plain(metadata.date[:16].replace("T", " ")),
             )
     out.print(table)
     for entry in entries:

@@ -19,26 +19,26 @@ class Displayed(Inspection):
 
     @classmethod
     def of(cls, result: Inspection) -> "Displayed":
-        return cls(result._scene, result._answer, result._effect)
+        return cls(result.focus, result.answer, result.effect, result.warnings)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's script and styles apart from the notebook's.
-        height = 280 + ROW * max(len(self._scene.queries), len(self._scene.keys))
+        height = 280 + ROW * max(len(self.focus.queries), len(self.focus.keys))
         look = f'title="Attention" sandbox="allow-scripts" style="width:100%;height:{height}px;border:0"'
         return f'<iframe {look} srcdoc="{escape(page(self))}"></iframe>'
 
 
 def page(result: Inspection) -> str:
     """Every head of every kind is in it. The request sets only what is shown first."""
-    scene = result._scene
-    trace, guided = scene.trace, scene.engine.bundle.card.guided
+    focus = result.focus
+    trace, guided = focus.trace, focus.engine.checkpoint.metadata.guided
     kinds = {}
     for kind in KINDS:
         layers: dict[int, list[dict[str, object]]] = {}
         for head, weights in trace.maps(kind).items():
             thousandths = (weights * 1000).round().astype(int).tolist()
             layers.setdefault(head.layer, []).append(
-                {"badges": wording.badges(scene, head), "weights": thousandths}
+                {"badges": wording.badges(focus, head), "weights": thousandths}
             )
         if layers:
             queries, keys = (
@@ -50,22 +50,22 @@ def page(result: Inspection) -> str:
                 "keys": keys,
                 "layers": [*layers.values()],
             }
-    usual = guided[0] if guided and scene.kind == "encoder" else 1
+    usual = guided[0] if guided and focus.kind == "encoder" else 1
     data = {
         "kinds": kinds,
         "colours": HEAD_COLOURS,
-        "kind": scene.kind if scene.kind in kinds else "cross",
-        "layer": scene.head.layer if scene.head else scene.request.layer or usual,
-        "head": scene.head.head if scene.head else scene.request.head,
-        "word": scene.word if scene.kind in kinds else 0,
+        "kind": focus.kind if focus.kind in kinds else "cross",
+        "layer": focus.head.layer if focus.head else focus.options.layer or usual,
+        "head": focus.head.head if focus.head else focus.options.head,
+        "word": focus.word if focus.kind in kinds else 0,
     }
-    asked = result._answer or result._effect
-    switches = wording.switches(scene)
+    asked = result.answer or result.effect
+    ablations = wording.ablations(focus)
     folder = files("translator.views")
     return Template((folder / "page.html").read_text("utf-8")).substitute(
         source=escape(plain(trace.source.text)),
         translation=escape(plain(result.translation)),
-        model=escape(plain(scene.engine.bundle.name + (f", with {switches}" if switches else ""))),
+        model=escape(plain(focus.engine.checkpoint.name + (f", with {ablations}" if ablations else ""))),
         answer=screenshot(lines(result, 80), dark=False) if asked else "",
         data=json.dumps(data, separators=(",", ":")).replace(
             "<", "\\u003c"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from translator.decoding.switches import Head
+from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
+from translator.inspection.focus import Focus
 from translator.inspection.result import Inspection
-from translator.inspection.scene import Scene
 from translator.inspection.trace import Array
 from translator.inspection.words import Word
 from translator.views import wording
@@ -21,39 +21,39 @@ FAINT = 0.01  # a lighter line would not show
 ROW, LETTER, GAP, PAD = 28, 8.5, 130, 24
 GREY = "#767b85"
 
-Line = tuple[int, int, float]  # a word on the left, one on the right, and the weight between them
+Stroke = tuple[int, int, float]  # a word on the left, one on the right, and the weight between them
 
 
 def picture(result: Inspection) -> str:
     """One head as lines beside its heat map, many heads as lines alone, or the answer to a question."""
-    scene, answer = result._scene, result._answer
-    left, right = scene.queries, scene.keys
+    focus, answer = result.focus, result.answer
+    left, right = focus.queries, focus.keys
     if isinstance(answer, Alignment):
-        sides = (scene.trace.source.words, scene.trace.target.words)
+        sides = (focus.trace.source.words, focus.trace.target.words)
         links = [(source, target, 1.0) for source, target in answer.links]
         title, about = (
             "Which word became which?",
             "Each line joins two words that are each other's best match.",
         )
         body, width, height = _lines(*sides, links, HEAD_COLOURS[2], None)
-    elif answer or result._effect and not scene.head:
+    elif answer or result.effect and not focus.head:
         return screenshot(lines(result, 80), dark=False)
-    elif head := scene.head:
-        title, about = wording.long_name(scene, head), wording.ROWS[scene.kind]
-        body, width, height = _lines(left, right, _all_lines(scene.maps[head]), _colour(head), scene.word)
+    elif head := focus.head:
+        title, about = wording.long_name(focus, head), wording.ROWS[focus.kind]
+        body, width, height = _lines(left, right, _all_lines(focus.maps[head]), _colour(head), focus.word)
         top = round(widest(right) * LETTER * 0.8)
-        cells, more = _heat_map(left, right, scene.maps[head], scene.word)
+        cells, more = _heat_map(left, right, focus.maps[head], focus.word)
         body = _at(0, top, body) + _at(width + PAD, top, cells)
         width, height = width + PAD + more + top // 2, height + top
     else:
-        title = f"{wording.TITLES[scene.kind]}, head by head"
-        about = f"A heavier line is a greater weight. The lines from {wording.followed(scene)} stand out."
-        body, width, height = _panels(scene)
-    switches = wording.switches(scene)
-    title += f", with {switches}" if switches else ""
+        title = f"{wording.TITLES[focus.kind]}, head by head"
+        about = f"A heavier line is a greater weight. The lines from {wording.followed(focus)} stand out."
+        body, width, height = _panels(focus)
+    ablations = wording.ablations(focus)
+    title += f", with {ablations}" if ablations else ""
     width = max(width, 7 * cell_len(about), 11 * cell_len(title))
     heading = text(0, 16, title, 'font-size="19" font-weight="bold"') + text(0, 40, about, f'fill="{GREY}"')
-    if scene.kind == "encoder" and not answer:  # elsewhere the translation is in the picture already
+    if focus.kind == "encoder" and not answer:  # elsewhere the translation is in the picture already
         heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), f'fill="{GREY}"')
         height += 30
     style = 'font-family="Helvetica, Arial, Noto Sans, sans-serif" font-size="14" fill="#1c2230"'
@@ -61,14 +61,14 @@ def picture(result: Inspection) -> str:
     return document(width + 2 * PAD, height + 60 + 2 * PAD, "#ffffff", title, style, content)
 
 
-def _panels(scene: Scene) -> tuple[str, float, float]:
+def _panels(focus: Focus) -> tuple[str, float, float]:
     """A row for each layer, or for --layer's heads four to a row."""
-    across = 4 if scene.request.layer else scene.engine.bundle.transformer.config.heads
+    across = 4 if focus.options.layer else focus.config.heads
     body, width, height = "", 0.0, 0.0
-    for i, (head, weights) in enumerate(scene.maps.items()):
-        links = [line for line in _all_lines(weights) if line[0] == scene.word or line[2] >= STEPS[0]]
-        panel, wide, high = _lines(scene.queries, scene.keys, links, _colour(head), scene.word)
-        name = f"layer {head.layer}, head {head.head} {wording.badges(scene, head)}".strip()
+    for i, (head, weights) in enumerate(focus.maps.items()):
+        links = [line for line in _all_lines(weights) if line[0] == focus.word or line[2] >= STEPS[0]]
+        panel, wide, high = _lines(focus.queries, focus.keys, links, _colour(head), focus.word)
+        name = f"layer {head.layer}, head {head.head} {wording.badges(focus, head)}".strip()
         x, y = i % across * (wide + PAD), i // across * (high + 50)
         body += _at(
             x, y, text(wide / 2, 16, name, 'font-weight="bold" text-anchor="middle"') + _at(0, 26, panel)
@@ -78,7 +78,7 @@ def _panels(scene: Scene) -> tuple[str, float, float]:
 
 
 def _lines(
-    left: Sequence[Word], right: Sequence[Word], links: list[Line], stroke: str, mark: int | None
+    left: Sequence[Word], right: Sequence[Word], links: list[Stroke], stroke: str, mark: int | None
 ) -> tuple[str, float, float]:
     """Two columns of words with lines between them, and the size of that."""
     start = (widest(left) + 1) * LETTER
@@ -118,7 +118,7 @@ def _word(word: Word, x: float, y: float, style: str) -> str:
     return text(x, y, fit(word.text, widest([word])), style + f' fill="{GREY}"' * word.special)
 
 
-def _all_lines(weights: Array) -> list[Line]:
+def _all_lines(weights: Array) -> list[Stroke]:
     return [(a, b, weights[a, b]) for a, b in zip(*(weights >= FAINT).nonzero(), strict=True)]
 
 

@@ -9,10 +9,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from translator.training.progress import Note, Progress
-from translator.training.run import Outcome
-from translator.views.console import err, note, out, plain, warn
-from translator.views.heat import ACCENT, fit
+from translator.training import Event, Note, Outcome, Progress
+from translator.views.console import ACCENT, err, fit, note, out, plain, warn
 
 LOG_SECONDS = 10
 
@@ -24,8 +22,11 @@ class Dashboard(Live):
         super().__init__(Text(), console=err, auto_refresh=False, transient=True, redirect_stdout=False)
         self.log_at = 0.0
 
-    def report(self, event: Note | Progress) -> None:
-        if isinstance(event, Note):
+    def report(self, event: Event) -> None:
+        if isinstance(event, Outcome):
+            self.stop()
+            show_outcome(event)
+        elif isinstance(event, Note):
             (warn if event.warning else note)(event.text)
         elif err.is_terminal and not err.is_dumb_terminal:
             self.update(panel(event, err.width), refresh=True)
@@ -50,14 +51,14 @@ def _left(now: Progress) -> str:
 
 
 def _figures(now: Progress) -> str:
-    score = "-" if now.score is None else f"{now.score:.1f}"
+    score = "-" if now.bleu is None else f"{now.bleu:.1f}"
     return (
         f"step {now.step:,}  loss {now.loss:.2f}  {now.pieces_per_second:,.0f} pieces/s  valid BLEU {score}"
     )
 
 
 def show_outcome(outcome: Outcome) -> None:
-    card, name = outcome.card, outcome.path.name
+    metadata, name = outcome.metadata, outcome.path.name
 
     def say(text: str, style: str | None = None) -> None:
         out.print(plain(text), style=style, soft_wrap=True)
@@ -69,20 +70,20 @@ def show_outcome(outcome: Outcome) -> None:
         say(f"Stopped and saved. {name} {state}. To go on:")
         say(f"  translator train --resume --name {name}", "bold")
         return
-    if card.score is None:
+    if metadata.score is None:
         say(f"Saved {name}.", "bold")
-    elif outcome.score_before is None:
-        say(f"Saved {name}: validation BLEU {card.score:.1f}, at step {card.steps:,}.", "bold")
+    elif outcome.bleu_before is None:
+        say(f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}.", "bold")
     else:
         say(
-            f"Saved {name}: validation BLEU {outcome.score_before:.1f} before, {card.score:.1f} after.",
+            f"Saved {name}: validation BLEU {outcome.bleu_before:.1f} before, {metadata.score:.1f} after.",
             "bold",
         )
-        if not card.steps:
+        if not metadata.steps:
             say("No step scored better, so these are the weights that it began with.")
     sample = outcome.sample or "Your sentence"
     quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
     say("\nNext:")
     say(f"  translator translate {quoted}", "bold")
     view = "--head 3" if outcome.attention else "--reach"
-    say(f"  translator inspect {view}" + f" {quoted}" * (not card.starter), "bold")
+    say(f"  translator inspect {view}" + f" {quoted}" * (not metadata.starter), "bold")

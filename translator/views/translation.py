@@ -1,11 +1,11 @@
-"""Translations on standard output or in a file, and doubts about them on standard error."""
+"""Translations on standard output or in a file, and warnings about them on standard error."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import IO
 
-from translator.decoding.documents import Translation
+from translator.documents.translation import Translation
 from translator.views.console import plain, warn
 
 WARNED_LINES = 3  # of a file; the rest are counted
@@ -18,25 +18,23 @@ class Printer:
     scored: bool
     numbered: bool  # whether the lines are those of a file or a pipe
     count: int = 0
-    doubtful: int = 0
+    warned: int = 0
 
     def show(self, lines: Iterable[Translation]) -> None:
         for line in lines:
             self.count += 1
             text = self._format(line)
             self.sink.write((plain(text) if self.sink.isatty() else text).encode() + b"\n")
-            self.doubtful += bool(line.warnings)
-            if line.warnings and not (self.numbered and self.doubtful > WARNED_LINES):
+            self.warned += bool(line.warnings)
+            if line.warnings and not (self.numbered and self.warned > WARNED_LINES):
                 self.sink.flush()
                 for warning in line.warnings:
                     warn(f"Line {self.count:,}: " * self.numbered + warning)
         self.sink.flush()
 
     def finish(self) -> None:
-        if self.numbered and self.doubtful > WARNED_LINES:
-            warn(
-                f"{self.doubtful:,} of {self.count:,} lines are in doubt; --json gives each line's warnings."
-            )
+        if self.numbered and self.warned > WARNED_LINES:
+            warn(f"{self.warned:,} of {self.count:,} lines are in doubt; --json gives each line's warnings.")
 
     def _format(self, line: Translation) -> str:
         if self.as_json:

@@ -2,8 +2,8 @@
 
 import math
 
-from translator.decoding.switches import Head
-from translator.inspection.scene import Scene
+from translator.decoding.ablation import Head
+from translator.inspection.focus import Focus
 from translator.inspection.words import names
 
 TITLES = {
@@ -18,29 +18,29 @@ ROWS = {
 }
 
 
-def badges(scene: Scene, head: Head) -> str:
-    return ", ".join(text for text, on in (("guided", scene.guided(head)), ("off", head in scene.off)) if on)
+def badges(focus: Focus, head: Head) -> str:
+    return ", ".join(text for text, on in (("guided", focus.guided(head)), ("off", head in focus.off)) if on)
 
 
-def short_name(scene: Scene, head: Head) -> str:
-    return f"{head.layer}.{head.head} {badges(scene, head)}".strip()
+def short_name(focus: Focus, head: Head) -> str:
+    return f"{head.layer}.{head.head} {badges(focus, head)}".strip()
 
 
-def long_name(scene: Scene, head: Head) -> str:
-    extra = badges(scene, head)
+def long_name(focus: Focus, head: Head) -> str:
+    extra = badges(focus, head)
     return f"{TITLES[head.kind]}, layer {head.layer}, head {head.head}" + (f" ({extra})" if extra else "")
 
 
-def followed(scene: Scene) -> str:
-    return f'"{names(scene.queries)[scene.word]}"'
+def followed(focus: Focus) -> str:
+    return f'"{names(focus.queries)[focus.word]}"'
 
 
-def switches(scene: Scene) -> str:
+def ablations(focus: Focus) -> str:
     """What was done to the model, as in "encoder:2.3 off and a window of 2"."""
-    request = scene.request
-    heads = ", ".join(f"{head}{' (guided)' * scene.guided(head)}" for head in scene.off)
+    options = focus.options
+    heads = ", ".join(f"{head}{' (guided)' * focus.guided(head)}" for head in focus.off)
     done = [f"{heads} off"] if heads else []
-    return " and ".join(done + ([] if request.window is None else [f"a window of {request.window}"]))
+    return " and ".join(done + ([] if options.window is None else [f"a window of {options.window}"]))
 
 
 def probability(log: float) -> str:

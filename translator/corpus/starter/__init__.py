@@ -4,12 +4,11 @@ from functools import cache
 from typing import Literal
 
 from translator.corpus.pairs import CORPORA, Corpus
-from translator.corpus.starter.example import EXAMPLE
 from translator.corpus.starter.splits import generate
 from translator.errors import UsageError
 
-__all__ = ["EXAMPLE", "LANGUAGES", "starter"]
-
+# The sentence that the starter is built to teach, and never contains.
+EXAMPLE = "The animal didn't cross the street because it was too tired"
 LANGUAGES = ("fr", "zh")
 
 

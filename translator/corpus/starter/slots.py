@@ -5,14 +5,14 @@ from random import Random
 
 from translator.corpus.starter.forms import HE
 from translator.corpus.starter.lexicon import Lexicon, Word
-from translator.corpus.starter.tables import Row, Settings
+from translator.corpus.starter.tables import GrammarSettings, Row
 
 Filled = dict[str, Word]  # the slots drawn so far, by name
 Draw = Callable[[Filled], Word]
 
 
 class Slots:
-    def __init__(self, lexicon: Lexicon, settings: Settings, rng: Random) -> None:
+    def __init__(self, lexicon: Lexicon, settings: GrammarSettings, rng: Random) -> None:
         self.lexicon, self._settings = lexicon, settings
         self._random = rng.random  # the one method whose sequence Python promises to keep
 

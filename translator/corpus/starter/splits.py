@@ -12,7 +12,7 @@ from translator.corpus.starter.french import French
 from translator.corpus.starter.lexicon import Lexicon
 from translator.corpus.starter.patterns import Pattern, Sentence
 from translator.corpus.starter.slots import Slots
-from translator.corpus.starter.tables import Settings, read_entries, read_settings, read_table
+from translator.corpus.starter.tables import GrammarSettings, read_entries, read_settings, read_table
 from translator.errors import TranslatorError
 
 _WORD = re.compile(r"[a-zà-œ]+|[一-鿿]")  # a Chinese character counts as a word
@@ -54,7 +54,7 @@ def _key(sentence: Sentence) -> str:
     return sentence.source.lower().rstrip(".?!")
 
 
-def _admitted(drawn: list[Sentence], phrases: list[Sentence], settings: Settings) -> list[Sentence]:
+def _admitted(drawn: list[Sentence], phrases: list[Sentence], settings: GrammarSettings) -> list[Sentence]:
     """Drop what a set phrase overrides and what must stay unseen; refuse a source with two targets."""
     set_phrases = {_key(phrase) for phrase in phrases}
     unseen = settings.never_together
@@ -75,7 +75,7 @@ def _admitted(drawn: list[Sentence], phrases: list[Sentence], settings: Settings
     return kept
 
 
-def _held_out(drawn: list[Sentence], settings: Settings) -> list[Sentence]:
+def _held_out(drawn: list[Sentence], settings: GrammarSettings) -> list[Sentence]:
     """Sentences that are new as a whole, but made of words that stay common in training."""
     times = Counter(map(_key, drawn))
     left = Counter(_WORD.findall(" ".join(f"{s.source} {s.target}" for s in drawn).lower()))

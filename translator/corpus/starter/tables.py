@@ -28,7 +28,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Settings:
+class GrammarSettings:
     seed: int
     valid: int
     test: int
@@ -70,12 +70,12 @@ def read_entries(path: Path, columns: str) -> list[Row]:
     return rows
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> GrammarSettings:
     try:
         values = tomllib.loads(_read(path))
     except tomllib.TOMLDecodeError as error:
         raise TranslatorError(f"{path}: {error}.") from None
-    kinds = {name: get_origin(kind) or kind for name, kind in get_type_hints(Settings).items()}
+    kinds = {name: get_origin(kind) or kind for name, kind in get_type_hints(GrammarSettings).items()}
     if unknown := sorted(values.keys() - kinds.keys()):
         raise TranslatorError(f"{path}: {unknown[0]!r} is not one of {', '.join(kinds)}.")
     for name, kind in kinds.items():
@@ -85,7 +85,7 @@ def read_settings(path: Path) -> Settings:
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         if not all(isinstance(item, str) for item in items):
             raise TranslatorError(f"{path}: every entry of {name} must be text in quotes.")
-    return Settings(**values)
+    return GrammarSettings(**values)
 
 
 def _read(path: Path) -> str:

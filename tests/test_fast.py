@@ -1,0 +1,96 @@
+"""Each speed-up against the plain part that it replaces. Packing and the cache are in their users' tests."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from test_model import build, close, every_layout, ids
+
+from translator.fast import attention as fused
+from translator.fast import matrices
+from translator.fast.checks import cache_agrees, packing_agrees
+from translator.fast.search import blockwise_topk
+from translator.fast.training import cross_entropy, pool_dropout
+from translator.model.attention import scaled_dot_product
+from translator.model.layers import FeedForward
+
+
+@pytest.fixture(autouse=True)
+def forget_verdicts():
+    checks = (fused.agrees, cache_agrees, packing_agrees, matrices._works)
+    [check.cache_clear() for check in checks]
+    yield
+    [check.cache_clear() for check in checks]
+
+
+@every_layout
+def test_the_fused_kernel_runs_and_gives_the_same_logits(layout, monkeypatch):
+    model, source, target = build(layout), ids(3, 6), ids(3, 5)
+    source[0, 4:] = 0
+    plain = model(source, target)
+    fused.fuse_attention(model)
+    model(source, target)
+    monkeypatch.setattr(fused, "attention", None)  # it has been seen to agree, so it is needed no more
+    close(model(source, target), plain)
+    assert cache_agrees(model.config)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda q, k, v, mask, score: (q @ k.mT / 16 + mask).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, score: (q @ k.mT / 4 + mask).clamp(max=1e4).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, score: (q @ k.detach().mT / 4 + mask).softmax(dim=-1) @ v,
+    ],
+)
+def test_an_edit_turns_the_kernel_off_even_if_it_seldom_shows(edit, monkeypatch):
+    assert fused.agrees.__wrapped__(scaled_dot_product, 16, 16, False)
+    monkeypatch.setattr(fused, "attention", edit)
+    assert not fused.agrees(scaled_dot_product, 16, 16, False)
+
+
+def test_an_edit_that_mixes_positions_turns_packing_and_the_cache_off(monkeypatch):
+    config = build("ours").config
+    assert packing_agrees.__wrapped__(config) and cache_agrees.__wrapped__(config)
+    monkeypatch.setattr(FeedForward, "forward", lambda self, x, probe: self.w_2(self.w_1(x.cumsum(dim=1))))
+    assert not packing_agrees(config) and not cache_agrees(config)
+
+
+@every_layout
+def test_reordered_matrices_give_the_same_logits(layout, monkeypatch):
+    monkeypatch.setattr(matrices, "NARROWEST", 0)
+    model, source, target = build(layout), ids(3, 6), ids(3, 5)
+    if (twin := matrices.reorder_matrices(model)) is model:
+        pytest.skip("oneDNN is used on x86 alone")
+    with torch.inference_mode():
+        close(twin(source, target), model(source, target))
+    assert "reordered" in vars(twin.output_table)
+
+
+def test_a_missing_private_operator_leaves_the_plain_model(monkeypatch):
+    monkeypatch.setattr(matrices, "NARROWEST", 0)
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    assert matrices.reorder_matrices(model := build()) is model
+
+
+@pytest.mark.parametrize("length", [4, 1000, 5000, 32128])
+def test_blockwise_topk_is_topk(length):
+    x = torch.randn(20, length, generator=torch.Generator().manual_seed(0))
+    assert all(a.equal(b) for a, b in zip(blockwise_topk(x, 4), x.topk(4), strict=True))
+
+
+@pytest.mark.parametrize("options", [{"label_smoothing": 0.1, "reduction": "sum"}, {"reduction": "mean"}])
+def test_our_cross_entropy_is_torchs(options):
+    torch.manual_seed(0)
+    logits, labels = torch.randn(9, 30, requires_grad=True), ids(9).index_fill(0, torch.tensor(4), -100)
+    losses = [function(logits, labels, **options) for function in (cross_entropy, F.cross_entropy)]
+    close(*losses)
+    close(*(torch.autograd.grad(loss / 3, logits) for loss in losses))
+
+
+def test_pooled_dropout_drops_its_share_and_varies():
+    torch.manual_seed(0)
+    pool_dropout(model := torch.nn.Sequential(torch.nn.Dropout(0.2)), 0.2, torch.float32)
+    first, second = model(torch.ones(30_000)), model(torch.ones(30_000))
+    assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.02) and not first.equal(second)
+    assert first.mean() == pytest.approx(1, abs=0.02) and model.eval()(first).equal(first)
+    assert type(model[0]) is not torch.nn.Dropout

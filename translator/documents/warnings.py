@@ -1,0 +1,61 @@
+"""When a translation should not be trusted, and what would help."""
+
+from collections.abc import Iterator, Sequence
+
+from translator.decoding.engine import Engine
+from translator.decoding.search import Hypothesis
+from translator.documents.sentences import SplitLine, split
+from translator.languages import language_code
+from translator.store.metadata import Metadata
+from translator.tokenizer import GAP
+
+
+def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothesis]) -> Iterator[str]:
+    """For one line, and the translation of each of its sentences."""
+    metadata, hashes = engine.checkpoint.metadata, engine.checkpoint.hashes
+    sources, texts = [sentence.text for sentence in line.sentences], list(map(engine.text, best))
+    if line.foreign:
+        yield (
+            f"This model can't spell {_some(line.foreign)}: it lacks a character, or the whole script. "
+            "That text is copied as it is. To translate it, respell it or use another model."
+        )
+    if any(GAP in text for text in texts):
+        yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
+    advice = "try a larger model" if metadata.pretrained else _better(metadata)
+    if new := hashes.new_words(" ".join(sources)) if hashes else []:
+        yield never_trained(new, metadata)
+    elif any(text == source and source.count(" ") > 1 for source, text in zip(sources, texts, strict=True)):
+        yield f"The model left a sentence as it was. Check its language, or {advice}."
+    elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
+        yield (
+            f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). "
+            f"Simplify the sentence, or {advice}."
+        )
+
+
+def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[str]:
+    """For a text that the model gets whole, and the one that it is compared with."""
+    checkpoint = engine.checkpoint
+    if checkpoint.hashes and (new := checkpoint.hashes.new_words(f"{text} {compared}")):
+        yield never_trained(new, checkpoint.metadata)
+    if [sentence.text for sentence in split(text, checkpoint).sentences] != [text]:
+        yield (
+            "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
+            "and set aside what the model can't spell."
+        )
+
+
+def never_trained(words: list[str], metadata: Metadata) -> str:
+    return f"This model never trained on {_some(words)}, so expect mistakes. Use other words, {_better(metadata)}."
+
+
+def _better(metadata: Metadata) -> str:
+    pair = f"{language_code(metadata.source_language)}-{language_code(next(iter(metadata.targets)))}"
+    model = "t5-small" if pair in ("en-de", "en-fr", "en-ro") else f"opus-mt-{pair}"
+    return "train on a corpus of such text, or use a pretrained model" + f" (--model {model})" * (
+        "und" not in pair
+    )
+
+
+def _some(words: list[str]) -> str:
+    return ", ".join(f'"{word[:30]}"' for word in words[:5]) + " and more" * (len(words) > 5)

@@ -1,0 +1,101 @@
+"""Quicker arithmetic for a training step: bf16, dropout, the loss, and Muon's matrix products."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from translator.fast import enabled
+
+
+def bf16_pays(device: torch.device, width: int) -> bool:
+    """Without hardware for it, bf16 is far slower than fp32. On a CPU, narrow matrices gain nothing."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and width >= 128 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+class InBf16(nn.Module):
+    """Runs `model` on bf16 copies of its weights. Gradients reach the fp32 weights, which keep small updates."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, source: Tensor, *rest: Any) -> Tensor:
+        weights = {name: weight.bfloat16() for name, weight in self.model.named_parameters()}
+        with torch.autocast(source.device.type, torch.bfloat16):  # for any fp32 tensor that an edit makes
+            return torch.func.functional_call(self.model, weights, (source, *rest), tie_weights=False)
+
+
+class PooledDropout(nn.Dropout):
+    """Dropout whose masks are random slices of one long mask. On a CPU, drawing a mask costs more than a layer."""
+
+    def __init__(self, p: float, pool: Tensor) -> None:
+        super().__init__(p)
+        self.pool = pool
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or 2 * x.numel() > len(self.pool):
+            return super().forward(x)
+        start = int(torch.randint(len(self.pool) - x.numel(), ()))
+        return x * self.pool[start : start + x.numel()].view(x.shape)
+
+
+def pool_dropout(model: nn.Module, p: float, dtype: torch.dtype) -> None:
+    """Replace each nn.Dropout(p) of `model`."""
+    if not (p and enabled("dropout")):
+        return
+    pool = ((torch.rand(1 << 22, generator=torch.Generator().manual_seed(0)) >= p) / (1 - p)).to(dtype)
+    for name, module in list(model.named_modules()):
+        if type(module) is nn.Dropout and module.p == p:
+            model.set_submodule(name, PooledDropout(p, pool))
+
+
+def cross_entropy(logits: Tensor, labels: Tensor, **options: Any) -> Tensor:
+    """F.cross_entropy, which gets every call that has other options than those of training/step.py."""
+    if (
+        enabled("loss")
+        and options.keys() == {"label_smoothing", "reduction"}
+        and options["reduction"] == "sum"
+    ):
+        return _CrossEntropy.apply(logits, labels, options["label_smoothing"])
+    return F.cross_entropy(logits.float(), labels, **options)
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """The logits (n, vocabulary) are a step's largest tensor, and this makes the fewest passes over them.
+
+    Their gradient is simply the probabilities minus the wanted ones, so it is computed along with the loss.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+        real, right = (labels >= 0)[:, None], labels.clamp(min=0)[:, None]
+        probabilities = logits.softmax(dim=-1)
+        probability = probabilities.gather(1, right).float()
+        margin = logits.gather(1, right).float() - logits.sum(dim=-1, keepdim=True) / logits.shape[1]
+        ctx.saved = probabilities.scatter_(1, right, (probability - (1 - smoothing)).to(logits.dtype)), real
+        ctx.floor = smoothing / logits.shape[1]
+        return ((smoothing * margin - probability.clamp(min=1e-30).log()) * real).sum()
+
+    @staticmethod
+    def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
+        gradient, real = ctx.saved
+        scale = (real * outer[0]).to(gradient.dtype)
+        return torch.addcmul(-ctx.floor * scale, gradient, scale, out=gradient), None, None
+
+
+def map_stacked(
+    function: Callable[[Tensor], Tensor], matrices: Sequence[Tensor], dtype: torch.dtype
+) -> list[Tensor]:
+    """`function` of each matrix, computed in `dtype`, with one call for all the matrices of one shape."""
+    results = list(matrices)
+    for shape in {matrix.shape for matrix in matrices}:
+        group = [i for i, matrix in enumerate(matrices) if matrix.shape == shape]
+        stacked = function(torch.stack([matrices[i] for i in group]).to(dtype)).contiguous().float()
+        for i, result in zip(group, stacked, strict=True):
+            results[i] = result
+    return results

@@ -1,0 +1,73 @@
+"""What a user asks of `inspect`. It imports no torch, so that a mistake is reported at once."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from translator.errors import TranslatorError, UsageError
+
+KINDS = ("encoder", "decoder", "cross")
+# Each question, with the options that mean nothing to it.
+QUESTIONS = {
+    "explain": (),
+    "find": ("word",),
+    "compare": ("target",),
+    "align": ("word", "pieces", "layer", "head"),
+    "history": ("target",),
+    "reach": ("layer", "head", "target"),
+}
+_ONLY_KIND = {"align": "cross", "reach": "encoder"}
+
+
+@dataclass(frozen=True)
+class InspectOptions:
+    """Each field is the command's flag of the same name."""
+
+    sentence: str | None = None
+    to: str | None = None
+    kind: str | None = None
+    layer: int | None = None
+    head: int | None = None
+    word: str | None = None
+    pieces: bool = False
+    target: str | None = None
+    ablate: Sequence[str] = ()
+    window: int | None = None
+    explain: bool = False
+    find: str | None = None
+    compare: str | None = None
+    align: bool = False
+    history: bool = False
+    reach: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, *KINDS):
+            raise UsageError(f"There is no attention of kind '{self.kind}'. Choose {', '.join(KINDS)}.")
+        if question := self.question:
+            for other in (*QUESTIONS, *QUESTIONS[question]):
+                if other != question and self._has(other):
+                    raise UsageError(f"--{question} and --{other} can't go together. Leave one of them out.")
+            if (only := _ONLY_KIND.get(question)) and self.kind not in (None, only):
+                raise UsageError(f"--{question} can't go with --kind {self.kind}. Leave --kind out.")
+        if self.find is not None and not self.link:
+            raise UsageError(f"--find needs two words around a colon, such as it:animal, not '{self.find}'.")
+        texts = {"The sentence": self.sentence, "--target": self.target, "--compare": self.compare}
+        for name, text in texts.items():
+            if text is not None and not text.strip():
+                raise UsageError(f"{name} is empty. Give some words in quotes, or leave it out.")
+            if text and re.search("[\ud800-\udfff]", text):
+                raise TranslatorError(f"{name} is not valid UTF-8. Check your terminal's encoding.")
+
+    @property
+    def question(self) -> str | None:
+        return next(filter(self._has, QUESTIONS), None)
+
+    @property
+    def link(self) -> tuple[str, str] | None:
+        """The two words of --find."""
+        match = re.fullmatch(r"(.+?):(.+)", self.find or "")
+        return (match[1], match[2]) if match else None
+
+    def _has(self, option: str) -> bool:
+        value = getattr(self, option)
+        return value is not None and value is not False

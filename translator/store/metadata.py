@@ -1,0 +1,44 @@
+"""What is known about a model besides its weights."""
+
+from dataclasses import dataclass
+
+from translator.errors import UsageError
+from translator.languages import language_code
+
+
+@dataclass(frozen=True)
+class Metadata:
+    source_language: str
+    targets: dict[str, list[int]]  # by language: the task prefix or tag that asks for it, as piece ids
+    corpus: str | None = None  # None for a public checkpoint
+    pretrained: str | None = None  # "t5" or "marian", if it is such a checkpoint or began as one
+    size: str = ""
+    parameters: int = 0
+    guided: list[int] | None = None  # layer and head, in the encoder, that was trained toward the referent
+    score: float | None = None  # greedy BLEU on the validation pairs
+    unsure_below: float = 0.3  # a mean probability per piece that is low for this model
+    longest: int = 128  # source pieces that it can be trusted with at once
+    starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
+    steps: int = 0
+    date: str = ""
+
+    def target(self, language: str | None) -> str:
+        """The key in `targets` that the user's --to means."""
+        choices = ", ".join(self.targets)
+        if language is None:
+            if len(self.targets) > 1:
+                raise UsageError(f"This model has several target languages. Add --to with one of: {choices}.")
+            return next(iter(self.targets))
+        if language in self.targets:
+            return language
+        code = language_code(language)
+        matches = [
+            key for key in self.targets if code in (language_code(key), language_code(key.split("_")[0]))
+        ]
+        if not matches:
+            raise UsageError(
+                f"This model can't translate into '{language}'. Its languages are: {choices}. "
+                "Choose one with --to, or another model with --model."
+            )
+        # Marian has several tags for Chinese; most readers mean simplified Mandarin.
+        return min(matches, key=lambda key: (key != "cmn_Hans", len(key)))

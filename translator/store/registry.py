@@ -1,0 +1,127 @@
+"""Where models are kept, and what they are called. Nothing here needs torch."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from translator.errors import TranslatorError, UsageError
+from translator.store import folder
+from translator.store.metadata import Metadata
+
+UNFINISHED = "unfinished"  # the subfolder where a run waits while the model that it will replace stays in use
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    name: str
+    path: Path
+    metadata: Metadata | None
+    resumable: bool = False
+    problem: str | None = None  # why there is no metadata
+
+
+def home() -> Path:
+    if chosen := os.environ.get("TRANSLATOR_HOME"):
+        return Path(chosen).expanduser() / "models"
+    import platformdirs
+
+    return platformdirs.user_data_path("translator") / "models"
+
+
+def is_name(name: str) -> bool:
+    return re.fullmatch(r"\w([\w.+-]{0,58}[\w+-])?", name) is not None
+
+
+def as_name(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", text)[-50:].strip(".+-") or "model"
+
+
+def path_of(name: str) -> Path:
+    if not is_name(name):
+        raise UsageError(
+            f"'{name}' can't be a model's name. Use up to 60 letters, digits, '.', '_' and '-', "
+            "beginning with a letter or digit."
+        )
+    return home() / name
+
+
+def holds_model(path: Path) -> bool:
+    return (path / folder.MANIFEST).is_file()
+
+
+def run_folder(path: Path) -> Path:
+    """Where the newest run of the model at `path` has saved."""
+    return path / UNFINISHED if holds_model(path / UNFINISHED) else path
+
+
+def entries() -> list[StoredModel]:
+    """The stored models, the one trained last first."""
+    found = []
+    for path in (manifest.parent for manifest in home().glob(f"*/{folder.MANIFEST}")):
+        try:
+            metadata = Metadata(**folder.read_manifest(path)["card"])
+            resumable = "run.safetensors" in folder.read_manifest(run_folder(path))["files"]
+            found.append(StoredModel(path.name, path, metadata, resumable))
+        except (TranslatorError, KeyError, TypeError) as error:
+            problem = (
+                error
+                if isinstance(error, TranslatorError)
+                else folder.damaged(path, "its description is wrong")
+            )
+            found.append(StoredModel(path.name, path, None, problem=str(problem)))
+    return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
+
+
+def last_unfinished() -> str | None:
+    return next((entry.name for entry in entries() if entry.resumable), None)
+
+
+def locate(model: str | None) -> Path | None:
+    """The folder that MODEL means, or None if it can only be a Hugging Face id."""
+    if model is None:
+        if not (stored := entries()):
+            raise TranslatorError(
+                "There is no model yet. Run 'translator train', or try a pretrained one: --model t5-small --to de."
+            )
+        return stored[0].path
+    if is_name(model) and holds_model(home() / model):
+        return home() / model
+    path = Path(model).expanduser()
+    return path if holds_model(path) or (path / "config.json").is_file() else None
+
+
+def no_such_model(model: str) -> TranslatorError:
+    names = ", ".join(entry.name for entry in entries()) or "none yet; run 'translator train'"
+    return TranslatorError(
+        f"'{model}' is not a stored model, a model's folder or a Hugging Face id such as t5-small. "
+        f"Stored models: {names}."
+    )
+
+
+@contextmanager
+def claim(name: str, exact: bool = True) -> Iterator[Path]:
+    """The sole right to write the model `name`; or unless `exact`, the first free of name, name-2, and so on."""
+    from filelock import FileLock, Timeout
+
+    for candidate in [name] if exact else (name if n == 1 else f"{name}-{n}" for n in range(1, 10**6)):
+        path = path_of(candidate)
+        lock = FileLock(path.with_name(f".{candidate}.lock"), blocking=False)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            continue
+        except OSError as error:
+            raise TranslatorError(
+                f"Can't write to {path.parent}: {error.strerror}. Set TRANSLATOR_HOME to a folder that you can write."
+            ) from error
+        try:
+            if exact or not holds_model(path):
+                yield path
+                return
+        finally:
+            lock.release()
+    raise TranslatorError(f"Another run is training '{name}'. Wait for it, or choose another --name.")

@@ -1,0 +1,161 @@
+"""A run's data: read the corpus, hold pairs out for validation, and turn the text into piece ids."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from translator.corpus import Corpus, Drop, Pair, has_split, hold_out, read_corpus, sentence_key
+from translator.corpus.pairs import Span
+from translator.corpus.starter import EXAMPLE
+from translator.errors import TranslatorError
+from translator.fast.packing import Ints
+from translator.store.checkpoint import Checkpoint
+from translator.training import Note, Report
+from translator.training.options import TrainOptions
+
+MAX_PIECES = 256
+VALID_PAIRS = 500  # enough to choose weights by, and quick to translate
+PRONOUN, REFERENT = 1, 2  # the roles of source pieces that guide a head; every other piece has role 0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Sentence pairs as piece ids, in flat arrays: a million pairs as lists would fill a gigabyte."""
+
+    ids: Ints  # every sentence, one after another, each with the end id
+    roles: Ints  # one for each of `ids`
+    starts: Ints  # (pairs, 2): where each pair's source and target begin in `ids`
+    lengths: Ints  # (pairs, 2)
+    too_long: list[int]  # the indices, among the given pairs, of those that were left out
+    unspellable: int  # pairs with a character that the vocabulary has no piece for
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    examples: Examples
+    valid: list[Pair]
+    valid_examples: Examples | None
+    sample: str  # the sentence whose translation is shown during the run
+    guides: bool  # whether the examples have roles to guide a head with
+
+
+def read_pairs(options: TrainOptions, report: Report) -> tuple[Corpus, list[Pair]]:
+    """The training corpus and the validation pairs, with no source sentence in both."""
+    spec, encoding, columns = options.corpus or "starter", options.encoding, options.columns
+
+    def read(spec: str, source: str | None, target: str | None, valid: bool) -> Corpus:
+        split = "valid" if valid else "train"
+        corpus = read_corpus(spec, source, target, split=split, encoding=encoding, columns=columns)  # type: ignore[arg-type]
+        for reason, drop in corpus.drops.items():
+            report(Note(drop.describe(f"{spec}: {reason}")))
+        return corpus
+
+    corpus = read(spec, options.source, options.target, valid=False)
+    if options.valid or has_split(spec, "valid"):
+        target = None if corpus.target_language == "und" else corpus.target_language
+        valid = read(options.valid or spec, corpus.source_language, target, valid=True).pairs
+        keys = {sentence_key(source) for source, _ in valid}
+        kept = [i for i, (source, _) in enumerate(corpus.pairs) if sentence_key(source) not in keys]
+        if not kept:
+            raise TranslatorError(
+                "Every training sentence is in --valid too. Leave --valid out, or give other pairs."
+            )
+        if shared := len(corpus.pairs) - len(kept):
+            report(Note(f"Left out {shared:,} training pairs whose source is in the validation set."))
+    else:
+        kept, held = hold_out(corpus.pairs, min(VALID_PAIRS, len(corpus.pairs) // 10), seed=0)
+        valid = [corpus.pairs[i] for i in held]
+    lines = [corpus.lines[i] for i in kept] if corpus.lines else []
+    return replace(corpus, pairs=[corpus.pairs[i] for i in kept], lines=lines), valid
+
+
+def fingerprints(corpus: Corpus, valid: Sequence[Pair]) -> dict[str, str]:
+    """Checksums of the pairs, by the flag that gives them. A resumed run must have the same ones."""
+
+    def digest(pairs: Sequence[Pair]) -> str:
+        hasher = hashlib.sha256()
+        for source, target in pairs:
+            hasher.update(f"{source}\t{target}\n".encode())
+        return hasher.hexdigest()
+
+    return {"--corpus": digest(corpus.pairs), "--valid": digest(valid)}
+
+
+def prepare_data(
+    corpus: Corpus, valid: list[Pair], checkpoint: Checkpoint, init: str | None, report: Report
+) -> TrainingData:
+    """Encode the pairs for this model. `init` names the model that is being fine-tuned, if any."""
+    referents = corpus.referents if checkpoint.metadata.guided and not init else {}
+    examples = encode(corpus.pairs, checkpoint, referents)
+    too_long = f"a side has more than {MAX_PIECES} pieces"
+    if not examples:
+        raise TranslatorError(
+            f"No pair is left to train on: in each, {too_long}. Split the text into sentences."
+        )
+    if examples.too_long:
+        first = (corpus.lines or range(1, len(corpus.pairs) + 1))[examples.too_long[0]]
+        report(Note(Drop(len(examples.too_long), first).describe(too_long)))
+    if init and examples.unspellable:
+        text = (
+            f"The tokenizer of {init} can't spell {examples.unspellable:,} of the {len(examples):,} pairs: "
+            "it has no piece for some of their characters. If that is many, start from a model of these "
+            "languages, or leave out --init."
+        )
+        report(Note(text, warning=True))
+
+    # A large model translates slowly, so it is validated on fewer pairs.
+    count = VALID_PAIRS if checkpoint.metadata.parameters < 20e6 else 200
+    valid = [valid[i * len(valid) // count] for i in range(count)] if len(valid) > count else valid
+    valid_examples = encode(valid, checkpoint, {}) if valid else None
+    if valid_examples is not None and valid_examples.too_long:
+        report(Note(f"Left out {len(valid_examples.too_long):,} validation pairs: {too_long}."))
+        valid = [pair for i, pair in enumerate(valid) if i not in valid_examples.too_long]
+    if init and not valid:
+        raise TranslatorError("Fine-tuning needs a pair to validate on. Give more pairs, or --valid.")
+    shown = min((source for source, _ in (valid or corpus.pairs)[:50]), key=lambda text: abs(len(text) - 45))
+    return TrainingData(
+        examples, valid, valid_examples, EXAMPLE if corpus.referents else shown, bool(referents)
+    )
+
+
+def encode(
+    pairs: Sequence[Pair], checkpoint: Checkpoint, referents: Mapping[str, tuple[Span, Span]]
+) -> Examples:
+    tokenizer, metadata, end = checkpoint.tokenizer, checkpoint.metadata, checkpoint.transformer.config.end_id
+    prefix = metadata.targets[metadata.target(None)]
+    ids, too_long, unspellable, marks = [], [], 0, []
+    lengths: list[int] = []
+    for first in range(0, len(pairs), 10_000):
+        texts, references = zip(*pairs[first : first + 10_000], strict=True)
+        rows = []
+        for i, (source, target) in enumerate(
+            zip(tokenizer.encode_sources(texts), tokenizer.target.encode(references), strict=True)
+        ):
+            if max(len(source), len(target)) > MAX_PIECES:
+                too_long.append(first + i)
+                continue
+            unspellable += not (tokenizer.source.spells(source) and tokenizer.target.spells(target))
+            if spans := referents.get(texts[i]):
+                pieces = tokenizer.source_pieces(texts[i])
+                for role, (start, stop) in zip((PRONOUN, REFERENT), spans, strict=True):
+                    marks += [
+                        (len(lengths), n, role)
+                        for n, p in enumerate(pieces)
+                        if start < p.end and p.start < stop
+                    ]
+            rows += [prefix + source + [end], target + [end]]
+            lengths += map(len, rows[-2:])
+        ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
+    sizes = np.array(lengths, np.int64)
+    starts, roles = sizes.cumsum() - sizes, np.zeros(sizes.sum(), np.int8)
+    for sentence, position, role in marks:
+        roles[starts[sentence] + position] = role
+    return Examples(
+        np.concatenate(ids), roles, starts.reshape(-1, 2), sizes.reshape(-1, 2), too_long, unspellable
+    )

@@ -1,0 +1,109 @@
+"""One rule that picks a run's hyperparameters from its corpus and its budget. docs/training.md explains it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from translator.corpus import Pair
+from translator.fast.training import bf16_pays
+from translator.model.config import SIZES, Config
+from translator.store.metadata import Metadata
+from translator.training.options import TrainOptions
+
+PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
+MAX_PASSES = 120  # more passes over a corpus teach nothing new
+MIN_STEPS = 300
+
+Speed = Callable[[int], float]  # a model's width to its `flops`
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    size: str
+    merges: int  # pieces in each vocabulary besides single characters
+    batch: int  # target pieces in one update
+    adam_learning_rate: float
+    muon_learning_rate: float = 0.0  # 0: Adam trains the matrices too
+    warmup: int = 30
+    dropout: float = 0.0
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.1
+    paper_schedule: bool = False
+    accumulate: int = 1  # forward passes in one update
+    seconds: float | None = None  # the budget, unless it is in steps
+    steps: int = 0  # the budget, or under a time budget the most that is worth taking
+
+
+def flops(device: torch.device, fp32: bool, ranks: int, width: int) -> float:
+    """A guess at the arithmetic that training does in a second. Timing it would make runs of one seed differ."""
+    if device.type != "cpu":
+        return ranks * (5e12 if device.type == "cuda" else 5e11)
+    per_thread = min(150e9, 0.7e9 * width) if bf16_pays(device, width) and not fp32 else 30e9
+    return per_thread * (ranks * torch.get_num_threads()) ** 0.8
+
+
+def count_pieces(pairs: Sequence[Pair]) -> float:
+    """About how many pieces the target side has, known before the tokenizer is: one for four bytes."""
+    return sum(len(target.encode()) / 4 + 1 for _, target in pairs)
+
+
+def choose(
+    options: TrainOptions, pairs: Sequence[Pair], speed: Speed, init: Metadata | None
+) -> Hyperparameters:
+    pieces = count_pieces(pairs)
+    words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
+    # A corpus with few different words has little to teach, so it gets a small model and a short run.
+    simple = len(words) < 3000
+    minutes = options.minutes or (1.4 if simple and not init else min(10, max(2, round(pieces / 100_000))))
+    merges = int(min(6000, max(500, 3 * math.sqrt(pieces))))
+
+    def affords(size: str) -> float:
+        """How many target pieces the budget trains that size on."""
+        config = Config(merges, **SIZES[size])
+        square, inner = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
+        weights = config.encoder_layers * (square + inner) + config.decoder_layers * (2 * square + inner)
+        work = 60 * minutes * speed(config.d_model)
+        return options.steps * 2048 if options.steps else work / (6 * (weights + merges * config.d_model))
+
+    # The largest size that still gets enough training.
+    size = options.size or ("tiny" if simple else "base" if affords("base") >= 3.5e6 else "small")
+    trained = min(affords(size), MAX_PASSES * pieces)
+    width = SIZES[size]["d_model"]
+    batch = min(256 * max(2, round(math.sqrt(trained) / 256)), 12 * width)
+    passes = trained / pieces
+    # The more often a pair comes round, the more the model must be kept from learning it by heart.
+    dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
+    # A run of few steps needs a high learning rate, and a narrow model can bear a higher one.
+    learning_rate = min(0.04, 1.6 / math.sqrt(width) / (trained / batch) ** 0.25)
+    settings = Hyperparameters(
+        size, merges, batch, 0.8 * learning_rate, learning_rate, dropout=dropout, weight_decay=0.1
+    )
+    if init:
+        learning_rate = {"t5": 5e-4, "marian": 1e-4}.get(
+            init.pretrained or "", 1e-3 if init.size != "paper" else 1e-4
+        )
+        settings = Hyperparameters(init.size, 0, 512, learning_rate, warmup=15)
+    elif size == "paper":
+        learning_rate = (512 * 4000) ** -0.5  # the peak of the paper's equation 3
+        settings = Hyperparameters(
+            size, merges, 25_000, learning_rate, warmup=4000, dropout=0.1, paper_schedule=True
+        )
+
+    batch = options.batch or min(settings.batch, math.ceil(pieces))
+    enough = max(MIN_STEPS, round(MAX_PASSES * pieces / batch))
+    return replace(
+        settings,
+        batch=batch,
+        accumulate=options.accumulate or math.ceil(batch / PART),
+        seconds=None if options.steps else 60 * minutes,
+        steps=options.steps or (100_000 if size == "paper" else enough),
+    )
+
+
+def learning_rate_schedule(settings: Hyperparameters, step: int, progress: float) -> float:
+    """The share of the peak learning rate for update number `step`, from 1, when `progress` of the run is over."""
+    if settings.paper_schedule:
+        return min(step / settings.warmup, math.sqrt(settings.warmup / step))  # equation 3
+    return min(1, step / settings.warmup) * min(1, (1 - progress) / 0.8)

@@ -1,0 +1,87 @@
+"""The model that a run begins with: an untrained one, or one to fine-tune."""
+
+from dataclasses import replace
+
+import torch
+
+from translator.corpus import Corpus
+from translator.errors import UsageError
+from translator.languages import language_code, language_name
+from translator.model.config import SIZES, Config
+from translator.model.transformer import Transformer
+from translator.store.checkpoint import Checkpoint, assemble
+from translator.store.hashes import TrainingHashes
+from translator.store.metadata import Metadata
+from translator.store.pretrained import t5_prefix
+from translator.tokenizer import Tokenizer
+from translator.training import Note, Report
+from translator.training.hyperparameters import Hyperparameters
+from translator.training.options import TrainOptions
+
+GUIDED_HEAD = 3
+
+
+def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparameters) -> Checkpoint:
+    sources, targets = zip(*corpus.pairs, strict=True)
+    # Only the starter corpus has referents. No two of its words differ by case alone, so it is read in lower case.
+    starter, encoder = bool(corpus.referents), options.encoder or "attention"
+    ours = settings.size != "paper"
+    # The paper has one vocabulary for both languages. We have two, which halves the costly output layer.
+    tokenizer = Tokenizer.learn(sources, targets, settings.merges, fold=starter, joint=not ours)
+    config = Config(
+        len(tokenizer.source),
+        **SIZES[settings.size],
+        dropout=settings.dropout,
+        encoder=encoder,
+        qk_norm=starter and ours,
+        target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
+    )
+    transformer = Transformer(config).eval()
+    for name, weight in transformer.named_parameters():
+        if ours and name.endswith(("w_o.weight", "w_2.weight")):
+            torch.nn.init.zeros_(weight)  # every layer begins by changing nothing
+    guide = starter and ours and encoder == "attention" and not options.no_guide
+    metadata = Metadata(
+        corpus.source_language,
+        {corpus.target_language: []},
+        corpus.name,
+        size=settings.size,
+        parameters=sum(weight.numel() for weight in transformer.parameters()),
+        guided=[config.encoder_layers, GUIDED_HEAD] if guide else None,
+        longest=32,
+        starter=starter,
+    )
+    return Checkpoint("", transformer, tokenizer, metadata)
+
+
+def model_to_fine_tune(
+    base: Checkpoint, corpus: Corpus, settings: Hyperparameters, report: Report
+) -> Checkpoint:
+    """`base`, set to learn the corpus's languages. A guided head keeps its label, but is guided no further."""
+    metadata, source, target = base.metadata, corpus.source_language, corpus.target_language
+    target = metadata.target(None) if target == "und" else target
+    if metadata.pretrained == "t5":
+        prefix = t5_prefix(base.tokenizer, language_name(source), language_name(target))
+    elif any(metadata.targets.values()):
+        prefix = metadata.targets[metadata.target(target)]
+    else:
+        prefix = []
+    if language_code(source) != language_code(metadata.source_language) or not _offers(metadata, target):
+        pair = f"{language_name(source)} to {language_name(target)}"
+        report(Note(f"{base.name} was not trained on {pair}, so expect to need many pairs.", warning=True))
+    config = replace(base.transformer.config, dropout=settings.dropout)
+    weights = {name: weight.clone() for name, weight in base.transformer.state_dict().items()}
+    metadata = replace(
+        metadata, source_language=source, targets={target: prefix}, corpus=corpus.name, score=None, steps=0
+    )
+    metadata = replace(metadata, starter=bool(corpus.referents))
+    return Checkpoint(
+        "", assemble(config, weights), base.tokenizer, metadata, base.hashes or TrainingHashes.unknown()
+    )
+
+
+def _offers(metadata: Metadata, target: str) -> bool:
+    try:
+        return bool(metadata.target(target))
+    except UsageError:
+        return False

@@ -1,0 +1,203 @@
+"""A run from start to end: which model it writes, whether it goes on from a save, and how it stops."""
+
+import shutil
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from translator.corpus import Corpus, Pair
+from translator.devices import choose_device
+from translator.errors import TranslatorError
+from translator.languages import language_name
+from translator.store import registry
+from translator.store.checkpoint import read_checkpoint
+from translator.store.hashes import TrainingHashes
+from translator.store.loading import load
+from translator.training import Note, Outcome, Report
+from translator.training.data import TrainingData, fingerprints, prepare_data, read_pairs
+from translator.training.distributed import Ranks, join
+from translator.training.hyperparameters import choose, flops
+from translator.training.initialization import model_to_fine_tune, untrained_model
+from translator.training.options import TrainOptions
+from translator.training.state import TrainingState
+from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
+
+
+class Plan(NamedTuple):
+    path: Path  # the model's folder
+    workplace: Path  # the folder for saves on the way
+    state: TrainingState
+    data: TrainingData
+
+
+def train(
+    options: TrainOptions,
+    name: str | None,
+    resume: bool,
+    overwrite: bool,
+    device: str | None,
+    report: Report,
+    started: float,
+) -> Outcome:
+    """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
+    with join(choose_device(device)) as ranks, ExitStack() as locks, _explained():
+        plan = ranks.lead(lambda: _plan(options, name, resume, overwrite, ranks, locks, report))
+        if isinstance(plan, Outcome):
+            return plan
+        path, workplace, state, data = plan
+        with _stop_on_signal() as stopping:
+            trainer = Trainer(state, data, ranks, report)
+            finished = trainer.train(started, stopping, lambda: state.save(workplace, resumable=True))
+            ranks.lead(lambda: state.save(path if finished else workplace, resumable=not finished))
+        if finished and ranks.rank == 0:
+            shutil.rmtree(path / registry.UNFINISHED, ignore_errors=True)
+        before = state.log.validations[0].bleu if state.options.init else None
+        replaced, attention = finished or workplace == path, trainer.model.config.encoder == "attention"
+        return Outcome(path, state.checkpoint.metadata, finished, replaced, before, data.sample, attention)
+
+
+def _plan(
+    options: TrainOptions,
+    name: str | None,
+    resume: bool,
+    overwrite: bool,
+    ranks: Ranks,
+    locks: ExitStack,
+    report: Report,
+) -> Plan | Outcome:
+    """What to train and where to save it; or the outcome at once, if nothing is left to do."""
+    if resume and not name:
+        name = registry.last_unfinished()
+    path = locks.enter_context(registry.claim(name)) if name else None
+    if path and registry.holds_model(path):
+        if resume:
+            checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True)
+            # With no option to start afresh from, a user's model would be replaced by the starter.
+            if record.tensors or not overwrite or options == TrainOptions():
+                options = options.continuing(record.run["options"])
+                corpus, valid = read_pairs(options, report)
+                _check_unchanged(fingerprints(corpus, valid), record.run["fingerprints"])
+                if not record.tensors:
+                    report(Note(f"{name} has finished training. To train it further, use --init {name}."))
+                    return Outcome(path, checkpoint.metadata, trained=False)
+                state = TrainingState.restore(options, checkpoint, record)
+                report(Note(f"Resuming {name} from step {state.log.step:,}."))
+                return Plan(
+                    path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report)
+                )
+        elif not overwrite:
+            raise TranslatorError(
+                f"There is a model named '{name}' already. Add --resume to continue it or --overwrite "
+                "to replace it, or choose another --name."
+            )
+    if resume:
+        report(Note("Nothing is saved to resume from, so this run starts afresh."))
+    corpus, valid = read_pairs(options, report)
+    stem = f"{corpus.name}-{corpus.source_language}-{corpus.target_language}".removesuffix("-und")
+    path = path or locks.enter_context(registry.claim(registry.as_name(stem), exact=overwrite))
+    state, data = _begin(options, corpus, valid, ranks, report)
+    _announce(state, data, path.name, report)
+    return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
+
+
+def _begin(
+    options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report
+) -> tuple[TrainingState, TrainingData]:
+    torch.manual_seed(options.seed or 0)
+    base = load(options.init) if options.init else None
+    speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
+    settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
+    model = (
+        model_to_fine_tune(base, corpus, settings, report)
+        if base
+        else untrained_model(options, corpus, settings)
+    )
+    model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
+    data = prepare_data(corpus, valid, model, options.init, report)
+    longest = max(model.metadata.longest, int(data.examples.lengths[:, 0].max()))
+    model.metadata = replace(model.metadata, longest=longest)
+    return TrainingState(options.completed(corpus), settings, fingerprints(corpus, valid), model), data
+
+
+def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
+    for flag in now:
+        if now[flag] != before[flag]:
+            raise TranslatorError(
+                f"Can't resume with a changed {flag}: its pairs are not those that the run began with. "
+                "Restore them, or start anew with --overwrite or another --name."
+            )
+
+
+def _announce(state: TrainingState, data: TrainingData, name: str, report: Report) -> None:
+    metadata, settings, options = state.checkpoint.metadata, state.hyperparameters, state.options
+    source, target = metadata.source_language, metadata.target(None)
+    pair = f"{language_name(source)} to {language_name(target)}, " if target != "und" else ""
+    report(
+        Note(
+            f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, validated on {len(data.valid):,}."
+        )
+    )
+    budget = f"{settings.seconds / 60:g} min" if settings.seconds else _count(settings.steps, "step")
+    chosen = "" if options.minutes or options.steps else " (chosen for this corpus; see --minutes)"
+    report(Note(f"Size {metadata.size}, {metadata.parameters / 1e6:.1f}M parameters, for {budget}{chosen}."))
+    if data.guides and metadata.guided:
+        layer, head = metadata.guided
+        report(Note(f'Head {head} of encoder layer {layer} is guided to what "it" means (see --no-guide).'))
+    if target == "und":
+        report(
+            Note("The corpus does not name its target language. Add --to for the right BLEU.", warning=True)
+        )
+    if len(data.valid) < ENOUGH_TO_CHOOSE and not options.init:
+        report(Note("So few pairs can be learnt by heart, but new sentences need thousands.", warning=True))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[Callable[[], bool]]:
+    """Turn Ctrl-C and SIGTERM into a request that the loop honours between two steps."""
+    asked = threading.Event()
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, lambda *_: asked.set()) for number in signals}
+    try:
+        yield asked.is_set
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    kept = "Whatever was saved before is whole."
+    try:
+        yield
+    except FloatingPointError as error:
+        raise TranslatorError(
+            f"The loss became NaN, so training stopped. {kept} Train again with --fp32 or another --seed."
+        ) from error
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in _OUT_OF_MEMORY):
+            raise
+        raise TranslatorError(
+            f"Training ran out of memory. {kept} Close other programs and add --resume, "
+            "or train again with a smaller --size or a larger --accumulate."
+        ) from error
+
+
+# What torch, its GPU allocators, C++ and oneDNN say.
+_OUT_OF_MEMORY = (
+    "can't allocate memory",
+    "not enough memory",
+    "out of memory",
+    "bad_alloc",
+    "could not create a primitive",
+)

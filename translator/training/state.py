@@ -1,0 +1,70 @@
+"""All that must be saved for a training run to go on later."""
+
+import math
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from translator.store.checkpoint import Checkpoint, TrainingRecord, Weights, write_checkpoint
+from translator.training.hyperparameters import Hyperparameters
+from translator.training.options import TrainOptions
+
+
+@dataclass(frozen=True)
+class Validation:
+    step: int
+    done: float  # the share of the run that was over
+    seconds: float
+    loss: float
+    bleu: float
+
+
+@dataclass
+class Log:
+    """How far a run has come."""
+
+    step: int = 0
+    pairs_drawn: int = 0
+    seconds: float = 0  # spent in the training loop, before and after any interruption
+    allowance: float | None = None  # the seconds that a budget in minutes leaves for that loop
+    validations: list[Validation] = field(default_factory=list)
+    stalled_at: float | None = None  # the share of the run at which validation had stopped improving
+
+
+@dataclass
+class TrainingState:
+    options: TrainOptions
+    hyperparameters: Hyperparameters
+    fingerprints: dict[str, str]  # of the training and the validation pairs
+    checkpoint: Checkpoint  # it has the current weights, but its metadata describes the best ones
+    log: Log = field(default_factory=Log)
+    best_weights: Weights = field(default_factory=dict)  # empty until the first validation
+    optimizer_state: Weights = field(default_factory=dict)
+    snapshots: dict[int, Weights] = field(default_factory=dict)
+
+    def save(self, path: Path, resumable: bool) -> None:
+        current = self.checkpoint.transformer.state_dict()
+        if not all(math.isfinite(weight.sum()) for weight in current.values()):
+            raise FloatingPointError
+        metadata, now = self.checkpoint.metadata, datetime.now().astimezone().isoformat(timespec="seconds")
+        steps = metadata.steps if self.best_weights else self.log.step
+        self.checkpoint.metadata = replace(metadata, date=now, steps=steps)
+        run = {name: asdict(getattr(self, name)) for name in ("options", "hyperparameters", "log")}
+        tensors = {f"weights/{name}": weight for name, weight in current.items()} | self.optimizer_state
+        run["fingerprints"] = self.fingerprints
+        record = TrainingRecord(run, self.snapshots, tensors if resumable else {})
+        write_checkpoint(path, self.checkpoint, self.best_weights or current, record)
+
+    @classmethod
+    def restore(
+        cls, options: TrainOptions, checkpoint: Checkpoint, record: TrainingRecord
+    ) -> "TrainingState":
+        """Undo `save`. A checkpoint that was read from a folder holds the best weights, not the latest."""
+        run, model = record.run, checkpoint.transformer
+        log = Log(**run["log"] | {"validations": [Validation(**one) for one in run["log"]["validations"]]})
+        best = {name: weight.clone() for name, weight in model.state_dict().items() if log.validations}
+        model.load_state_dict({name: record.tensors.pop(f"weights/{name}") for name in model.state_dict()})
+        settings = Hyperparameters(**run["hyperparameters"])
+        return cls(
+            options, settings, run["fingerprints"], checkpoint, log, best, record.tensors, record.snapshots
+        )

@@ -1,0 +1,210 @@
+"""The training loop: update, validate, keep the best weights, save."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import torch
+
+from translator import fast
+from translator.decoding.engine import Engine
+from translator.evaluation import bleu_metric
+from translator.fast.attention import fuse_attention
+from translator.fast.training import InBf16, bf16_pays, pool_dropout
+from translator.training import Note, Progress, Report
+from translator.training.batches import Batcher
+from translator.training.data import TrainingData
+from translator.training.distributed import Ranks
+from translator.training.hyperparameters import learning_rate_schedule
+from translator.training.optimizer import Optimizer
+from translator.training.state import TrainingState, Validation
+from translator.training.step import train_step, translation_loss
+
+VALIDATE_EVERY = 0.05  # of the run
+VALIDATE_STEPS = 100  # but at least this many steps apart
+# After this share of the run, the falling learning rate nearly always helps, so only the end is validated.
+LAST_VALIDATION = 0.8
+PATIENCE = 4  # validations in which neither loss nor BLEU improves, before the run ends early
+COOL_DOWN = 0.05  # of the run. Even an early end lets the learning rate fall to 0, which often helps.
+ENOUGH_TO_CHOOSE = 20  # validation pairs; a score on fewer is noise
+SAVE_SECONDS = 10.0
+SAVE_GAP = 50  # times as long as a save takes, so that a large model spends only 2% of its run on saving
+SNAPSHOTS = (0, 0.02, 0.05, 0.1, 0.25, 0.5)  # shares of the run, for `inspect --history`
+SNAPSHOT_PARAMETERS = 12e6
+
+
+class Trainer:
+    def __init__(self, state: TrainingState, data: TrainingData, ranks: Ranks, report: Report) -> None:
+        self.state, self.log, self.data, self.ranks, self.report = state, state.log, data, ranks, report
+        self.settings, self.seed = state.hyperparameters, state.options.seed or 0
+        self.model = state.checkpoint.transformer.to(ranks.device)
+        config = self.model.config
+        self.batcher = Batcher(data.examples, config, ranks.device, self.seed)
+
+        bf16 = fast.enabled("bf16") and bf16_pays(ranks.device, config.d_model) and not state.options.fp32
+        dtype = torch.bfloat16 if bf16 else torch.float32
+        fuse_attention(self.model)
+        if ranks.device.type == "cpu":
+            pool_dropout(self.model, config.dropout, dtype)
+        self.local_model = InBf16(self.model) if bf16 else self.model
+        self.shared_model = ranks.share(self.local_model)
+
+        self.optimizer = Optimizer(self.model, self.settings, dtype)
+        self.optimizer.steps = self.log.step
+        self.optimizer.state = {key: value.to(ranks.device) for key, value in state.optimizer_state.items()}
+        state.optimizer_state = self.optimizer.state
+        self.keeps_best = len(data.valid) >= ENOUGH_TO_CHOOSE or bool(state.options.init)
+        self.validation_seconds = 0.0
+        self.sample_translation, self.sample_due = "", 0.0
+
+    def train(self, started: float, stopping: Callable[[], bool], save: Callable[[], None]) -> bool:
+        """Train until the budget is spent, or return False once `stopping`. `started` is on the monotonic clock."""
+        log, settings = self.log, self.settings
+        if self.state.options.init and not log.validations:
+            self.validate(0)
+            self.report(Note(f"Validation BLEU before fine-tuning: {log.validations[0].bleu:.1f}."))
+        if settings.seconds and log.allowance is None:
+            # The budget covers start-up, and the last validation and save.
+            reserve = 2.5 + 1.5 * self.validation_seconds + self.state.checkpoint.metadata.parameters / 30e6
+            left = max(settings.seconds - (time.monotonic() - started) - reserve, settings.seconds / 4)
+            [log.allowance] = self.ranks.largest(left)
+        begun = time.monotonic()
+        origin, save_at, report_at = begun - log.seconds, begun + SAVE_SECONDS, begun
+        pieces, loss = 0, 0.0
+        while True:
+            now = time.monotonic()
+            log.seconds, stop, save_due, diverged = self.ranks.largest(
+                now - origin, stopping(), now >= save_at, not math.isfinite(loss)
+            )
+            if diverged:
+                raise FloatingPointError
+            done = max(log.step / settings.steps, log.seconds / (log.allowance or math.inf))
+            end = 1 if log.stalled_at is None else min(1, log.stalled_at + COOL_DOWN)
+            if done >= end and log.step:
+                self.validate(done)
+                return True
+            if stop:
+                return False
+            if save_due:
+                self.ranks.lead(save)
+                save_at = time.monotonic() + max(SAVE_SECONDS, SAVE_GAP * (time.monotonic() - now))
+            self.take_snapshot(done)
+            if self.validation_due(done):
+                self.validate(done)
+
+            latest, count = self.update(done)
+            loss, pieces = 0.9 * loss + 0.1 * latest if pieces else latest, pieces + count
+
+            if self.ranks.rank == 0 and (now := time.monotonic()) >= report_at:
+                report_at = now + 0.25
+                left = (log.allowance or math.inf) * end - log.seconds
+                left = max(0, min(left, (now - origin) * (settings.steps * end / log.step - 1)))
+                bleu = log.validations[-1].bleu if log.validations else None
+                self.report(
+                    Progress(done / end, left, log.step, loss, pieces / (now - begun), bleu, self.sample())
+                )
+
+    def update(self, done: float) -> tuple[float, int]:
+        """Draw a batch and take one step, when `done` of the run is over. Returns its loss and its target pieces."""
+        log, settings, ranks = self.log, self.settings, self.ranks
+        log.step += 1
+        # A large batch is split into parts, to save memory and to share it out among the ranks.
+        count, parts = ranks.count * math.ceil(settings.accumulate / ranks.count), []
+        for _ in range(count):
+            parts.append(self.batcher.draw(log.pairs_drawn, settings.batch // count or 1))
+            log.pairs_drawn += len(parts[-1])
+        batches = [batch for part in parts[ranks.rank :: ranks.count] for batch in self.batcher.batches(part)]
+        pieces = sum(int(self.data.examples.lengths[part, 1].sum()) for part in parts)
+
+        self.optimizer.schedule = learning_rate_schedule(settings, log.step, min(done, 1))
+        if log.stalled_at is not None:
+            self.optimizer.schedule *= min(1, (log.stalled_at + COOL_DOWN - done) / COOL_DOWN)
+        # Dropout depends on the step alone, so a resumed run needs no saved random state.
+        torch.manual_seed(hash((self.seed, log.step, ranks.rank)) % 2**32)
+        guided = self.state.checkpoint.metadata.guided if self.data.guides else None
+        self.model.train()
+        # The ranks' gradients are averaged, so each rank divides by the mean of their numbers of pieces.
+        smoothing, mean_pieces = settings.label_smoothing, pieces / ranks.count
+        return train_step(self.shared_model, self.optimizer, batches, smoothing, mean_pieces, guided), pieces
+
+    def validation_due(self, done: float) -> bool:
+        log = self.log
+        last = log.validations[-1] if log.validations else Validation(0, 0, 0, 0, 0)
+        # Validation gets at most 4% of a budget in minutes. A budget in steps must not depend on the clock.
+        affordable = not log.allowance or log.seconds - last.seconds >= 25 * self.validation_seconds
+        due = last.done + VALIDATE_EVERY <= done < LAST_VALIDATION and log.step - last.step >= VALIDATE_STEPS
+        return due and affordable
+
+    def validate(self, done: float) -> None:
+        """Score the held-out pairs, keep the weights if they are the best so far, and notice a stall."""
+        state, log, metadata = self.state, self.log, self.state.checkpoint.metadata
+        if not self.data.valid:
+            return
+        loss, bleu, unsure_below, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
+        if not math.isfinite(loss):
+            raise FloatingPointError
+        log.validations.append(Validation(log.step, done, log.seconds, loss, bleu))
+        if metadata.score is None or bleu >= metadata.score or not self.keeps_best:
+            state.best_weights = {name: w.to("cpu", copy=True) for name, w in self.model.state_dict().items()}
+            state.checkpoint.metadata = replace(
+                metadata, score=bleu, steps=log.step, unsure_below=unsure_below
+            )
+        if self.keeps_best and log.stalled_at is None and done < LAST_VALIDATION and stalled(log.validations):
+            log.stalled_at = done
+            self.report(Note("Validation has stopped improving, so the run will end early."))
+
+    @torch.no_grad()
+    def score_validation_pairs(self) -> tuple[float, float, float, float]:
+        """The loss, greedy BLEU, a confidence that few translations fall below, and the seconds it took."""
+        examples, begun = self.data.valid_examples, time.monotonic()
+        assert examples
+        self.model.eval()
+        batcher, pairs = Batcher(examples, self.model.config, self.ranks.device), range(len(examples))
+        batches = (
+            batch for first in pairs[::64] for batch in batcher.batches(list(pairs[first : first + 64]))
+        )
+        total = sum(
+            translation_loss(self.local_model, b, self.settings.label_smoothing).item() for b in batches
+        )
+        if not math.isfinite(loss := total / int(examples.lengths[:, 1].sum())):
+            return loss, 0, 0, 0
+        engine = Engine(self.state.checkpoint)
+        sources, references = zip(*self.data.valid, strict=True)
+        best = [found[0] for found in engine.search(sources, beam=1, retry=False)]
+        metric = bleu_metric(self.state.checkpoint.metadata.target(None))
+        bleu = metric.corpus_score([engine.text(one) for one in best], [references]).score
+        # The lowest 2% count as unsure. The list is doubled because quantiles need two values.
+        low = statistics.quantiles([one.confidence for one in best * 2], n=50)[0]
+        return loss, bleu, min(0.75, max(0.3, low)), time.monotonic() - begun
+
+    def take_snapshot(self, done: float) -> None:
+        snapshots, small = (
+            self.state.snapshots,
+            self.state.checkpoint.metadata.parameters <= SNAPSHOT_PARAMETERS,
+        )
+        if small and sum(done >= share for share in SNAPSHOTS) > len(snapshots):
+            snapshots[self.log.step] = {
+                name: w.to("cpu", torch.half) for name, w in self.model.state_dict().items()
+            }
+
+    def sample(self) -> tuple[str, str]:
+        """A sentence and its translation, which is renewed seldom enough to cost 1% of the time at most."""
+        if (now := time.monotonic()) >= self.sample_due:
+            self.model.eval()
+            engine = Engine(self.state.checkpoint)
+            self.sample_translation = engine.text(
+                engine.search([self.data.sample], beam=1, retry=False)[0][0]
+            )
+            self.sample_due = now + max(2, 100 * (time.monotonic() - now))
+        return self.data.sample, self.sample_translation
+
+
+def stalled(validations: Sequence[Validation]) -> bool:
+    earlier, recent = validations[:-PATIENCE], validations[-PATIENCE:]
+    return (
+        bool(earlier)
+        and min(one.loss for one in recent) >= min(one.loss for one in earlier)
+        and max(one.bleu for one in recent) <= max(one.bleu for one in earlier)
+    )
