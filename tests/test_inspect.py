@@ -19,6 +19,7 @@ from translator.inspection.words import group, spell
 from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
+from translator.segmentation import chinese_words
 from translator.store.checkpoint import (
     Checkpoint,
     TrainingRecord,
@@ -92,6 +93,11 @@ def test_pieces_group_into_the_users_own_words(text, words):
     vocabulary = tiny().checkpoint.tokenizer.target
     spelt, pieces = spell(vocabulary, vocabulary.encode([text])[0])
     assert [word.text for word in group(spelt, pieces, 1, False)] == words.split()
+
+
+def test_chinese_is_cut_into_words_and_other_text_is_left_whole():
+    assert chinese_words("因为它太累了。It's 3.5 米") == ["因为", "它", "太", "累", "了", "。It's 3.5 ", "米"]
+    assert chinese_words("a b\n") == ["a b\n"] and chinese_words("") == []
 
 
 @pytest.mark.parametrize("switches", [{}, {"ablate": ["cross:1.2"], "window": 1}])

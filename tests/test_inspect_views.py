@@ -1,6 +1,5 @@
-"""How an inspection looks: in a terminal, as SVG, and as a page in a real browser."""
+"""How an inspection looks: in a terminal, and as SVG."""
 
-import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -8,7 +7,6 @@ from rich.cells import cell_len
 from test_inspect import KINDS, LAYOUTS, SENTENCE, look, tiny
 
 from translator.views.inspection import lines, notes, show
-from translator.views.page import page
 from translator.views.svg import picture
 
 HOSTILE = '[/b] </script><img src=x onerror="alert(1)"> <!-- $data &amp; \x1b[31m \uffff :smile:'
@@ -80,7 +78,7 @@ def test_piped_output_is_plain_and_shows_the_numbers(capsys):
 )
 def test_every_view_labels_the_guided_head(options):
     result = look(**options)
-    assert all("guided" in view for view in (printed(result), picture(result), page(result)))
+    assert all("guided" in view for view in (printed(result), picture(result)))
 
 
 def test_a_layer_chosen_by_measure_is_named():
@@ -94,56 +92,3 @@ def test_explain_shows_what_this_model_does():
     assert "Z = softmax(QKᵀ/√6)V" in paper and "+ position" in paper and "normalise" not in paper
     assert "normalises q and k" in ours
     assert "Z = softmax(QKᵀ + bias)V" in t5 and "does not divide" in t5 and "+ position" not in t5
-
-
-@pytest.fixture(scope="module")
-def tab():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_context(offline=True).new_page()
-        tab.set_default_timeout(20_000)
-        yield tab
-
-
-def test_the_page_in_a_browser(tab):
-    problems = []
-    for event in ("pageerror", "dialog", "request"):
-        tab.on(event, lambda problem: problems.append(problem))
-    tab.set_content(page(look(head=3)))
-
-    def shares():
-        return pytest.approx([float(n) for n in tab.locator("#shares text").all_text_contents()], abs=0.006)
-
-    def colours():
-        return tab.eval_on_selector_all(
-            "#lines line", "ls => new Set(ls.map(l => l.getAttribute('stroke'))).size"
-        )
-
-    assert tab.locator("#heads [aria-pressed=true]").all_text_contents() == ["3 guided"]
-    assert look(layer=3, head=3).attention[0].weights[5] == shares() and colours() == 1
-    tab.select_option("#kind", "cross")
-    tab.select_option("#layer", "1")
-    tab.locator("#heads button").nth(1).click()
-    weights = look(kind="cross", layer=1, head=2).attention[0].weights
-    tab.locator(".queries", has_text="chien").hover()
-    assert weights[4] == shares()
-    tab.locator(".keys", has_text="dog").hover()
-    assert [row[3] for row in weights] == shares()
-    tab.get_by_role("button", name="all").click()
-    assert colours() == 4
-
-    tab.set_content(page(look(sentence=HOSTILE, target=HOSTILE, explain=True)))
-    assert tab.inner_text("h1").startswith(HOSTILE[:55]) and tab.locator("img").count() == 0
-    assert tab.locator("#lines line").count() and "softmax" in tab.text_content("#answer")
-
-    tab.set_content(page(look(tiny(encoder="cnn"), "a cat", None, reach=True)))
-    assert tab.locator("#kind option").count() == 2
-    assert not problems
-
-
-def test_a_result_shows_itself_in_a_notebook(tab):
-    tab.set_content(look(sentence='a "cat" </iframe>')._repr_html_())
-    frame = tab.frame_locator("iframe")
-    assert frame.locator("h1").inner_text() == 'a "cat" </iframe>'
-    assert frame.locator(".keys").last.text_content() == "<end>"

@@ -1,0 +1,20 @@
+"""Chinese is written without spaces, so a dictionary has to say where its words end."""
+
+import re
+
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+
+
+def chinese_words(text: str) -> list[str]:
+    """`text` cut around each Chinese word. What lies between them stays whole, and the parts join to `text`."""
+    parts = []
+    for chinese, other in re.findall(f"([{_HAN}]+)|([^{_HAN}]+)", text):
+        parts += _cut(chinese) if chinese else [other]
+    return parts
+
+
+def _cut(chinese: str) -> list[str]:
+    import rjieba  # it loads a dictionary, which other languages should not wait for
+
+    # Its guessing at unknown words is off, because that joins common ones, such as 太 and 累.
+    return rjieba.cut(chinese, hmm=False)
