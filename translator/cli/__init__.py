@@ -1,5 +1,6 @@
 """The process around the commands: its start, its warnings, its errors and its exit."""
 
+import signal
 import sys
 import warnings
 from typing import Any, NoReturn
@@ -13,7 +14,15 @@ def main() -> NoReturn:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     warnings.simplefilter("always", TranslatorWarning)
     warnings.showwarning = _show_warning
+    _treat_as_ctrl_c("SIGTERM", "SIGHUP")
     fast.exit_quickly(_run())
+
+
+def _treat_as_ctrl_c(*names: str) -> None:
+    """Let these signals raise KeyboardInterrupt, so that a half-written file is removed on the way out."""
+    for number in signal.Signals:
+        if number.name in names and signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP
+            signal.signal(number, signal.default_int_handler)
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:

@@ -4,12 +4,15 @@
 new files beside the old ones and then replaces `model.json`, so a kill at any instant leaves one whole model.
 """
 
+import errno
 import hashlib
 import json
 import os
 import re
+import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +20,7 @@ from translator.errors import TranslatorError
 
 FORMAT = 2
 MANIFEST = "model.json"
+WAIT_SECONDS = 5.0  # for another program to close a file that is to be replaced
 _OURS = re.compile(r"[a-z]+-[0-9a-f]{16}\.(safetensors|spm|json)")
 _LEFTOVER = re.compile(rf"\.({_OURS.pattern}|{MANIFEST})\.\d+\.part")
 
@@ -24,7 +28,7 @@ _LEFTOVER = re.compile(rf"\.({_OURS.pattern}|{MANIFEST})\.\d+\.part")
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is complete, and vanishes otherwise."""
-    part = path.with_name(f".{path.name}.{os.getpid()}.part")
+    part = path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
     try:
         with part.open("wb") as file:
             yield file
@@ -32,43 +36,92 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             os.fsync(file.fileno())
         if path.exists():
             part.chmod(path.stat().st_mode)
-        part.replace(path)
+        _replace(part, path)
     finally:
         part.unlink(missing_ok=True)
 
 
+def _replace(part: Path, path: Path) -> None:
+    """Windows can't replace a file while any program has it open, so wait for its readers."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            part.replace(path)
+            return
+        time.sleep(0.02)
+    part.replace(path)
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[IO[bytes]]:
-    """`replacing`, for a file that the user named with -o. A device or a pipe is written as it is."""
+    """What the user named with -o. A file is replaced once the new one is complete; `-` is standard output."""
     try:
-        with path.open("wb") if path.exists() and not path.is_file() else replacing(path.resolve()) as file:
+        with _open_output(path) as file:
             yield file
+            file.flush()
+    except BrokenPipeError:  # The reader has all that it wants, as `head` does, so there is nothing to mend.
+        raise
     except OSError as error:
         raise TranslatorError(
             f"Can't write {path}: {error.strerror}. Mend that, or choose another -o."
         ) from error
 
 
+def _open_output(path: Path) -> AbstractContextManager[IO[bytes]]:
+    if path == Path("-"):
+        return nullcontext(sys.stdout.buffer)
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return replacing(path.resolve())
+    if (descriptor := _descriptor(path)) is not None:
+        # Opening it anew would empty the file that the shell has redirected it to.
+        return open(descriptor, "wb", closefd=False)
+    if not path.is_file():  # a device or a pipe
+        return path.open("wb")
+    # Replacing a file needs only the right to write its folder, so the file's own mode is checked here.
+    if not (mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    return replacing(path.resolve())
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file descriptor that `path` stands for, as /dev/stdout and /dev/fd/1 stand for 1."""
+    if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+        return int(path.name)
+    return _descriptor(path.parent / path.readlink()) if path.is_symlink() else None
+
+
 def write(folder: Path, manifest: Mapping[str, Any], files: Iterable[tuple[str, bytes]]) -> None:
     """Each of `files` is a role and its data. They come one by one, so that a large model's need not fit together."""
-    names = {}
+    names, added = {}, []
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for role, data in files:
             names[role] = _name(role, data)
-            with replacing(folder / names[role]) as file:
+            if not (path := folder / names[role]).exists():
+                added.append(path)
+            elif path.read_bytes() == data:
+                continue
+            with replacing(path) as file:
                 file.write(data)
         text = json.dumps({"format": FORMAT, **manifest, "files": names}, indent=1, ensure_ascii=False)
         with replacing(folder / MANIFEST) as file:
-            file.write(text.encode())
+            file.write(text.encode(errors="backslashreplace"))  # A corpus's path need not be valid UTF-8.
     except OSError as error:
+        _remove(added)
         raise TranslatorError(
             f"Can't save to {folder}: {error.strerror}. What was saved before is whole. "
             "Make room or mend that, then run the same command with --resume."
         ) from error
-    for path in folder.iterdir():
-        if path.name not in names.values() and (_OURS.fullmatch(path.name) or _LEFTOVER.fullmatch(path.name)):
-            path.unlink(missing_ok=True)
+    unused = (path for path in folder.iterdir() if path.name not in names.values())
+    _remove(path for path in unused if _OURS.fullmatch(path.name) or _LEFTOVER.fullmatch(path.name))
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # Windows can't delete a file that is being read. A later save deletes it.
+            path.unlink()
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
