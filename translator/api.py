@@ -194,6 +194,10 @@ class Translator:
         align: bool = False,
         history: bool = False,
         reach: bool = False,
+        flow: bool = False,
+        next: bool = False,
+        search: bool = False,
+        positions: bool = False,
     ) -> Displayed:
         """Translate `sentence`, or else the example, and look inside. A notebook draws the result."""
         arguments = {name: value for name, value in locals().items() if name != "self"}

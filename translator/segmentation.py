@@ -2,13 +2,13 @@
 
 import re
 
-_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 
 
 def chinese_words(text: str) -> list[str]:
     """`text` cut around each Chinese word. What lies between them stays whole, and the parts join to `text`."""
-    parts = []
-    for chinese, other in re.findall(f"([{_HAN}]+)|([^{_HAN}]+)", text):
+    parts: list[str] = []
+    for chinese, other in re.findall(f"([{HAN}]+)|([^{HAN}]+)", text):
         parts += _cut(chinese) if chinese else [other]
     return parts
 

@@ -40,7 +40,11 @@ def inspect(
     target: Annotated[
         str | None, option(LOOK, "Trace this translation, not the model's own.", metavar="TEXT")
     ] = None,
-    explain: Annotated[bool, option(ASK, "How was this computed?", "--explain")] = False,
+    flow: Annotated[bool, option(ASK, "What happens to a word, from bottom to top?", "--flow")] = False,
+    next: Annotated[bool, option(ASK, "What else could each piece have been?", "--next")] = False,
+    search: Annotated[bool, option(ASK, "Which translations did beam search try?", "--search")] = False,
+    positions: Annotated[bool, option(ASK, "How does the model know word order?", "--positions")] = False,
+    explain: Annotated[bool, option(ASK, "How does a head compute its result?", "--explain")] = False,
     find: Annotated[
         str | None, option(ASK, "Which head links these words, as in it:animal?", metavar="A:B")
     ] = None,
@@ -49,11 +53,11 @@ def inspect(
     ] = None,
     align: Annotated[bool, option(ASK, "Which word became which?", "--align")] = False,
     history: Annotated[bool, option(ASK, "How did a head learn this?", "--history")] = False,
-    reach: Annotated[bool, option(ASK, "Which words affect a word, layer by layer?", "--reach")] = False,
+    reach: Annotated[bool, option(ASK, "Which source words affect a word?", "--reach")] = False,
     ablate: Ablate = None,
     window: Window = None,
 ) -> None:
-    """Show where a model's attention goes. Begin with: translator inspect --head 3"""
+    """Look inside a model as it translates. Begin with: translator inspect --head 3"""
     flags = {name: value for name, value in locals().items() if name not in ("model", "output", "as_json")}
     from translator.inspection.options import InspectOptions
     from translator.store import folder

@@ -36,8 +36,9 @@ Beam = Annotated[int, Option(min=1, max=64, help="How many hypotheses the search
 Ablate = Annotated[
     list[str] | None,
     Option(
-        metavar="KIND:L.H",
-        help="Switch a head off: encoder:2.3 is layer 2, head 3. Can be repeated.",
+        metavar="PART",
+        help="Switch off a head (encoder:2.3 is layer 2, head 3), a layer (encoder:2), "
+        "its feed-forward (encoder:2.ffn) or positions. Can be repeated.",
         rich_help_panel=ADVANCED,
     ),
 ]

@@ -1,4 +1,4 @@
-"""Ablation: probes that switch heads off or narrow their view, to show what the model needs them for."""
+"""Ablation: probes that switch parts of a model off or narrow its view, to show what the model needs them for."""
 
 import re
 from collections.abc import Iterable
@@ -26,6 +26,24 @@ class Head(NamedTuple):
         return f"{self.kind}:{self.layer}.{self.head}"
 
 
+class Layer(NamedTuple):
+    """A whole layer, or its feed-forward alone. A cross layer is the cross-attention of that decoder layer."""
+
+    kind: Kind
+    layer: int
+    only: Literal["", ".ffn"] = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.layer}{self.only}"
+
+    def holds(self, head: Head) -> bool:
+        kinds = ("decoder", "cross") if self.kind == "decoder" else (self.kind,)
+        return not self.only and head.layer == self.layer and head.kind in kinds
+
+
+Part = Head | Layer | Literal["positions"]
+
+
 def block_name(kind: Kind, layer: int) -> str:
     """What a probe calls this attention block."""
     return f"decoder.{layer}.cross_attention" if kind == "cross" else f"{kind}.{layer}.self_attention"
@@ -42,35 +60,67 @@ def check_head(config: Config, kind: Kind, layer: int | None = None, head: int |
             "Use 'inspect --kind cross' to see where its decoder looks, or 'inspect --reach' to see which words "
             "affect a word."
         )
-    if layer is not None and layer not in range(1, (layers := layer_count(config, kind)) + 1):
-        raise UsageError(f"There is no {kind} layer {layer}. Choose a layer from 1 to {layers}.")
+    if layer is not None:
+        _check_layer(config, kind, layer)
     if head is not None and not 1 <= head <= config.heads:
         raise UsageError(f"There is no head {head}. Choose a head from 1 to {config.heads}.")
 
 
-def parse_head(text: str, config: Config) -> Head:
-    if not (match := re.fullmatch(r"(encoder|decoder|cross):(\d{1,9})\.(\d{1,9})", text)):
+def _check_layer(config: Config, kind: Kind, layer: int) -> None:
+    layers = layer_count(config, kind)
+    if not 1 <= layer <= layers:
+        raise UsageError(f"There is no {kind} layer {layer}. Choose a layer from 1 to {layers}.")
+
+
+def parse_part(text: str, config: Config) -> Part:
+    if text == "positions":
+        if config.positions == "none":
+            raise UsageError("This model was trained without positions. Leave out --ablate positions.")
+        return "positions"
+    if not (match := re.fullmatch(r"(encoder|decoder|cross):(\d{1,9})(?:\.(\d{1,9}|ffn))?", text)):
         raise UsageError(
-            f"'{text}' does not name a head. Write KIND:LAYER.HEAD, such as encoder:2.3; "
+            f"'{text}' does not name a part of the model. Write KIND:LAYER.HEAD for a head, such as encoder:2.3, "
+            "encoder:2 for a layer, encoder:2.ffn for its feed-forward, or positions. "
             "KIND is encoder, decoder or cross."
         )
-    head = Head(cast(Kind, match[1]), int(match[2]), int(match[3]))
-    check_head(config, *head)
-    return head
+    kind, layer, within = cast(Kind, match[1]), int(match[2]), match[3]
+    if within not in (None, "ffn"):
+        check_head(config, kind, layer, int(within))
+        return Head(kind, layer, int(within))
+    _check_layer(config, kind, layer)
+    if within and kind == "cross":
+        raise UsageError(f"Cross-attention has no feed-forward of its own. Write decoder:{layer}.ffn.")
+    if within and kind == "encoder" and config.encoder != "attention":
+        raise UsageError(f"An RNN or CNN layer has no feed-forward. Write encoder:{layer} for all of it.")
+    return Layer(kind, layer, ".ffn" if within else "")
 
 
-def parse_heads(texts: Iterable[str], config: Config) -> list[Head]:
-    return sorted({parse_head(text, config) for text in ([texts] if isinstance(texts, str) else texts)})
+def parse_parts(texts: Iterable[str], config: Config) -> list[Part]:
+    parts = {parse_part(text, config) for text in ([texts] if isinstance(texts, str) else texts)}
+    return sorted(parts, key=str)
 
 
 def make_probe(config: Config, ablate: Iterable[str] = (), window: int | None = None) -> Probe:
-    """A probe that zeroes the output of each head in `ablate`, and narrows self-attention to `window`."""
+    """A probe that zeroes what each part in `ablate` adds, and narrows self-attention to `window`."""
     if window is not None and window < 0:
         raise UsageError("--window can't be negative. Give 0 or more.")
     probe = Probe(window=window)
-    for kind, layer, head in parse_heads(ablate, config):
-        probe = probe.with_hook(f"{block_name(kind, layer)}.heads", partial(_switch_off, head - 1))
+    for part in parse_parts(ablate, config):
+        match part:
+            case Head(kind, layer, head):
+                probe = probe.with_hook(f"{block_name(kind, layer)}.heads", partial(_switch_off, head - 1))
+            case Layer("cross", layer):
+                probe = probe.with_hook(f"{block_name('cross', layer)}.output", _zero)
+            case Layer(kind, layer, only):
+                # The residual connections still carry each vector past the sublayers.
+                probe = probe.with_hook(f"{kind}.{layer}.{'feed_forward' if only else '*'}.output", _zero)
+            case "positions":
+                probe = probe.with_hook("*.position", _zero).with_hook("*.position_bias", _zero)
     return probe
+
+
+def _zero(name: str, value: Tensor) -> Tensor:
+    return torch.zeros_like(value)
 
 
 def _switch_off(head: int, name: str, heads: Tensor) -> Tensor:

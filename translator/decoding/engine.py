@@ -1,7 +1,7 @@
 """Translate sentences: sort them into batches, search, and search again where the result is no good."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
@@ -42,6 +42,7 @@ class Engine:
         n_best: int = 1,
         probe: Probe = NO_PROBE,
         retry: bool = True,
+        new_beam: Callable[[int, int, int, int], Beam] = Beam,
     ) -> list[list[Hypothesis]]:
         """The best translations of each sentence. With `retry`, none is blank or caught in a loop."""
         if not (1 <= beam <= MAX_BEAM and 1 <= n_best <= MAX_BEAM):
@@ -58,7 +59,7 @@ class Engine:
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
             for batch in _batches(indices, [len(prefix) + len(ids) for ids in encoded], beam):
                 sources = [[*prefix, *encoded[i], end] for i in batch]
-                beams = [Beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in batch]
+                beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in batch]
                 for i, hypotheses in zip(batch, beam_search(model, sources, beams, probe, ban), strict=True):
                     results[i] = hypotheses
 

@@ -1,16 +1,18 @@
 """Which heads and which word an inspection is about. What the user left open is chosen here, with a reason."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from translator.corpus.starter import EXAMPLE
-from translator.decoding.ablation import Head, Kind, check_head, make_probe, parse_heads
+from translator.decoding.ablation import Head, Kind, Layer, Part, check_head, make_probe, parse_parts
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
-from translator.inspection.options import InspectOptions
-from translator.inspection.trace import KINDS, Array, Trace, translate
-from translator.inspection.words import Word, locate, names, plainly
+from translator.inspection.options import SUITED_KINDS, InspectOptions
+from translator.inspection.trace import KINDS, Array, Side, Trace, translate
+from translator.inspection.words import Word, locate, matches, names, plainly
 from translator.languages import language_code, language_name
 from translator.model.config import Config
 from translator.model.probe import Probe
@@ -47,12 +49,46 @@ class Focus:
     def keys(self) -> list[Word]:
         return self.trace.keys(self.kind)
 
+    @property
+    def stack(self) -> Literal["encoder", "decoder"]:
+        """Where the queries are."""
+        return "encoder" if self.kind == "encoder" else "decoder"
+
+    @property
+    def side(self) -> Side:
+        """What that stack reads."""
+        return self.trace.source if self.kind == "encoder" else self.trace.target
+
+    @property
+    def place(self) -> int:
+        """The position of the one piece that stands for the followed word."""
+        # A word may begin with a bare "▁", and only its last piece has seen the whole of it in the decoder.
+        # In cross-attention, though, its first is the step that chooses the word.
+        return self.queries[self.word].positions[0 if self.kind == "cross" else -1]
+
     def guided(self, head: Head) -> bool:
         return head.kind == "encoder" and self.engine.checkpoint.metadata.guided == [head.layer, head.head]
 
-    @property
+    @cached_property
+    def ablated(self) -> list[Part]:
+        return parse_parts(self.options.ablate, self.config)
+
+    @cached_property
     def off(self) -> list[Head]:
-        return parse_heads(self.options.ablate, self.config)
+        """The heads that add nothing, whether they were ablated alone or with their layer."""
+        layers = [part for part in self.ablated if isinstance(part, Layer)]
+        heads = (Head(*block, n) for block in self.trace.weights for n in range(1, self.config.heads + 1))
+        return [head for head in heads if head in self.ablated or any(layer.holds(head) for layer in layers)]
+
+    @property
+    def positions(self) -> str:
+        """The kind of positions that this pass had."""
+        return "none" if "positions" in self.ablated else self.config.positions
+
+    @property
+    def adds_positions(self) -> bool:
+        """Whether a vector for its position is added to each embedding."""
+        return self.positions not in ("relative", "rotary", "none")
 
     def query(self, name: str) -> int:
         return locate(name, self.queries, "sentence" if self.kind == "encoder" else "translation")
@@ -65,14 +101,18 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
     config, language = engine.checkpoint.transformer.config, engine.checkpoint.metadata.source_language
     if not options.sentence and language_code(language) not in ("en", "und", "mul"):
         raise UsageError(f"The example sentence is English. Give a sentence in {language_name(language)}.")
-    kind = KINDS[KINDS.index(options.kind or "encoder")]
-    if config.encoder != "attention" and not options.kind and not options.reach:
-        # These ask for no encoder attention, so an encoder without any is no obstacle.
-        kind = "cross" if options.align or options.ablate or options.window is not None else kind
-    if not options.reach:
+    usual = SUITED_KINDS.get(options.question or "", KINDS)[0]
+    kind = KINDS[KINDS.index(options.kind or usual)]
+    if _needs_heads(options):
+        experiment = options.ablate or options.window is not None
+        if config.encoder != "attention" and not options.kind and experiment:
+            kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
     probe = make_probe(config, options.ablate, options.window)
-    trace = translate(engine, options.sentence or EXAMPLE, options.to, probe, options.pieces, options.target)
+    sentence = options.sentence or EXAMPLE
+    trace = translate(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
+    if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
+        kind = "cross"
     maps = {
         head: weights
         for head, weights in trace.maps(kind).items()
@@ -81,11 +121,19 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
     focus = Focus(engine, options, probe, trace, kind, maps)
     if (name := options.link[0] if options.link else options.word) is not None:
         focus.word = focus.query(name)
-    elif not options.align:
+    elif options.question not in ("align", "next", "search"):
         _choose_word(focus)
     if options.explain or options.history or (options.head and not options.question):
         _choose_head(focus)
     return focus
+
+
+def _needs_heads(options: InspectOptions) -> bool:
+    return options.question not in ("reach", "flow", "positions")
+
+
+def _only_in_translation(name: str, trace: Trace) -> bool:
+    return not matches(name, trace.queries("encoder")) and bool(matches(name, trace.queries("cross")))
 
 
 def _far(focus: Focus) -> Array:
@@ -99,7 +147,7 @@ def _choose_word(focus: Focus) -> None:
     real = [i for i, word in enumerate(focus.queries) if not word.special] or [0]
     if pronouns := [i for i in real if plainly(focus.queries[i].text) in PRONOUNS]:
         focus.word, why = pronouns[-1], "the last pronoun"
-    elif focus.options.reach:
+    elif not _needs_heads(focus.options):
         focus.word, why = real[len(real) // 2], "the middle word"
     else:
         strongest = (np.stack(list(focus.maps.values())) * _far(focus)).max(axis=(0, 2))

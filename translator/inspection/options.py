@@ -14,14 +14,24 @@ QUESTIONS = {
     "compare": ("target",),
     "align": ("word", "pieces", "layer", "head"),
     "history": ("target",),
-    "reach": ("layer", "head", "target"),
+    "reach": ("layer", "head"),
+    "flow": ("layer", "head"),
+    "next": ("layer", "head"),
+    "search": ("layer", "head", "word", "target", "begin"),
+    "positions": ("layer", "head"),
 }
-_ONLY_KIND = {"align": "cross", "reach": "encoder"}
+# The questions that do not suit every kind, with those that they do. The first is the default.
+SUITED_KINDS = {
+    "align": ("cross",),
+    "reach": ("encoder", "cross"),
+    "next": ("cross", "decoder"),
+    "search": ("cross", "decoder"),
+}
 
 
 @dataclass(frozen=True)
 class InspectOptions:
-    """Each field is the command's flag of the same name."""
+    """Each field but `begin` is the command's flag of the same name."""
 
     sentence: str | None = None
     to: str | None = None
@@ -39,6 +49,11 @@ class InspectOptions:
     align: bool = False
     history: bool = False
     reach: bool = False
+    flow: bool = False
+    next: bool = False
+    search: bool = False
+    positions: bool = False
+    begin: Sequence[int] | None = None  # piece ids that the translation must begin with; the model goes on
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
@@ -47,8 +62,14 @@ class InspectOptions:
             for other in (*QUESTIONS, *QUESTIONS[question]):
                 if other != question and self._has(other):
                     raise UsageError(f"--{question} and --{other} can't go together. Leave one of them out.")
-            if (only := _ONLY_KIND.get(question)) and self.kind not in (None, only):
+            if self.kind not in (None, *SUITED_KINDS.get(question, KINDS)):
                 raise UsageError(f"--{question} can't go with --kind {self.kind}. Leave --kind out.")
+        if self.reach and self.target is not None and self.kind != "cross":
+            raise UsageError("--reach and --target go together only with --kind cross. Add that.")
+        if self.begin and self.target is not None:
+            raise UsageError(
+                "The model can't go on from a picked piece of a given translation. Leave one out."
+            )
         if self.find is not None and not self.link:
             raise UsageError(f"--find needs two words around a colon, such as it:animal, not '{self.find}'.")
         texts = {"The sentence": self.sentence, "--target": self.target, "--compare": self.compare}

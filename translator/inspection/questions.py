@@ -109,7 +109,8 @@ class Effect:
 
 def effect(focus: Focus) -> Effect:
     options, engine = focus.options, focus.engine
-    before = translate(engine, focus.trace.source.text, options.to, NO_PROBE, options.pieces, options.target)
+    sentence = focus.trace.source.text
+    before = translate(engine, sentence, options.to, NO_PROBE, options.pieces, options.target, options.begin)
     kept = trace(engine.checkpoint.transformer, before.source, before.target, focus.probe)
     return Effect(before, kept.log_probability)
 

@@ -1,5 +1,6 @@
-"""How much each source word affects one word's vector, by gradients. It needs no attention."""
+"""How much each source word affects one word's vector or probability, by gradients. It needs no attention."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,23 @@ from translator.inspection.trace import Array
 
 EXACT_UP_TO = 128  # a wider model is measured along a sample of directions, as each costs a backward pass
 SAMPLE = 32
+BATCH_PIECES = (
+    512  # copies of a sentence go through the model this many pieces at a time, to bound the memory
+)
 
 
 @dataclass(frozen=True)
 class Reach:
     shares: Array  # (layers, words); each row sums to 1
     exact: bool
+
+
+@dataclass(frozen=True)
+class CrossReach(Reach):
+    """For a word of the translation. `shares` has one row, as only the last layer gives a probability."""
+
+    probability: float  # of all that word's pieces, after the words before it
+    blanked: Array  # (words,) the same, with one source word's embeddings set to zero
 
 
 @torch.inference_mode(False)
@@ -38,8 +50,8 @@ def reach(focus: Focus) -> Reach:
     for layer in range(1, model.config.encoder_layers + 1):
         probe = probe.with_hook(f"encoder.{layer}.output", keep)
     squares = np.zeros((model.config.encoder_layers, len(source.ids)))
-    # One copy of the sentence for each direction, a few hundred pieces at a time to bound the memory.
-    for some in directions.split(max(1, 512 // len(source.ids))):
+    # There is one copy of the sentence for each direction.
+    for some in directions.split(max(1, BATCH_PIECES // len(source.ids))):
         kept.clear()
         with torch.backends.cudnn.flags(enabled=False):  # cuDNN has an LSTM's gradients in training alone
             model.encode(torch.tensor([source.ids] * len(some), device=device), probe)
@@ -47,5 +59,38 @@ def reach(focus: Focus) -> Reach:
             along = (x[:, source.words[focus.word].positions].mean(dim=1) * some).sum()
             (gradient,) = torch.autograd.grad(along, kept[0], retain_graph=True)
             row += gradient.cpu().double().square().sum(dim=(0, 2)).numpy()
-    sizes = np.sqrt(np.add.reduceat(squares, [word.positions[0] for word in source.words], axis=1))
-    return Reach(sizes / sizes.sum(axis=1, keepdims=True), count == width)
+    return Reach(_shares(focus, squares), count == width)
+
+
+@torch.inference_mode(False)
+@torch.enable_grad()
+def cross_reach(focus: Focus) -> CrossReach:
+    """The size of d(a target word's log probability) / d(each source word's embedding)."""
+    model, source, target = focus.engine.checkpoint.transformer, focus.trace.source, focus.trace.target
+    device, steps = model.embedding.device, focus.queries[focus.word].positions
+    written = torch.tensor([*target.ids[1:], model.config.end_id][steps.start : steps.stop], device=device)
+
+    def log_probability(copies: int, change: Callable[[Tensor], Tensor]) -> Tensor:
+        """Of the word, (copies,), once `change` has had the source's embeddings (copies, S, d_model)."""
+        probe = focus.probe.with_hook("encoder.embedding", lambda name, value: change(value))
+        read, so_far = (torch.tensor([ids] * copies, device=device) for ids in (source.ids, target.ids))
+        x = model.decode(so_far[:, : steps.stop], model.encode(read, probe), read, probe)
+        logits = model.logits(x[:, steps.start :], probe)
+        return logits.double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
+
+    nudge = torch.zeros(1, len(source.ids), model.config.d_model, device=device, requires_grad=True)
+    with torch.backends.cudnn.flags(enabled=False):
+        whole = log_probability(1, nudge.add)
+    (gradient,) = torch.autograd.grad(whole, nudge)
+    others = [[at not in word.positions for at in range(len(source.ids))] for word in source.words]
+    masks = torch.tensor(others, device=device)[..., None].split(max(1, BATCH_PIECES // len(source.ids)))
+    with torch.no_grad():
+        blanked = torch.cat([log_probability(len(mask), mask.mul) for mask in masks])
+    shares = _shares(focus, gradient.cpu().double().square().sum(dim=2).numpy())
+    return CrossReach(shares, True, whole.exp().item(), blanked.exp().cpu().numpy())
+
+
+def _shares(focus: Focus, squares: Array) -> Array:
+    """Squared gradients (rows, pieces) to each word's share (rows, words). With no gradient, all are 0."""
+    sizes = np.sqrt(np.add.reduceat(squares, [word.positions[0] for word in focus.keys], axis=1))
+    return sizes / sizes.sum(axis=1, keepdims=True).clip(min=1e-300)

@@ -1,7 +1,7 @@
 """What `inspect` finds, and its JSON."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +13,18 @@ from translator.documents.warnings import inspection_warnings
 from translator.inspection import questions
 from translator.inspection.align import Alignment, align
 from translator.inspection.explain import Explanation, explain
+from translator.inspection.flow import Flow, flow
 from translator.inspection.focus import Focus, choose_focus
+from translator.inspection.next_piece import NextPieces, next_pieces
 from translator.inspection.options import InspectOptions
+from translator.inspection.positions import Positions, positions
 from translator.inspection.questions import Comparison, Effect, History, Link, Ranking, habit
-from translator.inspection.reach import Reach, reach
+from translator.inspection.reach import Reach, cross_reach, reach
+from translator.inspection.search_tree import SearchTree, search_tree
 
-Answer = Explanation | Link | Comparison | Alignment | History | Reach | None
+Answer = (
+    Explanation | Link | Comparison | Alignment | History | Reach | Flow | NextPieces | SearchTree | Positions
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Inspection:
     """The result that every view draws."""
 
     focus: Focus
-    answer: Answer  # to the question that was asked, if any
+    answer: Answer | None  # to the question that was asked, if any
     effect: Effect | None  # of an ablation
     warnings: list[str]
 
@@ -87,12 +93,9 @@ class Inspection:
         def ranked(ranking: Ranking, measure: str) -> list[dict[str, Any]]:
             return [named(head) | {measure: value} for head, value in ranking]
 
-        def fields(record: object) -> dict[str, Any]:
-            return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(record).items()}
-
         match self.answer:
             case Explanation() as steps if focus.head:
-                return {"explain": named(focus.head) | fields(steps)}
+                return {"explain": named(focus.head) | as_json(steps)}
             case Link(ranking=ranking):
                 return {"find": ranked(ranking, "weight")}
             case Comparison(other=other, ranking=ranking):
@@ -103,15 +106,32 @@ class Inspection:
             case Alignment(pairs=pairs):
                 return {"alignment": [list(pair) for pair in pairs]}
             case History(frames=frames) if focus.head:
-                return {"history": named(focus.head) | {"frames": [fields(frame) for frame in frames]}}
+                return {"history": named(focus.head) | {"frames": as_json(frames)}}
             case Reach() as found:
-                return {"reach": {"keys": [key.text for key in focus.keys]} | fields(found)}
+                return {"reach": {"keys": [key.text for key in focus.keys]} | as_json(found)}
+            case Flow() as found:
+                return {"flow": as_json(found)}
+            case NextPieces(steps=predictions, loss=loss):
+                return {"next": as_json(predictions), "loss": loss}
+            case SearchTree() as found:
+                return {"search": as_json(found)}
+            case Positions() as found:
+                return {"positions": as_json(found)}
         return {}
+
+
+def as_json(value: Any) -> Any:
+    """Dataclasses as dicts and arrays as lists, however deep they lie."""
+    if is_dataclass(value):
+        return {name: as_json(field) for name, field in vars(value).items()}
+    if isinstance(value, list):
+        return [as_json(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def inspect(engine: Engine, options: InspectOptions) -> Inspection:
     focus = choose_focus(engine, options)
-    found: Answer = None
+    found: Answer | None = None
     if options.explain:
         found = explain(focus)
     elif options.link:
@@ -123,7 +143,15 @@ def inspect(engine: Engine, options: InspectOptions) -> Inspection:
     elif options.history:
         found = questions.history(focus)
     elif options.reach:
-        found = reach(focus)
+        found = cross_reach(focus) if focus.kind == "cross" else reach(focus)
+    elif options.flow:
+        found = flow(focus)
+    elif options.next:
+        found = next_pieces(focus)
+    elif options.search:
+        found = search_tree(focus)
+    elif options.positions:
+        found = positions(focus)
     effect = questions.effect(focus) if options.ablate or options.window is not None else None
     warnings = inspection_warnings(engine, focus.trace.source.text, options.compare or "")
     return Inspection(focus, found, effect, list(warnings))

@@ -1,5 +1,6 @@
 """One pass of a model over a sentence and its translation. Every view is drawn from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from torch import Tensor
 
 from translator.decoding.ablation import Head, Kind, block_name, layer_count
 from translator.decoding.engine import Engine
-from translator.errors import TranslatorError
+from translator.decoding.search import Beam, beam_search
+from translator.errors import TranslatorError, UsageError
 from translator.inspection.words import END, START, TASK, Word, group, spell
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
+from translator.store.checkpoint import Checkpoint
 from translator.tokenizer import Piece, tidy
 
 MAX_PIECES = 256
@@ -27,6 +30,7 @@ class Side(NamedTuple):
     text: str
     ids: list[int]
     words: list[Word]
+    pieces: list[str]  # a name for each id
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,11 @@ class Trace:
     @property
     def translation(self) -> str:
         return " ".join(self.target.text.split())
+
+    @property
+    def written(self) -> list[str]:
+        """The piece that the decoder writes at each position, which is the one after the piece that it reads."""
+        return [*self.target.pieces[1:], END]
 
     def keys(self, kind: Kind) -> list[Word]:
         return (self.target if kind == "decoder" else self.source).words
@@ -73,9 +82,15 @@ def pool(weights: Array, queries: list[Word], keys: list[Word]) -> Array:
 
 
 def translate(
-    engine: Engine, sentence: str, to: str | None, probe: Probe, apart: bool, target: str | None = None
+    engine: Engine,
+    sentence: str,
+    to: str | None,
+    probe: Probe,
+    apart: bool,
+    target: str | None = None,
+    begin: Sequence[int] | None = None,
 ) -> Trace:
-    """Trace the model's translation of `sentence`, or `target` in its place."""
+    """Trace the model's translation of `sentence`, its best that starts with `begin`, or a given `target`."""
     checkpoint, sentence = engine.checkpoint, tidy(sentence)
     config, tokenizer = checkpoint.transformer.config, checkpoint.tokenizer
     prefix = checkpoint.metadata.targets[checkpoint.metadata.target(to)]
@@ -83,16 +98,53 @@ def translate(
     ids = [*prefix, *(piece.id for piece in pieces), config.end_id]
     words = [Word(TASK, range(len(prefix)))] if prefix else []
     words += [*group(sentence, pieces, len(prefix), apart), Word(END, range(len(ids) - 1, len(ids)))]
-    source = Side(sentence, ids, words)
+    names = [f"{TASK} {tokenizer.source.name(piece)}" for piece in prefix]
+    names += [*(tokenizer.source.name(piece.id) for piece in pieces), END]
+    source = Side(sentence, ids, words, names)
 
-    if target is None:
-        target, pieces = spell(tokenizer.target, engine.search([sentence], to, probe=probe)[0][0].ids)
-    else:
+    if target is not None:
         target = tidy(target)
-        pieces = _checked(tokenizer.target.pieces(target), "translation")
-    ids = [config.start_id, *(piece.id for piece in pieces)]
-    words = [Word(START, range(1)), *group(target, pieces, 1, apart)]
-    return trace(checkpoint.transformer, source, Side(target, ids, words), probe)
+        written = _target(checkpoint, target, _checked(tokenizer.target.pieces(target), "translation"), apart)
+    elif begin:
+        written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
+    else:
+        written = write(checkpoint, source, engine.search([sentence], to, probe=probe)[0][0].ids, apart)
+    return trace(checkpoint.transformer, source, written, probe)
+
+
+def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
+    """The best translation that starts with the pieces `begin`: what if the model had chosen those?"""
+    config, everything = model.config, range(len(model.output_table))
+    ends = begin[-1] == config.end_id and len(begin) > 1
+    markers = (config.pad_id, config.start_id, config.end_id)
+    if len(begin) > MAX_PIECES or any(
+        p in markers or p not in everything for p in begin[: len(begin) - ends]
+    ):
+        raise UsageError("No translation can begin with those pieces. Pick another one.")
+
+    def ban(so_far: list[int]) -> list[int]:
+        if len(so_far) >= len(begin):
+            return []
+        return [*everything[: begin[len(so_far)]], *everything[begin[len(so_far)] + 1 :]]
+
+    beam = Beam(width=4, n_best=1, limit=len(begin) + 2 * (len(source.ids) + 6), end_id=config.end_id)
+    return beam_search(model, [source.ids], [beam], probe, ban)[0][0].ids
+
+
+def write(checkpoint: Checkpoint, source: Side, ids: Sequence[int], apart: bool = False) -> Side:
+    """The pieces that the model wrote for `source`, with their text and words."""
+    return _target(checkpoint, *spell(checkpoint.tokenizer.target, ids), apart)
+
+
+def target_piece(checkpoint: Checkpoint, piece: int) -> str:
+    """The name of a piece that the decoder can write."""
+    return END if piece == checkpoint.transformer.config.end_id else checkpoint.tokenizer.target.name(piece)
+
+
+def _target(checkpoint: Checkpoint, text: str, pieces: list[Piece], apart: bool) -> Side:
+    ids = [checkpoint.transformer.config.start_id, *(piece.id for piece in pieces)]
+    words = [Word(START, range(1)), *group(text, pieces, 1, apart)]
+    return Side(text, ids, words, [START, *(target_piece(checkpoint, piece) for piece in ids[1:])])
 
 
 def trace(model: Transformer, source: Side, target: Side, probe: Probe) -> Trace:

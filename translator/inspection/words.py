@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import accumulate
 from os.path import commonprefix
 from typing import NamedTuple
 
 from translator.errors import UsageError
 from translator.languages import UNSPACED
+from translator.segmentation import HAN, chinese_words
 from translator.tokenizer import Piece, Vocabulary, tidy
 
 TASK, START, END = "<task>", "<start>", "<end>"
@@ -35,13 +37,16 @@ class Word(NamedTuple):
 def group(text: str, pieces: Sequence[Piece], first: int, apart: bool) -> list[Word]:
     """The words of `text`, whose pieces begin at position `first`; or with `apart`, the pieces themselves.
 
-    A piece is never cut, so words that share one stay together. That also groups Chinese characters.
+    A piece is never cut, so words that share one stay together.
     """
     if apart:
         return [Word(p.text, range(at, at + 1), p.start) for at, p in enumerate(pieces, first)]
     # Vowel signs and accents belong to their letter, though \w leaves them out.
     letters = "".join("a" if unicodedata.category(c).startswith("M") else c for c in text)
     ends = {match.end() for match in _WORD.finditer(letters)}
+    for end, part in zip(accumulate(map(len, parts := chinese_words(text))), parts, strict=True):
+        if re.fullmatch(f"[{HAN}]+", part):  # so far, each of its characters has counted as a word
+            ends -= set(range(end - len(part) + 1, end))
     words: list[Word] = []
     begin, start = first, 0
     for after, piece in enumerate(pieces, first + 1):
@@ -73,6 +78,14 @@ def spell(vocabulary: Vocabulary, ids: Sequence[int]) -> tuple[str, list[Piece]]
 
 def locate(name: str, words: Sequence[Word], where: str) -> int:
     """The index of the word that a user names. `it#2` is the second "it"."""
+    if not (found := matches(name, words)):
+        choices = " ".join(name for name, word in zip(names(words), words, strict=True) if not word.special)
+        raise UsageError(f"There is no '{name}' in the {where}. Choose one of: {choices}")
+    return found[0]
+
+
+def matches(name: str, words: Sequence[Word]) -> list[int]:
+    """The indices of the words that `name` fits, from the one that its number picks."""
     match = re.fullmatch(r"(.+)#(\d{1,9})", name)
     text, nth = (match[1], int(match[2])) if match else (name, 1)
     text, texts = plainly(text), [plainly(word.text) for word in words]
@@ -86,10 +99,7 @@ def locate(name: str, words: Sequence[Word], where: str) -> int:
         ]
     if not found and re.fullmatch(f"[{UNSPACED}]+", text):  # a Chinese group may hold several words
         found = [i for i, each in enumerate(texts) if text in each]
-    if not 1 <= nth <= len(found):
-        choices = " ".join(name for name, word in zip(names(words), words, strict=True) if not word.special)
-        raise UsageError(f"There is no '{name}' in the {where}. Choose one of: {choices}")
-    return found[nth - 1]
+    return found[nth - 1 :] if nth else []
 
 
 def names(words: Sequence[Word]) -> list[str]:

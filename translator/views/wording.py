@@ -38,8 +38,8 @@ def followed(focus: Focus) -> str:
 def ablations(focus: Focus) -> str:
     """What was done to the model, as in "encoder:2.3 off and a window of 2"."""
     options = focus.options
-    heads = ", ".join(f"{head}{' (guided)' * focus.guided(head)}" for head in focus.off)
-    done = [f"{heads} off"] if heads else []
+    parts = ", ".join(f"{p}{' (guided)' * (isinstance(p, Head) and focus.guided(p))}" for p in focus.ablated)
+    done = [f"{parts} off"] if parts else []
     return " and ".join(done + ([] if options.window is None else [f"a window of {options.window}"]))
 
 
