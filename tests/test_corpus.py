@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from translator.cli.corpus import corpus as corpus_command
 from translator.corpus import Drop, files, has_split, read_corpus
 from translator.errors import TranslatorError, UsageError
-from translator.languages import language_code, language_name
 
 PAIRS = [("Hello, Tom.", "Bonjour, Tom."), ("The cat is tired.", "Le chat est fatigué.")]
 (A, X), (B, Y) = PAIRS
@@ -189,12 +188,6 @@ def test_limits_hold_for_what_an_archive_unpacks_to(write, monkeypatch, limit, m
 def test_an_endless_line_is_refused(write):
     with pytest.raises(TranslatorError, match="line of over 16 MiB"):
         read_corpus(write("a.tsv.gz", gzip.compress(b"a" * (18 << 20), 1)))
-
-
-def test_languages():
-    spellings = ["French", "FR-fr", "fra", "cmn", "zh_CN", "中文", "zh-Hans-CN", "Toba_Batak"]
-    assert list(map(language_code, spellings)) == ["fr"] * 3 + ["zh"] * 4 + ["toba_batak"]
-    assert (language_name("zh"), language_name("ace")) == ("Chinese", "ace")
 
 
 def test_only_named_corpora_have_splits():

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.sentences import SplitLine, split
-from translator.languages import language_code
+from translator.languages import language_code, language_tag
 from translator.store.metadata import Metadata
 from translator.tokenizer import GAP
+
+# Not every pair has an opus-mt model. These languages have one from English and one into it.
+_OPUS_MT = "ar cs da de es fi fr hi hu id it nl ru sv uk vi zh"
 
 
 def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothesis]) -> Iterator[str]:
@@ -50,11 +53,14 @@ def never_trained(words: list[str], metadata: Metadata) -> str:
 
 
 def _better(metadata: Metadata) -> str:
-    pair = f"{language_code(metadata.source_language)}-{language_code(next(iter(metadata.targets)))}"
-    model = "t5-small" if pair in ("en-de", "en-fr", "en-ro") else f"opus-mt-{pair}"
-    return "train on a corpus of such text, or use a pretrained model" + f" (--model {model})" * (
-        "und" not in pair
-    )
+    target = language_tag(next(iter(metadata.targets)))
+    pair = language_code(metadata.source_language), language_code(target)
+    advice = "train on a corpus of such text, or use a pretrained model"
+    if pair[0] == "en" and pair[1] in ("de", "fr", "ro"):
+        return f"{advice} (--model t5-small --to {pair[1]})"
+    if "en" in pair and set(pair) & set(_OPUS_MT.split()):
+        return f"{advice} (--model opus-mt-{'-'.join(pair)} --to {target})"
+    return advice
 
 
 def _some(words: list[str]) -> str:

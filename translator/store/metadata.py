@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from translator.errors import UsageError
-from translator.languages import language_code
+from translator.languages import closest_language
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,10 @@ class Metadata:
             return next(iter(self.targets))
         if language in self.targets:
             return language
-        code = language_code(language)
-        matches = [
-            key for key in self.targets if code in (language_code(key), language_code(key.split("_")[0]))
-        ]
-        if not matches:
+        closest = closest_language(language, self.targets)
+        if closest is None:
             raise UsageError(
                 f"This model can't translate into '{language}'. Its languages are: {choices}. "
                 "Choose one with --to, or another model with --model."
             )
-        # Marian has several tags for Chinese; most readers mean simplified Mandarin.
-        return min(matches, key=lambda key: (key != "cmn_Hans", len(key)))
+        return closest
