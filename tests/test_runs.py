@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,12 +15,9 @@ import pytest
 import torch
 from conftest import COMMAND, number_pairs
 
-from translator import Translator, TranslatorError
+from translator import Translator, TranslatorError, devices
 from translator.store import folder, registry
-from translator.store.checkpoint import (
-    read_checkpoint,
-    write_checkpoint,
-)
+from translator.store.checkpoint import read_checkpoint, write_checkpoint
 from translator.training import Note, launch, trainer
 from translator.training.options import TrainOptions
 from translator.training.trainer import Trainer
@@ -112,6 +111,107 @@ def test_nothing_is_replaced_unless_asked_and_then_only_at_the_end(settings, at_
     }
 
 
+@pytest.mark.parametrize("resume", [False, True])
+def test_the_starter_never_replaces_a_model_of_another_corpus_unasked(settings, home, resume):
+    before = files(train(replace(settings, steps=1), "mine").path)
+    with pytest.raises(TranslatorError, match="learnt the corpus numbers.*--corpus starter"):
+        train(TrainOptions(steps=5), "mine", resume, overwrite=True)
+    assert files(home / "mine") == before
+    assert files(train(replace(settings, steps=2), "mine", resume, overwrite=True).path) != before
+
+
+def test_a_starter_model_is_replaced_without_naming_its_corpus(starter, home):
+    before = files(shutil.copytree(starter, home / starter.name))
+    assert files(train(TrainOptions(steps=1), overwrite=True).path) == files(home / starter.name) != before
+
+
+def test_resuming_a_mistyped_name_lists_the_unfinished_runs(settings, at_step, home):
+    train(replace(settings, steps=1), "done")
+    at_step(1, interrupt)
+    train(settings, "mine")
+    with pytest.raises(TranslatorError, match=r"no run named 'mien'.*Unfinished runs: mine\."):
+        train(TrainOptions(), "mien", resume=True)
+    assert not (home / "mien").exists()
+
+
+def test_resume_accepts_what_the_run_chose_for_itself(numbers, at_step):
+    at_step(1, interrupt)
+    run = folder.read_manifest(train(TrainOptions(corpus=str(numbers)), "m").path)["run"]
+    chosen = {name: run["hyperparameters"][name] for name in ("size", "batch", "accumulate")}
+    same = TrainOptions(
+        source="English", target="German", minutes=1.4, encoder="attention", seed=0, no_guide=True, **chosen
+    )
+    at_step(2, interrupt)
+    assert "from step 1" in notes_of(same, "m", resume=True)
+    assert folder.read_manifest(registry.path_of("m"))["run"]["options"] == run["options"]
+    for change, message in [
+        ({"size": "small"}, "began with --size tiny"),
+        ({"target": "de-CH"}, "began with --to de"),
+        ({"minutes": None, "steps": run["hyperparameters"]["steps"]}, "began with no --steps"),
+    ]:
+        with pytest.raises(TranslatorError, match=message):
+            train(replace(same, **change), "m", resume=True)
+
+
+def test_relative_paths_are_remembered_from_any_folder(settings, numbers, at_step, tmp_path, monkeypatch):
+    shutil.move(train(replace(settings, steps=1)).path, tmp_path / "base")
+    (other := tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path)
+    at_step(1, interrupt)
+    train(TrainOptions(corpus=numbers.name, init="base", steps=3), "m")
+    monkeypatch.chdir(other)
+    numbers.rename("moved.tsv")
+    at_step(2, interrupt)
+    train(TrainOptions(corpus="moved.tsv", init="../base"), "m", resume=True)
+    monkeypatch.chdir(tmp_path)
+    assert train(TrainOptions(), "m", resume=True).finished
+
+
+def test_a_second_ctrl_c_ends_the_step_and_leaves_the_last_save(settings, at_step, home, monkeypatch):
+    def twice(running):
+        interrupt(running)
+        interrupt(running)
+
+    monkeypatch.setattr(launch, "ECHO_SECONDS", 600)
+    at_step(3, twice)
+    saved = files(train(settings, "m").path)
+    monkeypatch.setattr(launch, "ECHO_SECONDS", 0)
+    at_step(5, twice)
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, "m", resume=True)
+    assert files(home / "m") == saved and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.fixture
+def old_gpu(monkeypatch):
+    """torch counts one GPU, on which no kernel runs."""
+
+    def ones(*size, device=None, **options):
+        if str(device).startswith("cuda"):
+            raise RuntimeError("CUDA error: no kernel image is available\nCompile with TORCH_USE_CUDA_DSA")
+        return original(*size, device=device, **options)
+
+    original = torch.ones
+    monkeypatch.setattr(torch, "ones", ones)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_default_device", devices._default_device.__wrapped__)
+
+
+def test_a_gpu_that_runs_nothing_gives_way_to_the_cpu(old_gpu, settings):
+    with pytest.warns(UserWarning, match=r"no kernel image is available\).*the CPU is used"):
+        assert train(replace(settings, steps=1)).finished
+    with pytest.raises(TranslatorError, match="no kernel image.*--device cpu"):
+        devices.choose_device("cuda")
+
+
+def test_mps_is_used_only_by_name(old_gpu, monkeypatch):
+    monkeypatch.setattr(devices, "_fault", lambda name: None)
+    assert devices.choose_device(None).type == "cuda"
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    assert (devices.choose_device(None).type, devices.choose_device("mps").type) == ("cpu", "mps")
+
+
 def poison(running):
     running.model.embedding.data[:] = torch.nan
 
@@ -139,7 +239,8 @@ def test_a_disk_that_fills_at_any_file_leaves_the_last_save(settings, at_step, h
         files(model.path),
         {name: 2 * value for name, value in model.transformer.state_dict().items()},
     )
-    for room in range(len(saved) + 1):
+    record.tensors = {name: 2 * value for name, value in record.tensors.items()}
+    for room in range(5):  # the weights, the three files of the run, and model.json
         writes = iter(range(room))
 
         def fsync(descriptor, writes=writes):
@@ -150,6 +251,25 @@ def test_a_disk_that_fills_at_any_file_leaves_the_last_save(settings, at_step, h
         with pytest.raises(TranslatorError, match="No space left.*--resume"):
             write_checkpoint(model.path, model, weights, record)
         assert files(read_checkpoint(model.path, whole=True)[0].path) == saved
+        assert {path.name for path in model.path.iterdir()} == {"model.json", *saved.values()}
+
+
+def test_a_really_full_disk_leaves_the_last_save(settings, at_step, home, tmp_path):
+    """A private mount namespace lets any user have a small disk, which vanishes with its process."""
+    (disk := tmp_path / "disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = f"mount -t tmpfs -o size=12m none '{disk}'"
+    if not shutil.which("unshare") or subprocess.run([*private, mount], capture_output=True).returncode:
+        pytest.skip("a small disk can't be mounted here")
+    at_step(3, interrupt)
+    saved = files(train(settings, "m").path)
+    script = f"""{mount} && cp -r '{home}' '{disk}' && cd '{disk}' && head -c 400k /dev/zero > room
+        cat /dev/zero > filler; rm room
+        TRANSLATOR_HOME=. '{COMMAND}' train --resume; cp -r models/m '{home}/after'"""
+    done = subprocess.run([*private, script], capture_output=True, text=True)
+    assert re.search("Error: Can't save .* No space left", done.stderr) and "Traceback" not in done.stderr
+    assert {path.name for path in (home / "after").iterdir()} == {"model.json", *saved.values()}
+    assert "from step 3" in notes_of(TrainOptions(), "after", resume=True)
 
 
 def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):

@@ -3,6 +3,8 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import pytest
@@ -10,7 +12,8 @@ from conftest import COMMAND
 
 from translator import Translator, TranslatorError
 from translator.store import folder, registry
-from translator.store.checkpoint import read_checkpoint
+from translator.store.checkpoint import read_checkpoint, write_checkpoint
+from translator.training.state import TrainingState
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -57,6 +60,47 @@ def test_a_wrong_manifest_is_refused(copy, change, message):
     manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | change))
     with pytest.raises(TranslatorError, match=message):
         Translator.load("copy")
+
+
+def places(value, path=()):
+    """The path to each value in a manifest."""
+    yield path
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from places(inner, (*path, key))
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_any_wrong_value_in_a_manifest_is_called_damage(copy, format):
+    if format == 2:
+        model, record = read_checkpoint(copy, whole=True)
+        write_checkpoint(copy, model, model.transformer.state_dict(), record)
+    text = (copy / "model.json").read_text()
+    for path in places(json.loads(text)):
+        box = {"manifest": json.loads(text)}
+        *parents, last = "manifest", *path
+        reduce(getitem, parents, box)[last] = [None]  # which fits no field
+        (copy / "model.json").write_text(json.dumps(box["manifest"]))
+        if path[-1:] != ("waiting",):  # format 1 has it, and nothing reads it
+            with pytest.raises(TranslatorError, match="damaged"):
+                TrainingState.restore(*read_checkpoint(copy, whole=True))
+
+
+def test_models_lists_a_damaged_model_beside_the_others(copy, home, run):
+    manifest = json.loads((copy / "model.json").read_bytes())
+    changes = {"dateless": {"card": manifest["card"] | {"date": None}}, "later": {"format": 99}, "bare": {}}
+    for name, change in changes.items():
+        (home / name).mkdir()
+        (home / name / "model.json").write_text(json.dumps(manifest | change))
+    done = run("models")
+    for row in ("copy (unfinished)", "dateless (damaged)", "later (too new)", "bare (damaged)"):
+        assert row in done.stdout
+    assert done.returncode == 0 and "card.date" in done.stderr and "is missing" in done.stderr
+
+
+def test_the_home_of_no_user_is_no_model():
+    with pytest.raises(TranslatorError, match="not a stored model"):
+        Translator.load("~nouser/x")
 
 
 @pytest.mark.parametrize("name", ["../x", "a/b", "..", ".", "", "a\\b", "a" * 99, "a\n"])

@@ -101,7 +101,6 @@ def read_checkpoint(path: Path, whole: bool = False) -> tuple[Checkpoint, Traini
         return {format_1.rename(key) if old else key: value for key, value in found.items()}
 
     try:
-        manifest = format_1.upgrade(manifest) if old else manifest
         transformer = assemble(Config(**manifest["config"]), tensors("weights"))
         hashes = {name: value.numpy() for name, value in tensors("seen").items()}
         tokenizer, metadata = Tokenizer.from_files(files, manifest["fold"]), Metadata(**manifest["card"])

@@ -17,12 +17,17 @@ from pathlib import Path
 from typing import IO, Any
 
 from translator.errors import TranslatorError
+from translator.store import schema
 
 FORMAT = 2
 MANIFEST = "model.json"
 WAIT_SECONDS = 5.0  # for another program to close a file that is to be replaced
-_OURS = re.compile(r"[a-z]+-[0-9a-f]{16}\.(safetensors|spm|json)")
+_OURS = re.compile(schema.FILE_NAME)
 _LEFTOVER = re.compile(rf"\.({_OURS.pattern}|{MANIFEST})\.\d+\.part")
+
+
+class NewerFormat(TranslatorError):
+    """The model may well be whole, but a later release wrote it."""
 
 
 @contextmanager
@@ -125,17 +130,25 @@ def _remove(paths: Iterable[Path]) -> None:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """`model.json`, checked, and in the shape of today's format whatever its own."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT:
-            raise TranslatorError(
-                f"The model in {folder} has format {manifest['format']}, which is newer than this "
-                f"translator's format {FORMAT}. Upgrade translator to open it."
-            )
-        if not all(_OURS.fullmatch(name) for name in manifest["files"].values()):
-            raise ValueError("it names a file that is no part of a model")
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise damaged(folder, f"{MANIFEST} can't be read: {error}") from error
+        match manifest := json.loads((folder / MANIFEST).read_bytes()):
+            case {"format": int(number)} if number > FORMAT:
+                raise NewerFormat(
+                    f"The model in {folder} has format {number}, which is newer than this "
+                    f"translator's format {FORMAT}. Upgrade translator to open it."
+                )
+        return schema.validated(manifest)
+    except (OSError, ValueError, RecursionError) as error:
+        raise damaged(folder, f"{MANIFEST}: {error}") from error
+
+
+def read_whole_manifest(folder: Path) -> dict[str, Any]:
+    """The manifest, if every file that it names is there. They are not read, so this is quick."""
+    manifest = read_manifest(folder)
+    for name in manifest["files"].values():
+        if not (folder / name).exists() and read_manifest(folder) == manifest:  # or a run has just saved
+            raise damaged(folder, f"{name} is missing")
     return manifest
 
 
@@ -158,7 +171,8 @@ def read(folder: Path, without: Iterable[str] = ()) -> tuple[dict[str, Any], dic
 
 def damaged(folder: Path, cause: str) -> TranslatorError:
     return TranslatorError(
-        f"The model in {folder} is damaged ({cause}). Copy the folder again, or train it anew with --overwrite."
+        f"The model in {folder} is damaged ({cause}). Copy the folder again, "
+        "or train it anew with --corpus and --overwrite."
     )
 
 

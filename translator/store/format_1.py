@@ -21,7 +21,7 @@ _WEIGHTS = [
 
 def upgrade(manifest: dict[str, Any]) -> dict[str, Any]:
     config, run, log = dict(manifest["config"]), manifest["run"], dict(manifest["run"]["state"])
-    config["score"] = "scaled" if config.pop("scale_scores") else "dot"
+    config["score"] = {True: "scaled", False: "dot"}[config.pop("scale_scores")]
     place, names = log.pop("place"), ("step", "done", "seconds", "loss", "bleu")
     log["pairs_drawn"] = place["cursor"]
     log["validations"] = [dict(zip(names, check, strict=True)) for check in log.pop("checks")]

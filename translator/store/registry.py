@@ -2,8 +2,9 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,11 +22,12 @@ class StoredModel:
     metadata: Metadata | None
     resumable: bool = False
     problem: str | None = None  # why there is no metadata
+    too_new: bool = False  # a later release wrote it; any other problem is damage
 
 
 def home() -> Path:
     if chosen := os.environ.get("TRANSLATOR_HOME"):
-        return Path(chosen).expanduser() / "models"
+        return _expanded(chosen) / "models"
     import platformdirs
 
     return platformdirs.user_data_path("translator") / "models"
@@ -60,23 +62,34 @@ def run_folder(path: Path) -> Path:
 def entries() -> list[StoredModel]:
     """The stored models, the one trained last first."""
     found = []
-    for path in (manifest.parent for manifest in home().glob(f"*/{folder.MANIFEST}")):
+    for path in (manifest.parent for manifest in home().glob(f"*/{folder.MANIFEST}") if manifest.is_file()):
         try:
-            metadata = Metadata(**folder.read_manifest(path)["card"])
-            resumable = "run.safetensors" in folder.read_manifest(run_folder(path))["files"]
-            found.append(StoredModel(path.name, path, metadata, resumable))
-        except (TranslatorError, KeyError, TypeError) as error:
-            problem = (
-                error
-                if isinstance(error, TranslatorError)
-                else folder.damaged(path, "its description is wrong")
-            )
-            found.append(StoredModel(path.name, path, None, problem=str(problem)))
+            metadata = Metadata(**folder.read_whole_manifest(path)["card"])
+            found.append(StoredModel(path.name, path, metadata, _resumable(path)))
+        except TranslatorError as error:
+            too_new = isinstance(error, folder.NewerFormat)
+            found.append(StoredModel(path.name, path, None, _resumable(path), str(error), too_new))
     return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
 
 
-def last_unfinished() -> str | None:
-    return next((entry.name for entry in entries() if entry.resumable), None)
+def _resumable(path: Path) -> bool:
+    try:
+        return "run.safetensors" in folder.read_whole_manifest(run_folder(path))["files"]
+    except TranslatorError:
+        return False
+
+
+def unfinished() -> list[str]:
+    """The names of the runs that --resume can continue, the latest first."""
+    return [entry.name for entry in entries() if entry.resumable]
+
+
+def remove_unfinished(path: Path) -> None:
+    """Delete the saves of a run that has now replaced the model at `path`."""
+    with suppress(OSError):
+        # The manifest goes first, so that a kill on the way leaves nothing that looks like a run.
+        (path / UNFINISHED / folder.MANIFEST).unlink(missing_ok=True)
+        shutil.rmtree(path / UNFINISHED)
 
 
 def locate(model: str | None) -> Path | None:
@@ -89,8 +102,13 @@ def locate(model: str | None) -> Path | None:
         return stored[0].path
     if is_name(model) and holds_model(home() / model):
         return home() / model
-    path = Path(model).expanduser()
+    path = _expanded(model)
     return path if holds_model(path) or (path / "config.json").is_file() else None
+
+
+def _expanded(path: str) -> Path:
+    """As a shell does, this leaves ~name alone if there is no such user. Path.expanduser would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def no_such_model(model: str) -> TranslatorError:

@@ -53,7 +53,7 @@ def read_pairs(options: TrainOptions, report: Report) -> tuple[Corpus, list[Pair
         split = "valid" if valid else "train"
         corpus = read_corpus(spec, source, target, split=split, encoding=encoding, columns=columns)  # type: ignore[arg-type]
         for reason, drop in corpus.drops.items():
-            report(Note(drop.describe(f"{spec}: {reason}")))
+            report(Note(drop.describe(f"{spec}: {reason}"), warning=True))
         return corpus
 
     corpus = read(spec, options.source, options.target, valid=False)
@@ -67,7 +67,8 @@ def read_pairs(options: TrainOptions, report: Report) -> tuple[Corpus, list[Pair
                 "Every training sentence is in --valid too. Leave --valid out, or give other pairs."
             )
         if shared := len(corpus.pairs) - len(kept):
-            report(Note(f"Left out {shared:,} training pairs whose source is in the validation set."))
+            text = f"Left out {shared:,} training pairs whose source is in the validation set."
+            report(Note(text, warning=True))
     else:
         kept, held = hold_out(corpus.pairs, min(VALID_PAIRS, len(corpus.pairs) // 10), seed=0)
         valid = [corpus.pairs[i] for i in held]
@@ -100,7 +101,7 @@ def prepare_data(
         )
     if examples.too_long:
         first = (corpus.lines or range(1, len(corpus.pairs) + 1))[examples.too_long[0]]
-        report(Note(Drop(len(examples.too_long), first).describe(too_long)))
+        report(Note(Drop(len(examples.too_long), first).describe(too_long), warning=True))
     if init and examples.unspellable:
         text = (
             f"The tokenizer of {init} can't spell {examples.unspellable:,} of the {len(examples):,} pairs: "
@@ -114,7 +115,7 @@ def prepare_data(
     valid = [valid[i * len(valid) // count] for i in range(count)] if len(valid) > count else valid
     valid_examples = encode(valid, checkpoint, {}) if valid else None
     if valid_examples is not None and valid_examples.too_long:
-        report(Note(f"Left out {len(valid_examples.too_long):,} validation pairs: {too_long}."))
+        report(Note(f"Left out {len(valid_examples.too_long):,} validation pairs: {too_long}.", warning=True))
         valid = [pair for i, pair in enumerate(valid) if i not in valid_examples.too_long]
     if init and not valid:
         raise TranslatorError("Fine-tuning needs a pair to validate on. Give more pairs, or --valid.")

@@ -1,8 +1,8 @@
 """A run from start to end: which model it writes, whether it goes on from a save, and how it stops."""
 
-import shutil
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -10,13 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
-
 from translator.corpus import Corpus, Pair
-from translator.devices import choose_device
+from translator.devices import choose_device, keeping_random_state, seed_generator
 from translator.errors import TranslatorError
 from translator.languages import language_name
-from translator.store import registry
+from translator.store import folder, registry
 from translator.store.checkpoint import read_checkpoint
 from translator.store.hashes import TrainingHashes
 from translator.store.loading import load
@@ -25,9 +23,11 @@ from translator.training.data import TrainingData, fingerprints, prepare_data, r
 from translator.training.distributed import Ranks, join
 from translator.training.hyperparameters import choose, flops
 from translator.training.initialization import model_to_fine_tune, untrained_model
-from translator.training.options import TrainOptions
+from translator.training.options import START_ANEW, TrainOptions
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
+
+ECHO_SECONDS = 0.1  # `timeout` sends its signal twice in an instant, which counts as one request
 
 
 class Plan(NamedTuple):
@@ -47,7 +47,12 @@ def train(
     started: float,
 ) -> Outcome:
     """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
-    with join(choose_device(device)) as ranks, ExitStack() as locks, _explained():
+    with (
+        join(choose_device(device)) as ranks,
+        ExitStack() as locks,
+        _explained(),
+        keeping_random_state(ranks.device),
+    ):
         plan = ranks.lead(lambda: _plan(options, name, resume, overwrite, ranks, locks, report))
         if isinstance(plan, Outcome):
             return plan
@@ -57,7 +62,7 @@ def train(
             finished = trainer.train(started, stopping, lambda: state.save(workplace, resumable=True))
             ranks.lead(lambda: state.save(path if finished else workplace, resumable=not finished))
         if finished and ranks.rank == 0:
-            shutil.rmtree(path / registry.UNFINISHED, ignore_errors=True)
+            registry.remove_unfinished(path)
         before = state.log.validations[0].bleu if state.options.init else None
         replaced, attention = finished or workplace == path, trainer.model.config.encoder == "attention"
         return Outcome(path, state.checkpoint.metadata, finished, replaced, before, data.sample, attention)
@@ -74,43 +79,64 @@ def _plan(
 ) -> Plan | Outcome:
     """What to train and where to save it; or the outcome at once, if nothing is left to do."""
     if resume and not name:
-        name = registry.last_unfinished()
+        name = next(iter(registry.unfinished()), None)
     path = locks.enter_context(registry.claim(name)) if name else None
     if path and registry.holds_model(path):
-        if resume:
-            checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True)
-            # With no option to start afresh from, a user's model would be replaced by the starter.
-            if record.tensors or not overwrite or options == TrainOptions():
-                options = options.continuing(record.run["options"])
-                corpus, valid = read_pairs(options, report)
-                _check_unchanged(fingerprints(corpus, valid), record.run["fingerprints"])
-                if not record.tensors:
-                    report(Note(f"{name} has finished training. To train it further, use --init {name}."))
-                    return Outcome(path, checkpoint.metadata, trained=False)
-                state = TrainingState.restore(options, checkpoint, record)
-                report(Note(f"Resuming {name} from step {state.log.step:,}."))
-                return Plan(
-                    path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report)
-                )
-        elif not overwrite:
+        if resume and (plan := _resume(options, path, overwrite, report)):
+            return plan
+        if not overwrite:
             raise TranslatorError(
                 f"There is a model named '{name}' already. Add --resume to continue it or --overwrite "
                 "to replace it, or choose another --name."
             )
-    if resume:
-        report(Note("Nothing is saved to resume from, so this run starts afresh."))
+    elif resume and name and not options.corpus:
+        raise TranslatorError(
+            f"There is no run named '{name}' to resume. Unfinished runs: {', '.join(registry.unfinished()) or 'none'}. "
+            "To start a new one, leave out --resume or add --corpus."
+        )
     corpus, valid = read_pairs(options, report)
     stem = f"{corpus.name}-{corpus.source_language}-{corpus.target_language}".removesuffix("-und")
     path = path or locks.enter_context(registry.claim(registry.as_name(stem), exact=overwrite))
+    if registry.holds_model(path) and not options.corpus:
+        _check_is_of_starter(path)
+    if resume:
+        report(Note("There is no unfinished run to resume, so this one starts afresh.", warning=True))
     state, data = _begin(options, corpus, valid, ranks, report)
     _announce(state, data, path.name, report)
     return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
 
 
+def _resume(options: TrainOptions, path: Path, overwrite: bool, report: Report) -> Plan | Outcome | None:
+    """Go on from the last save. None means that the run has finished, and that a new one is to replace it."""
+    checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True)
+    finished, name = not record.tensors, path.name
+    if finished and overwrite and options != TrainOptions():
+        return None
+    state = TrainingState.restore(checkpoint, record)
+    state.options = options = options.continuing(state.options, state.chosen())
+    corpus, valid = read_pairs(options, report)
+    _check_unchanged(fingerprints(corpus, valid), state.fingerprints)
+    if finished:
+        report(Note(f"{name} has finished training. To train it further, use --init {name}."))
+        return Outcome(path, checkpoint.metadata, trained=False)
+    report(Note(f"Resuming {name} from step {state.log.step:,}."))
+    return Plan(path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report))
+
+
+def _check_is_of_starter(path: Path) -> None:
+    """With no --corpus a run learns the starter, which must not take the place of a model of the user's pairs."""
+    for place in (path, registry.run_folder(path)):
+        if not (card := folder.read_manifest(place)["card"]).get("starter"):
+            raise TranslatorError(
+                f"'{path.name}' learnt the corpus {card.get('corpus')}, and this run names none. To replace the "
+                "model, add --corpus with your pairs, or --corpus starter. Or choose another --name."
+            )
+
+
 def _begin(
     options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report
 ) -> tuple[TrainingState, TrainingData]:
-    torch.manual_seed(options.seed or 0)
+    seed_generator(ranks.device, options.seed or 0)
     base = load(options.init) if options.init else None
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
@@ -128,10 +154,10 @@ def _begin(
 
 def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
     for flag in now:
-        if now[flag] != before[flag]:
+        if now[flag] != before.get(flag):
             raise TranslatorError(
                 f"Can't resume with a changed {flag}: its pairs are not those that the run began with. "
-                "Restore them, or start anew with --overwrite or another --name."
+                f"Restore them to continue it. {START_ANEW}"
             )
 
 
@@ -164,12 +190,21 @@ def _count(number: int, noun: str) -> str:
 
 @contextmanager
 def _stop_on_signal() -> Iterator[Callable[[], bool]]:
-    """Turn Ctrl-C and SIGTERM into a request that the loop honours between two steps."""
-    asked = threading.Event()
+    """Turn Ctrl-C and SIGTERM into a request that the loop honours between two steps.
+
+    A second signal ends the run at once. The weights may then be half updated, so the last save stands.
+    """
+    asked: list[float] = []
+
+    def ask(*_: object) -> None:
+        asked.append(time.monotonic())
+        if asked[-1] - asked[0] > ECHO_SECONDS:
+            raise KeyboardInterrupt
+
     signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, lambda *_: asked.set()) for number in signals}
+    before = {number: signal.signal(number, ask) for number in signals}
     try:
-        yield asked.is_set
+        yield lambda: bool(asked)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

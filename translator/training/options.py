@@ -7,11 +7,14 @@ from typing import Any, Literal
 
 from translator.corpus import Corpus, has_split
 from translator.errors import TranslatorError, UsageError
+from translator.languages import short_tag
 from translator.model.config import SIZES
+from translator.store import registry
 
 _FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
 # These say where the pairs are. A resumed run may change them, so long as it finds the same pairs.
 _LOCATORS = ("corpus", "valid", "encoding", "columns")
+START_ANEW = "To start anew, leave out --resume, and give --corpus with --overwrite or another --name."
 
 
 @dataclass(frozen=True)
@@ -50,28 +53,41 @@ class TrainOptions:
 
     def completed(self, corpus: Corpus) -> "TrainOptions":
         """These options as a run saves them: with the languages and the seed filled in, and absolute paths."""
-
-        def absolute(spec: str | None) -> str | None:
-            return (
-                spec if spec is None or has_split(spec, "train") else str(Path(spec).expanduser().absolute())
-            )
-
         source = self.source or corpus.source_language
         target = self.target or (None if corpus.target_language == "und" else corpus.target_language)
-        paths = absolute(self.corpus), absolute(self.valid)
-        return replace(
-            self, corpus=paths[0], valid=paths[1], source=source, target=target, seed=self.seed or 0
-        )
+        return replace(self._anchored(), source=source, target=target, seed=self.seed or 0)
 
-    def continuing(self, saved: dict[str, Any]) -> "TrainOptions":
-        """These options with the gaps filled from a saved run's. One that differs is refused."""
-        given = {name: value for name, value in asdict(self).items() if value is not None}
+    def continuing(self, saved: "TrainOptions", chosen: dict[str, Any]) -> "TrainOptions":
+        """The `saved` options of a run, once it is clear that these ask for nothing else.
+
+        `chosen` holds, by option, what the run chose for itself where it was told nothing.
+        """
+        given = {name: value for name, value in asdict(self._anchored()).items() if value is not None}
         for name, value in given.items():
-            if name not in _LOCATORS and value != saved[name]:
+            before = chosen.get(name) if getattr(saved, name) is None else getattr(saved, name)
+            if name not in _LOCATORS and not _same(name, value, before):
                 flag = _FLAGS.get(name, f"--{name}")
-                was = f"no {flag}" if saved[name] is None else f"{flag} {saved[name]}"
+                was = f"no {flag}" if before is None or before is False else f"{flag} {before}"
                 raise TranslatorError(
                     f"Can't resume with a changed {flag}: the run began with {was}. "
-                    f"Leave out {flag} to continue it, or start anew with --overwrite or another --name."
+                    f"Leave out {flag} to continue it. {START_ANEW}"
                 )
-        return replace(TrainOptions(**saved), **given)
+        locators = {name: given[name] for name in _LOCATORS if name in given}
+        return replace(saved, **locators)
+
+    def _anchored(self) -> "TrainOptions":
+        """With absolute paths, so that the run can be resumed from any folder."""
+
+        def absolute(spec: str | None) -> str | None:
+            return spec if spec is None or has_split(spec, "train") else str(Path(spec).absolute())
+
+        init = self.init
+        if init and (folder := registry.locate(init)) and folder != registry.home() / folder.name:
+            init = str(folder.resolve())
+        return replace(self, corpus=absolute(self.corpus), valid=absolute(self.valid), init=init)
+
+
+def _same(name: str, value: Any, before: Any) -> bool:
+    if name in ("source", "target") and before:
+        return short_tag(value) == short_tag(before)
+    return value == before

@@ -4,7 +4,12 @@ import math
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+import msgspec
+
+from translator.errors import UsageError
+from translator.store import folder
 from translator.store.checkpoint import Checkpoint, TrainingRecord, Weights, write_checkpoint
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
@@ -32,6 +37,16 @@ class Log:
 
 
 @dataclass
+class _SavedRun:
+    """The `run` in model.json."""
+
+    options: TrainOptions
+    hyperparameters: Hyperparameters
+    log: Log
+    fingerprints: dict[str, str]
+
+
+@dataclass
 class TrainingState:
     options: TrainOptions
     hyperparameters: Hyperparameters
@@ -49,22 +64,40 @@ class TrainingState:
         metadata, now = self.checkpoint.metadata, datetime.now().astimezone().isoformat(timespec="seconds")
         steps = metadata.steps if self.best_weights else self.log.step
         self.checkpoint.metadata = replace(metadata, date=now, steps=steps)
-        run = {name: asdict(getattr(self, name)) for name in ("options", "hyperparameters", "log")}
+        run = asdict(_SavedRun(self.options, self.hyperparameters, self.log, self.fingerprints))
         tensors = {f"weights/{name}": weight for name, weight in current.items()} | self.optimizer_state
-        run["fingerprints"] = self.fingerprints
         record = TrainingRecord(run, self.snapshots, tensors if resumable else {})
         write_checkpoint(path, self.checkpoint, self.best_weights or current, record)
 
     @classmethod
-    def restore(
-        cls, options: TrainOptions, checkpoint: Checkpoint, record: TrainingRecord
-    ) -> "TrainingState":
+    def restore(cls, checkpoint: Checkpoint, record: TrainingRecord) -> "TrainingState":
         """Undo `save`. A checkpoint that was read from a folder holds the best weights, not the latest."""
-        run, model = record.run, checkpoint.transformer
-        log = Log(**run["log"] | {"validations": [Validation(**one) for one in run["log"]["validations"]]})
-        best = {name: weight.clone() for name, weight in model.state_dict().items() if log.validations}
-        model.load_state_dict({name: record.tensors.pop(f"weights/{name}") for name in model.state_dict()})
-        settings = Hyperparameters(**run["hyperparameters"])
+        model = checkpoint.transformer
+        try:
+            run = msgspec.convert(record.run, _SavedRun)
+            best = {
+                name: weight.clone() for name, weight in model.state_dict().items() if run.log.validations
+            }
+            if record.tensors:  # A finished run has none.
+                model.load_state_dict(
+                    {name: record.tensors.pop(f"weights/{name}") for name in model.state_dict()}
+                )
+        except (msgspec.ValidationError, UsageError, KeyError) as error:
+            raise folder.damaged(checkpoint.path or Path(), f"its saved run: {error}") from error
         return cls(
-            options, settings, run["fingerprints"], checkpoint, log, best, record.tensors, record.snapshots
+            run.options,
+            run.hyperparameters,
+            run.fingerprints,
+            checkpoint,
+            run.log,
+            best,
+            record.tensors,
+            record.snapshots,
         )
+
+    def chosen(self) -> dict[str, Any]:
+        """The value that each option has in effect, whether the user gave it or the run chose it."""
+        settings, config = self.hyperparameters, self.checkpoint.transformer.config
+        budget = {"minutes": settings.seconds / 60, "steps": None} if settings.seconds else {}
+        guides = self.checkpoint.metadata.guided and not self.options.init
+        return asdict(config) | asdict(settings) | budget | {"no_guide": not guides}

@@ -10,6 +10,7 @@ import torch
 
 from translator import fast
 from translator.decoding.engine import Engine
+from translator.devices import seed_generator
 from translator.evaluation import bleu_metric
 from translator.fast.attention import fuse_attention
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
@@ -122,7 +123,7 @@ class Trainer:
         if log.stalled_at is not None:
             self.optimizer.schedule *= min(1, (log.stalled_at + COOL_DOWN - done) / COOL_DOWN)
         # Dropout depends on the step alone, so a resumed run needs no saved random state.
-        torch.manual_seed(hash((self.seed, log.step, ranks.rank)) % 2**32)
+        seed_generator(ranks.device, hash((self.seed, log.step, ranks.rank)) % 2**32)
         guided = self.state.checkpoint.metadata.guided if self.data.guides else None
         self.model.train()
         # The ranks' gradients are averaged, so each rank divides by the mean of their numbers of pieces.

@@ -29,12 +29,14 @@ def show_models(entries: list[StoredModel]) -> None:
     for entry in entries:
         if metadata := entry.metadata:
             table.add_row(
-                entry.name + " (unfinished)" * entry.resumable,
+                plain(entry.name) + " (unfinished)" * entry.resumable,
                 plain(f"{metadata.source_language} → {','.join(metadata.targets)}".replace("→ und", "→ ?")),
                 plain(f"{metadata.size} {metadata.parameters / 1e6:.1f}M"),
                 "-" if metadata.score is None else f"{metadata.score:.1f}",
                 plain(metadata.date[:16].replace("T", " ")),
             )
+        else:
+            table.add_row(plain(entry.name) + (" (too new)" if entry.too_new else " (damaged)"))
     out.print(table)
     for entry in entries:
         if entry.problem:
