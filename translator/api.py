@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import os
 import time
-import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, overload
 
-from translator.errors import TranslatorWarning
+from translator.boundary import guarded, warn
 from translator.store import registry
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 PathOrName = str | os.PathLike[str]
 
 
+@guarded
 class Translator:
     """A model. Get one from `Translator.load` or `Translator.train`. Failures raise `TranslatorError`."""
 
@@ -94,7 +94,7 @@ class Translator:
 
         def report(event: Event) -> None:
             if isinstance(event, Note) and event.warning:
-                _warn([event.text])
+                warn([event.text])
             elif progress:
                 progress(event)
 
@@ -149,7 +149,7 @@ class Translator:
         texts = [one.split("\n") for one in ([text] if isinstance(text, str) else text)]
         lines = [line for one in texts for line in one]
         found = self.translate_lines(lines, to=to, beam=beam, ablate=ablate, window=window)
-        _warn(warning for line in found for warning in line.warnings)
+        warn(warning for line in found for warning in line.warnings)
         translations = (line.translation for line in found)
         joined = ["\n".join(next(translations) for _ in one) for one in texts]
         return joined[0] if isinstance(text, str) else joined
@@ -172,7 +172,7 @@ class Translator:
     def alternatives(self, line: str, n_best: int = 4, *, to: str | None = None) -> list[Alternative]:
         """Up to `n_best` translations with their scores, best first."""
         [found] = self.translate_lines([line], to=to, n_best=n_best)
-        _warn(found.warnings)
+        warn(found.warnings)
         return found.alternatives
 
     def inspect(
@@ -206,7 +206,7 @@ class Translator:
         from translator.views.page import Displayed
 
         result = inspect(self._engine, InspectOptions(**arguments))
-        _warn(result.warnings)
+        warn(result.warnings)
         return Displayed.of(result)
 
     def evaluate(
@@ -227,11 +227,11 @@ class Translator:
 
         probe = self._probe(ablate, window)
         pairs = read_test_set(self._engine.checkpoint.metadata, _text(corpus), source, to, encoding, columns)
-        _warn(drop.describe(reason) for reason, drop in pairs.drops.items())
+        warn(drop.describe(reason) for reason, drop in pairs.drops.items())
         scores = evaluate(self._engine, pairs, to, beam, probe, progress)
         if scores.trained_on:
             flattered = f"The model trained on {scores.trained_on:,} of these {scores.pairs:,} sentences"
-            _warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
+            warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
         return scores
 
     def _probe(self, ablate: Sequence[str], window: int | None) -> Probe:
@@ -242,8 +242,3 @@ class Translator:
 
 def _text(path: PathOrName | None) -> str | None:
     return None if path is None else os.fspath(path)
-
-
-def _warn(messages: Iterable[str]) -> None:
-    for message in messages:
-        warnings.warn(message, TranslatorWarning, stacklevel=3)

@@ -1,7 +1,10 @@
 """The `translator` command. Commands import torch only once their arguments have been checked."""
 
+from typing import Annotated
+
 import typer
 
+from translator import __version__
 from translator.cli.corpus import corpus
 from translator.cli.evaluate import evaluate
 from translator.cli.inspect import inspect
@@ -18,3 +21,18 @@ app = typer.Typer(
 )
 for command in (train, translate, inspect, evaluate, corpus, models):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"translator {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_the_command(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Declares the options of `translator` itself."""
