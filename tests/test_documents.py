@@ -88,6 +88,17 @@ def test_a_long_sentence_is_split_and_never_cut(line):
     assert max(map(len, TOKENIZER.encode_sources(read))) <= 62
 
 
+@pytest.mark.parametrize("filler", [" ", ".", "`", "\u0316\u0317"])
+def test_a_line_of_one_long_run_comes_back_whole(filler):
+    line = f"GO {filler * (40_000 // len(filler))} NOW"
+    assert shout(line)[0].replace(" ", "") == line.replace(" ", "")
+
+
+def test_sentences_are_found_across_the_windows_of_a_long_line():
+    sentences = [f"Dr. Li saw {number} cats." for number in range(300)]
+    assert shout(" ".join(sentences))[1] == sentences
+
+
 @pytest.mark.parametrize("pretrained", ["t5", None])
 def test_no_character_is_lost_from_any_line(pretrained):
     rng = random.Random(0)

@@ -42,6 +42,7 @@ def translate(
     device: Device = None,
 ) -> None:
     """Translate text, one line out for each line in. With no text on a terminal, open a prompt."""
+    from translator.corpus.specs import check_encoding
     from translator.documents.lines import read_lines
     from translator.store import folder
 
@@ -52,19 +53,14 @@ def translate(
         raise UsageError(
             'The text is empty. Give a sentence in quotes: translator translate "The cat is black"'
         )
+    check_encoding(encoding)
+    if not (text or source or sys.stdin):
+        raise TranslatorError("Standard input is closed. Give the text as an argument, or a file with -i.")
     prompting = not (text or source) and sys.stdin.isatty()
     with ExitStack() as files:
-        try:
-            stream = (
-                files.enter_context(source.open("rb"))
-                if source
-                else cast(io.BufferedReader, sys.stdin.buffer)
-            )
-        except OSError as error:
-            raise TranslatorError(
-                f"Can't read {source}: {error.strerror}. Check the path after -i."
-            ) from error
+        # The input is opened last so that it is closed first: Windows can't replace a file that is open.
         sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
+        stream = files.enter_context(_open(source)) if source else None
 
         translate_lines = partial(
             Translator.load(model, device=device).translate_lines,
@@ -81,19 +77,18 @@ def translate(
 
         printer = Printer(sink, as_json, n_best is not None, numbered=not (text or prompting))
         # A bar would get in the way of translations that go to the same terminal.
-        size, done = source.stat().st_size if source else None, 0
+        size = source.stat().st_size if source and source.is_file() else None
         progress = files.enter_context(meter(shown=not (text or prompting or sink.isatty())))
         batches = (
             ["\n".join(text).split("\n")]
             if text
             else _prompt()
             if prompting
-            else read_lines(stream, encoding)
+            else read_lines(stream or cast(io.BufferedReader, sys.stdin.buffer), encoding)
         )
         for lines in batches:
             printer.show(translate_lines(lines))
-            done += sum(len(line.encode(encoding or "utf-8")) + 1 for line in lines)
-            progress(done, size)
+            progress(stream.tell() if stream and size else 0, size)
         printer.finish()
         if text and len(text) > 2 and all(word.isascii() and " " not in word for word in text):
             note("Each argument is translated apart. Put a sentence in quotes.")
@@ -101,19 +96,29 @@ def translate(
             raise TranslatorError(f"{source or 'The input'} is empty. Give some text to translate.")
 
 
+def _open(path: Path) -> io.BufferedReader:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise TranslatorError(f"Can't read {path}: {error.strerror}. Check the path after -i.") from error
+
+
 def _prompt() -> Iterator[list[str]]:
     from translator.views.console import note
 
     with suppress(ImportError):  # Windows has none, and edits lines without it
         import readline  # noqa: F401
-    note("Type a sentence and press Enter. Ctrl-D ends.")
+    note("Type a sentence and press Enter. To leave, type quit.")
     while True:
         try:
             if sys.stdout.isatty():
-                yield [input("> ")]
+                line = input("> ")
             else:
                 print("> ", end="", file=sys.stderr, flush=True)
-                yield [input()]
+                line = input()
         except EOFError:
             note("")
             return
+        if line.strip() in ("quit", "exit"):
+            return
+        yield [line]

@@ -46,7 +46,7 @@ def read_lines(stream: io.BufferedIOBase, encoding: str | None) -> Iterator[list
         if rest.strip("\ufeff") and not data:
             lines.append(rest)
         lines = [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
-        for number, line in enumerate([*lines, rest.removeprefix("\ufeff").rstrip("\r")], count + 1):
+        for number, line in enumerate([*lines, rest.removeprefix("\ufeff").removesuffix("\r")], count + 1):
             check_line(line, number)
         count += len(lines)
         if lines:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 
 import sentencex
 
@@ -12,7 +12,10 @@ from translator.languages import UNSPACED, language_code
 from translator.store.checkpoint import Checkpoint
 from translator.tokenizer import tidy
 
-_GAP = re.compile(r"(\s*[\t\r\v\f\x1c-\x1e\x85\u2028\u2029]\s*)")  # no sentence runs across these
+WINDOW, OVERLAP = 2000, 200  # characters
+_BREAKS = r"\t\r\v\f\x1c-\x1e\x85\u2028\u2029"  # no sentence runs across these
+# A match may begin only where the white space does. Otherwise a long run is read again from each place in it.
+_GAP = re.compile(rf"(?<!\s)([^\S{_BREAKS}]*+[{_BREAKS}]\s*)")
 _MARGIN = re.compile(r"\s*(?:(?:[-*+•>]|#+|\d{1,3}[.)])\s+)*")  # indentation and list marks
 _CHINESE_STOP = re.compile(
     r"(?<=[。！？])(?=[^。！？”’」』）\s])"
@@ -27,7 +30,7 @@ _VERBATIM = re.compile(
     re.ASCII,
 )
 _WORD = re.compile(rf"[^\W{UNSPACED}]+")
-_TOKEN = re.compile(rf"[^\s{UNSPACED}，。！？；]*[^\s{UNSPACED}，。！？；.,;:!?]")
+_TOKEN = re.compile(rf"[^\s{UNSPACED}，。！？；]+")
 # Where to split a long sentence, from the best place to the worst.
 _SEAMS = [re.compile(seam) for seam in (r"[.!?;:]\s|[；：]", r",\s|[，、]", r"\s", r".")]
 
@@ -49,14 +52,15 @@ class Sentence:
     def restore(self, translation: str) -> str:
         """Put the kept text back: for its stand-in, or else about as far along as it stood."""
         places = []
-        total = sum(map(len, self.chunks))
+        *passed, total = accumulate(map(len, self.chunks))
+        last = max(i for i, chunk in enumerate(self.chunks) if has_words(chunk))
         gaps = [gap.end() for gap in re.finditer(rf" |[{UNSPACED}]", translation)] + [len(translation)]
         for i, kept in enumerate(self.kept):
             if self.marked and _stands_in(kept) and (at := translation.find(_mark(i))) >= 0:
                 places.append((at, at + len(_mark(i)), kept))
                 continue
-            wanted = len(translation) * sum(map(len, self.chunks[: i + 1])) / total
-            if has_words("".join(self.chunks[i + 1 :])):
+            wanted = len(translation) * passed[i] / total
+            if i < last:
                 at = min([0, *gaps], key=lambda gap: abs(gap - wanted))
             else:
                 at = len(translation.rstrip(".!?。！？ "))
@@ -97,26 +101,39 @@ def split(text: str, checkpoint: Checkpoint) -> SplitLine:
 
 def _sentences(text: str, language: str) -> Iterator[str]:
     """Joined, these are `text`."""
-    addresses = [match.span() for match in _VERBATIM.finditer(text)]
-    cuts, at = {match.end() for match in _CHINESE_STOP.finditer(text)}, 0
+    in_addresses = {at for match in _VERBATIM.finditer(text) for at in range(match.start() + 1, match.end())}
+    cuts = {match.end() for match in _CHINESE_STOP.finditer(text)}
     # sentencex keeps a whole quotation together, and a model that gets many sentences drops some.
     unquoted = _OPENER.sub(" ", text)
-    for sentence in sentencex.segment(language, unquoted):
-        at = cut = max(at, unquoted.find(sentence.strip(), at))
+    for start in _starts(unquoted, language):
+        cut = start
         while cut and text[cut - 1] != unquoted[cut - 1]:
             cut -= 1
-        if not _GOES_ON.match(text, at):
+        if not _GOES_ON.match(text, start):
             cuts.add(cut)
-        at += len(sentence.strip())
-    inner = sorted(cut for cut in cuts if not any(start < cut < end for start, end in addresses))
+    inner = sorted(cuts - in_addresses)
     return (text[start:end] for start, end in zip([0, *inner], [*inner, len(text)], strict=True))
+
+
+def _starts(text: str, language: str) -> Iterator[int]:
+    """Where sentences begin. sentencex's time can grow with the square of its text, so it reads a window at a time."""
+    for first in range(0, len(text), WINDOW):
+        # Each window overlaps its neighbours, so that a stop near its edge is judged with the words around it.
+        offset = max(0, first - OVERLAP)
+        window, at = text[offset : first + WINDOW + OVERLAP], 0
+        for sentence in map(str.strip, sentencex.segment(language, window)):
+            at = max(at, window.find(sentence, at))
+            if first <= offset + at < first + WINDOW:
+                yield offset + at
+            at += len(sentence)
 
 
 def _add(line: SplitLine, text: str, checkpoint: Checkpoint) -> None:
     if not has_words(text):
         line.parts.append(text)
         return
-    text = unicodedata.normalize("NFC", text)
+    # Python sorts a run of accents in quadratic time, so a long word is composed in parts.
+    text = re.sub(r"\S{1,200}", lambda word: unicodedata.normalize("NFC", word[0]), text)
     marked = checkpoint.metadata.pretrained is not None
     shape, foreign = _shape(text, checkpoint, marked)
     if not has_words("".join(c for c, kind in zip(text, shape, strict=True) if kind == "t")):
@@ -132,8 +149,8 @@ def _add(line: SplitLine, text: str, checkpoint: Checkpoint) -> None:
     spans = (run.span() for run in re.compile(r"k(?:[k ]*k)?").finditer(shape, start, end))
     runs = [text[a:b] for a, b in pairwise([start, *chain.from_iterable(spans), end])]
     sentence = Sentence(runs[::2], runs[1::2], marked)
-    [ids] = checkpoint.tokenizer.encode_sources([sentence.text])
-    if len(ids) > checkpoint.metadata.longest and (cut := _seam(text, shape)):
+    pieces = checkpoint.tokenizer.source_pieces(sentence.text)
+    if len(pieces) > checkpoint.metadata.longest and (cut := _seam(text, shape)):
         _add(line, text[:cut], checkpoint)
         _add(line, text[cut:], checkpoint)
     else:
@@ -155,7 +172,7 @@ def _shape(text: str, checkpoint: Checkpoint, marked: bool) -> tuple[str, list[s
         # A path or a formula stays in one piece. So does "1½", which T5's tokenizer would read as 112.
         kinds = zip(token[0], shape[token.start() : token.end()], strict=True)
         if any(unicodedata.category(c) == "No" or (kind == "k" and _technical(c)) for c, kind in kinds):
-            keep(*token.span())
+            keep(token.start(), token.start() + len(token[0].rstrip(".,;:!?")))
     for word in _WORD.finditer(text):  # half a word would mean nothing
         if "k" in shape[word.start() : word.end()]:
             keep(*word.span())

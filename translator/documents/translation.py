@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from translator.decoding.engine import MAX_BEAM, Engine
 from translator.decoding.search import Hypothesis
@@ -61,25 +62,35 @@ def _join(
     engine: Engine, line: SplitLine, found: dict[str, list[Hypothesis]], n_best: int, spaced: bool
 ) -> list[Alternative]:
     """The best ways to choose one translation for each sentence."""
-    scores = {"": 0.0}
+    options: list[dict[str, float]] = []
     for before, part, after in zip(["", *line.parts], line.parts, [*line.parts[1:], ""], strict=False):
         if not isinstance(part, str):
             # Chinese has no space between sentences, and other languages need one.
             gap = " " * (spaced and not isinstance(before, str))
-            options = [(gap + part.restore(engine.text(one)), one.score) for one in found[part.text]]
-        elif not spaced and part == " " and not isinstance(before, str) and not isinstance(after, str):
-            continue
-        else:
-            options = [(part, 0.0)]
-        joined = sorted(
-            (score + more, _glue(text, new)) for text, score in scores.items() for new, more in options
-        )
-        scores = dict(
-            heapq.nlargest(n_best, {text: score for score, text in joined}.items(), key=lambda item: item[1])
-        )
-    return [Alternative(text, score) for text, score in scores.items()]
+            options.append({gap + part.restore(engine.text(h)): h.score for h in reversed(found[part.text])})
+        elif spaced or part != " " or isinstance(before, str) or isinstance(after, str):
+            options.append({part: 0.0})
+    return [Alternative(_glue(texts), score) for score, texts in _best_choices(options, n_best)]
 
 
-def _glue(text: str, new: str) -> str:
+def _best_choices(options: list[dict[str, float]], count: int) -> list[tuple[float, list[str]]]:
+    """The `count` best ways to take one text from each of `options`, by the sum of their scores."""
+    firsts = [max(scores, key=scores.__getitem__) for scores in options]
+    # A way is kept as its few departures from the best texts, so that a step does not copy the whole line.
+    ways: list[tuple[float, dict[int, str]]] = [(0.0, {})]
+    for at, scores in enumerate(options):
+        longer = (
+            (score + more, changes if text == firsts[at] else changes | {at: text})
+            for score, changes in ways
+            for text, more in scores.items()
+        )
+        ways = heapq.nlargest(count, longer, key=lambda way: way[0])
+    return [(score, [changes.get(at, text) for at, text in enumerate(firsts)]) for score, changes in ways]
+
+
+def _glue(texts: list[str]) -> str:
     """A Chinese source needs no space beside kept text, but two words of its translation do."""
-    return text + " " * bool(re.fullmatch(r"[A-Za-z0-9]{2}", text[-1:] + new[:1])) + new
+    return "".join(
+        " " * bool(re.fullmatch(r"[A-Za-z0-9]{2}", before[-1:] + text[:1])) + text
+        for before, text in pairwise(["", *texts])
+    )

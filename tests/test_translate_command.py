@@ -1,0 +1,66 @@
+"""`translator translate`, as a user meets it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import COMMAND
+
+from translator.cli.translate import translate
+
+CAT = "The cat is black."
+
+
+def test_an_unknown_encoding_is_a_usage_error_whatever_the_input(run):
+    done = run("translate", "Hi", "--encoding", "nope")
+    assert done.returncode == 2 and "--encoding nope is not known" in done.stderr
+
+
+def test_a_closed_standard_input_is_named(run):
+    done = run("translate", input=None, preexec_fn=lambda: os.close(0))
+    assert done.returncode == 1 and "Standard input is closed" in done.stderr
+
+
+def test_arguments_need_neither_standard_input_nor_the_encoding(run, starter):
+    done = run(
+        "translate",
+        "-m",
+        starter,
+        f"{CAT} 🐕",
+        "--encoding",
+        "gbk",
+        input=None,
+        preexec_fn=lambda: os.close(0),
+    )
+    assert done.returncode == 0 and "chat" in done.stdout and "🐕" in done.stdout
+
+
+@pytest.mark.parametrize("word", ["quit", " exit "])
+def test_a_word_leaves_the_prompt(starter, word):
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, f"{CAT}\n{word}\n{CAT}\n\x04".encode())
+    done = subprocess.run([COMMAND, "translate", "-m", starter], stdin=terminal, capture_output=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == 0 and len(done.stdout.splitlines()) == 1
+
+
+def test_a_file_is_closed_before_its_translation_replaces_it(starter, tmp_path, monkeypatch):
+    path = tmp_path / "text.txt"
+    path.write_text(CAT)
+    opened, real_open, real_replace = [], Path.open, os.replace
+
+    def watched_open(self, *arguments, **options):
+        opened.append(real_open(self, *arguments, **options))
+        return opened[-1]
+
+    def replace_as_windows_does(old, new):
+        if any(Path(file.name) == Path(new) and not file.closed for file in opened):
+            raise PermissionError(13, "Access is denied")
+        real_replace(old, new)
+
+    monkeypatch.setattr(Path, "open", watched_open)
+    monkeypatch.setattr(os, "replace", replace_as_windows_does)
+    translate(model=str(starter), source=path, output=path)
+    assert "chat" in path.read_text("utf-8")
