@@ -13,7 +13,7 @@ from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Comparison, History, Link, Ranking, habit
-from translator.inspection.reach import SAMPLE, Reach
+from translator.inspection.reach import SAMPLE, CrossReach, Reach
 from translator.inspection.words import Word, names
 from translator.languages import UNSPACED
 from translator.views import wording
@@ -23,6 +23,7 @@ from translator.views.heat import (
     bar,
     caption,
     cell,
+    chance_bar,
     entry,
     fit,
     heading,
@@ -163,6 +164,25 @@ def reach(focus: Focus, found: Reach, width: int) -> Iterator[Text]:
     yield caption("Shades follow a log scale, and 0 is exactly 0.")
     if not found.exact:
         yield caption(f"This model is wide, so the shares are estimates from {SAMPLE} random directions.")
+
+
+def cross_reach(focus: Focus, found: CrossReach, width: int) -> Iterator[Text]:
+    word = wording.followed(focus)
+    yield heading(f"Which source words move the probability of {word}?")
+    yield Text(f"With the whole sentence, {word} has probability {wording.chance(found.probability)}.")
+    yield Text()
+    margin = widest(focus.keys, width // 5)
+    length = max(2, min(24, (width - margin - 18) // 2))
+    titles = ("share of the gradient", "probability if blanked")
+    yield caption(" " * (margin + 3) + "  ".join(fit(title, length + 5) for title in titles))
+    for key, share, blanked in zip(focus.keys, found.shares[0], found.blanked, strict=True):
+        name = marked(label(key, margin, right=True), 0 < share == found.shares.max())
+        yield Text.assemble(name, bar(share, length), "  ", chance_bar(blanked, length))
+    yield Text()
+    yield caption(
+        "The gradient says how far a small nudge to a word's embedding moves the probability. Blanking sets "
+        f"that embedding to zero. Either way, the translation before {word} stays, and it holds clues too."
+    )
 
 
 def _share(share: float, size: int) -> Text:

@@ -9,8 +9,8 @@ from translator.inspection.explain import Explanation
 from translator.inspection.focus import Focus
 from translator.inspection.trace import Array
 from translator.inspection.words import TASK, Word
-from translator.views import wording
-from translator.views.heat import ACCENT, bar, caption, fit, heading, label, widest, wrap
+from translator.views import formulas, wording
+from translator.views.heat import bar, caption, fit, heading, label, numbered, widest, wrap
 
 KEYS = 16  # the most that the table of scores lists
 TERMS = 3  # the heaviest, whose k and v are written out
@@ -21,12 +21,7 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
     assert focus.head
     config, head = focus.config, focus.head
     d_k, root = config.d_k, f"√{config.d_k}"
-    numbers = iter(range(1, 10))
-
-    def step(title: str, text: str) -> Iterator[Text]:
-        yield Text()
-        yield Text.assemble((f"{next(numbers)}. ", f"bold {ACCENT}"), heading(title))
-        yield from (Text("   ") + line for line in wrap(Text(text), width - 3))
+    step = numbered(width)
 
     def vector(name: str, values: Array) -> Text:
         count = max(1, min(6, (width - NAME - 20) // 7))
@@ -47,10 +42,7 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
     else:
         yield Text(f"How this head computes its result for {wording.followed(focus)}.")
 
-    text = "The embedding is the piece's row in a learnt table"
-    text += f", times √{config.d_model}. " if config.scale_embeddings else ". "
-    text += "This model adds no position to it." if found.position is None else "Sine waves add its position."
-    yield from step("From a piece to a vector", text)
+    yield from step("From a piece to a vector", formulas.embedding(focus))
     yield vector("embedding", found.embedding)
     if found.position is not None:
         yield vector(f"+ position {found.place}", found.position)

@@ -3,7 +3,7 @@
 import itertools
 import math
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from rich.cells import cell_len
@@ -12,6 +12,7 @@ from rich.text import Text
 from translator.inspection.trace import Array
 from translator.inspection.words import Word, distinct
 from translator.views.console import ACCENT, fit, out, plain
+from translator.views.wording import chance
 
 # Lightness rises all the way, so the order holds for colour-blind readers. Every cell is painted,
 # so it holds on light and dark terminals too.
@@ -20,9 +21,9 @@ STEPS, SHADES = (0.05, 0.2, 0.4, 0.7), "·░▒▓█"
 LABEL = 14  # the most cells for a word in a margin
 
 
-def colour(level: float) -> str:
-    stops = np.linspace(0, 1, len(RAMP))
-    return "#" + "".join(f"{round(np.interp(level, stops, channel)):02x}" for channel in RAMP.T)
+def colour(level: float, ramp: Array = RAMP) -> str:
+    stops = np.linspace(0, 1, len(ramp))
+    return "#" + "".join(f"{round(np.interp(level, stops, channel)):02x}" for channel in ramp.T)
 
 
 def ink(level: float) -> str:
@@ -31,7 +32,11 @@ def ink(level: float) -> str:
 
 
 def widest(words: Sequence[Word], most: int = LABEL) -> int:
-    return min(most, max(cell_len(plain(word.text)) for word in words))
+    return widest_of([word.text for word in words], most)
+
+
+def widest_of(texts: Iterable[str], most: int = LABEL) -> int:
+    return min(most, max(cell_len(plain(text)) for text in texts))
 
 
 def label(word: Word, width: int, right: bool = False) -> Text:
@@ -60,10 +65,33 @@ def entry(name: str, text: str | Text, width: int, margin: int = 13) -> list[Tex
     return [Text.assemble((fit("" if i else name, margin), "dim"), part) for i, part in enumerate(parts)]
 
 
-def bar(value: float, width: int) -> Text:
+def numbered(width: int) -> Callable[[str, str], list[Text]]:
+    """A function that makes the next numbered heading, with its text below it."""
+    numbers = itertools.count(1)
+
+    def step(title: str, text: str) -> list[Text]:
+        first = Text.assemble((f"{next(numbers)}. ", f"bold {ACCENT}"), heading(title))
+        return [Text(), first, *(Text("   ") + line for line in wrap(Text(plain(text)), width - 3))]
+
+    return step
+
+
+def as_many(items: Sequence[str], width: int) -> Text:
+    """The first of `items` that fit side by side."""
+    lines = [plain("  ".join(items[:count])) for count in range(len(items) + 1)]
+    return Text([line for line in lines if cell_len(line) <= max(0, width)][-1])
+
+
+def bar(value: float, width: int, number: str | None = None) -> Text:
     """A bar that is `width` cells long at 1, after its number."""
     whole, eighths = divmod(round(value * width * 8), 8)
-    return Text.assemble(f"{value:.2f} ", (fit("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip(), width), ACCENT))
+    blocks = "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
+    return Text.assemble(number or f"{value:.2f}", " ", (fit(blocks, width), ACCENT))
+
+
+def chance_bar(value: float, width: int) -> Text:
+    """A bar for a probability, whose number takes two more cells so that a small one shows."""
+    return bar(value, width, f"{chance(value):6}")
 
 
 def short(value: float) -> str:
@@ -123,8 +151,8 @@ def _dense(
     rows: Sequence[Word], columns: Sequence[Word], weights: Array, width: int, mark: int | None
 ) -> list[Text]:
     """Too many columns for labels: number them, and name each row's heaviest word beside it."""
-    numbered = 1 + len(str(len(rows))) if distinct(rows) == distinct(columns) else 0
-    margin = numbered + widest(rows, 11) + 3
+    digits = 1 + len(str(len(rows))) if distinct(rows) == distinct(columns) else 0
+    margin = digits + widest(rows, 11) + 3
     room = max(4, width - margin - 17)
     size, per = max(1, room // len(columns)), math.ceil(len(columns) / room)
     ruler = ""
@@ -134,7 +162,7 @@ def _dense(
     lines = [caption(f"{'':{margin}}{ruler:{pooled.shape[1] * size + 4}} top word")]
     named, real = distinct(columns), [not word.special for word in columns]
     for i, (word, row) in enumerate(zip(rows, weights, strict=True)):
-        name = Text(f"{i + 1:>{numbered - 1}} " if numbered else "") + label(word, margin - numbered - 3)
+        name = Text(f"{i + 1:>{digits - 1}} " if digits else "") + label(word, margin - digits - 3)
         cells = [cell(w, "", size) if w else Text(" " * size) for w in pooled[i].tolist()]
         top = (row * real).argmax()
         lines.append(
@@ -144,5 +172,5 @@ def _dense(
     for level, text in zip((0.01, *STEPS), ("less", *(f"{short(s)}+" for s in STEPS)), strict=True):
         scale += cell(level, "", 2) + Text(f" {text}  ")
     key = "  ".join(f"{i}:{word.text}" for i, word in enumerate(columns, 1))
-    key = "Columns have the numbers of the rows." if numbered else f"Columns: {key}"
+    key = "Columns have the numbers of the rows." if digits else f"Columns: {key}"
     return [*lines, scale, caption(f"Each cell is the sum of {per} columns. " * (per > 1) + key)]

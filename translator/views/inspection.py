@@ -8,15 +8,23 @@ from rich.text import Text
 from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
 from translator.inspection.explain import Explanation
+from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
+from translator.inspection.next_piece import NextPieces
+from translator.inspection.positions import Positions
 from translator.inspection.questions import Comparison, Effect, History, Link, habit
-from translator.inspection.reach import Reach
+from translator.inspection.reach import CrossReach, Reach
 from translator.inspection.result import Inspection
+from translator.inspection.search_tree import SearchTree
 from translator.inspection.words import distinct
 from translator.views import answers, wording
 from translator.views.console import note, out
 from translator.views.explanation import explanation
+from translator.views.flow import flow
 from translator.views.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
+from translator.views.next_piece import next_pieces
+from translator.views.positions import positions
+from translator.views.search_tree import search_tree
 
 BARS = 5
 
@@ -67,6 +75,16 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
             yield from answers.alignment(focus, alignment, width)
         case History() as history:
             yield from answers.history(focus, history, width)
+        case Flow() as way:
+            yield from flow(focus, way, width)
+        case NextPieces() as predictions:
+            yield from next_pieces(focus, predictions, width)
+        case SearchTree() as tree:
+            yield from search_tree(tree, width)
+        case Positions() as table:
+            yield from positions(focus, table, width)
+        case CrossReach() as moved:
+            yield from answers.cross_reach(focus, moved, width)
         case Reach() as reach:
             yield from answers.reach(focus, reach, width)
         case None if focus.head:
@@ -137,3 +155,4 @@ def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
         yield Text(
             f"The translation changed. The old one now has probability {wording.probability(effect.kept)}."
         )
+    yield caption(wording.product(before))

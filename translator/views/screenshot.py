@@ -11,6 +11,7 @@ from rich.text import Text
 from translator.views.console import out, plain
 
 CELL, LINE, PAD = 8.4, 19, 20  # a monospaced letter is 0.6 of the font's size wide
+GREY = "#767b85"
 EIGHTHS = "▏▎▍▌▋▊▉█"
 _FONT = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14"'
 # Each is placed by itself, so that columns line up whatever fonts the reader has.
@@ -34,12 +35,12 @@ def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspe
             }
             look = " ".join([f'fill="{fill}"', *(flag for flag, on in flags.items() if on)])
             for run in _RUN.finditer("" if style.bgcolor and style.bgcolor == style.color else segment.text):
-                at = x + cell_len(segment.text[: run.start()]) * CELL
+                left = x + cell_len(segment.text[: run.start()]) * CELL
                 if run[0][-1] in EIGHTHS:
                     length = len(run[0]) - 1 + (EIGHTHS.index(run[0][-1]) + 1) / 8
-                    shapes.append(box(at, y + 2, length * CELL, LINE - 4, fill))
+                    shapes.append(box(left, y + 2, length * CELL, LINE - 4, fill))
                 else:
-                    letters.append(text(at, y + 14, run[0], look))
+                    letters.append(text(left, y + 14, run[0], look))
             x += width
     body = f'<g shape-rendering="crispEdges">{"".join(shapes)}</g>{"".join(letters)}'
     width = max(line.cell_len for line in lines) * CELL + 2 * PAD
@@ -52,6 +53,10 @@ def document(width: float, height: float, ground: str, title: str, style: str, b
         f'viewBox="0 0 {width:.0f} {height:.0f}" {style}><title>{_safe(title)}</title>'
         f'<rect width="100%" height="100%" rx="8" fill="{ground}"/>{body}</svg>\n'
     )
+
+
+def at(x: float, y: float, body: str) -> str:
+    return f'<g transform="translate({x:g},{y:g})">{body}</g>'
 
 
 def text(x: float, y: float, content: str, style: str) -> str:

@@ -6,20 +6,22 @@ from rich.cells import cell_len
 
 from translator.decoding.ablation import Head
 from translator.inspection.align import Alignment
+from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
 from translator.inspection.result import Inspection
+from translator.inspection.search_tree import SearchTree
 from translator.inspection.trace import Array
 from translator.inspection.words import Word
 from translator.views import wording
+from translator.views.diagrams import flow_diagram, tree_diagram
 from translator.views.heat import STEPS, colour, fit, ink, short, widest
 from translator.views.inspection import lines
-from translator.views.screenshot import box, document, screenshot, text
+from translator.views.screenshot import GREY, at, box, document, screenshot, text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 HEAD_COLOURS = ("#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#b8a800", "#777777")
 FAINT = 0.01  # a lighter line would not show
 ROW, LETTER, GAP, PAD = 28, 8.5, 130, 24
-GREY = "#767b85"
 
 Stroke = tuple[int, int, float]  # a word on the left, one on the right, and the weight between them
 
@@ -36,6 +38,18 @@ def picture(result: Inspection) -> str:
             "Each line joins two words that are each other's best match.",
         )
         body, width, height = _lines(*sides, links, HEAD_COLOURS[2], None)
+    elif isinstance(answer, Flow):
+        title, about = (
+            wording.flow_title(focus, answer),
+            f"Read upward. {wording.flow_subject(focus, answer)}",
+        )
+        body, width, height = flow_diagram(focus, answer)
+    elif isinstance(answer, SearchTree):
+        title, about = (
+            f"Beam search for: {fit(focus.trace.source.text, 80).rstrip()}",
+            wording.beam(answer.width),
+        )
+        body, width, height = tree_diagram(answer)
     elif answer or result.effect and not focus.head:
         return screenshot(lines(result, 80), dark=False)
     elif head := focus.head:
@@ -43,7 +57,7 @@ def picture(result: Inspection) -> str:
         body, width, height = _lines(left, right, _all_lines(focus.maps[head]), _colour(head), focus.word)
         top = round(widest(right) * LETTER * 0.8)
         cells, more = _heat_map(left, right, focus.maps[head], focus.word)
-        body = _at(0, top, body) + _at(width + PAD, top, cells)
+        body = at(0, top, body) + at(width + PAD, top, cells)
         width, height = width + PAD + more + top // 2, height + top
     else:
         title = f"{wording.TITLES[focus.kind]}, head by head"
@@ -57,7 +71,7 @@ def picture(result: Inspection) -> str:
         heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), f'fill="{GREY}"')
         height += 30
     style = 'font-family="Helvetica, Arial, Noto Sans, sans-serif" font-size="14" fill="#1c2230"'
-    content = _at(PAD, PAD, heading + _at(0, 60, body))
+    content = at(PAD, PAD, heading + at(0, 60, body))
     return document(width + 2 * PAD, height + 60 + 2 * PAD, "#ffffff", title, style, content)
 
 
@@ -70,8 +84,8 @@ def _panels(focus: Focus) -> tuple[str, float, float]:
         panel, wide, high = _lines(focus.queries, focus.keys, links, _colour(head), focus.word)
         name = f"layer {head.layer}, head {head.head} {wording.badges(focus, head)}".strip()
         x, y = i % across * (wide + PAD), i // across * (high + 50)
-        body += _at(
-            x, y, text(wide / 2, 16, name, 'font-weight="bold" text-anchor="middle"') + _at(0, 26, panel)
+        body += at(
+            x, y, text(wide / 2, 16, name, 'font-weight="bold" text-anchor="middle"') + at(0, 26, panel)
         )
         width, height = max(width, x + wide), y + high + 26
     return body, width, height
@@ -124,7 +138,3 @@ def _all_lines(weights: Array) -> list[Stroke]:
 
 def _colour(head: Head) -> str:
     return HEAD_COLOURS[(head.head - 1) % len(HEAD_COLOURS)]
-
-
-def _at(x: float, y: float, body: str) -> str:
-    return f'<g transform="translate({x:g},{y:g})">{body}</g>'

@@ -3,7 +3,9 @@
 import math
 
 from translator.decoding.ablation import Head
+from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
+from translator.inspection.trace import Trace
 from translator.inspection.words import names
 
 TITLES = {
@@ -16,6 +18,15 @@ ROWS = {
     "decoder": "Each row shows how a word of the translation looks back; a row sums to 1.",
     "cross": "Each row shows where the decoder looks to write that word; a row sums to 1.",
 }
+PIECES = "▁ marks the start of a word."
+FATES = {
+    "finished": "finished",
+    "dropped": "dropped: others were likelier",
+    "stopped": "stopped: it could no longer win, or it reached the length limit",
+}
+SCORE = "A score is the log probability per piece. By the total, the shortest would win."
+SECOND_TRY = "The first try was blank, endless or a loop. This is the second, in which repeats are banned."
+CHANGE = "The change is the length of what a sublayer adds, as a share of the length of x."
 
 
 def badges(focus: Focus, head: Head) -> str:
@@ -35,6 +46,42 @@ def followed(focus: Focus) -> str:
     return f'"{names(focus.queries)[focus.word]}"'
 
 
+def quoted(piece: str) -> str:
+    return f'"{piece.lstrip("▁") or piece}"'
+
+
+def sublayer(focus: Focus, kind: str) -> str:
+    if kind == "mixer":
+        return {"rnn": "recurrence", "cnn": "convolution"}[focus.config.encoder]
+    return kind.replace("_", "-")
+
+
+def flow_title(focus: Focus, found: Flow) -> str:
+    if focus.kind == "cross":
+        return f"How the decoder comes to write {followed(focus)}"
+    return f"The way of {followed(focus)} up the {found.stack}"
+
+
+def flow_subject(focus: Focus, found: Flow) -> str:
+    """Whose vector is followed."""
+    if focus.kind == "cross":
+        return f"To write a piece it reads the one before, so this is the vector of {quoted(found.piece)}."
+    which = f"its {'last' if len(found.pieces) > 1 else 'only'} piece, {quoted(found.piece)}"
+    return f"This is the vector of {which}." + " It ends in a guess at the next piece." * bool(found.guesses)
+
+
+def strips(focus: Focus, most: int) -> str:
+    width = focus.config.d_model
+    return f"A strip shows {f'the first {most} of ' * (most < width)}a vector's {width} numbers."
+
+
+def beam(width: int) -> str:
+    return (
+        f"Each step grows every beginning by a piece, and keeps the {width} likeliest. "
+        "A number is the log probability of the whole beginning, so nearer 0 is likelier."
+    )
+
+
 def ablations(focus: Focus) -> str:
     """What was done to the model, as in "encoder:2.3 off and a window of 2"."""
     options = focus.options
@@ -48,3 +95,25 @@ def probability(log: float) -> str:
         return f"{math.exp(log):.3f}"
     exponent, rest = divmod(log / math.log(10), 1)  # a long sentence's can be too small for a float
     return f"{10**rest:.1f}e{exponent:.0f}"
+
+
+def product(trace: Trace) -> str:
+    """Why a good translation can have a low probability."""
+    count = len(trace.written)
+    return (
+        f"A translation's probability is the product of its pieces' probabilities, so even a right one's "
+        f"can be low: {count} pieces at {probability(trace.log_probability / count)} on average make "
+        f"{probability(trace.log_probability)}."
+    )
+
+
+def chance(value: float) -> str:
+    """A probability, with enough digits to tell it from 0."""
+    for digits in (2, 3, 4):
+        if value >= 10**-digits:
+            return f"{value:.{digits}f}"
+    return f"{value:.0e}"
+
+
+def size(value: float) -> str:
+    return f"{value:,.{1 if value < 100 else 0}f}"
