@@ -95,6 +95,12 @@ def test_pieces_group_into_the_users_own_words(text, words):
     assert [word.text for word in group(spelt, pieces, 1, False)] == words.split()
 
 
+def test_chinese_is_shown_in_words_however_it_is_spelt():
+    result = look(sentence="因为它们没有过马路", word="它们")  # the model spells these in bytes
+    assert result.attention[0].keys == ["因为", "它们", "没有", "过", "马路", "<end>"]
+    assert result.focus.word == 1
+
+
 def test_chinese_is_cut_into_words_and_other_text_is_left_whole():
     assert chinese_words("因为它太累了。It's 3.5 米") == ["因为", "它", "太", "累", "了", "。It's 3.5 ", "米"]
     assert chinese_words("a b\n") == ["a b\n"] and chinese_words("") == []
@@ -248,7 +254,7 @@ def test_history_ends_with_the_model_itself(tmp_path):
         ({"head": 5}, UsageError, "from 1 to 4"),
         ({"layer": 0}, UsageError, "from 1 to 3"),
         ({"kind": "cross", "layer": 3}, UsageError, "from 1 to 2"),
-        ({"kind": "self"}, UsageError, "encoder, decoder, cross"),
+        ({"kind": "self"}, UsageError, "encoder.*decoder.*cross"),
         ({"word": "cat"}, UsageError, "It saw the dog because it#2 didn't sleep ."),
         ({"word": "it#3"}, UsageError, "no 'it#3'"),
         ({"word": "dog", "kind": "cross"}, UsageError, "in the translation"),

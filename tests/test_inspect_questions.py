@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import torch
 from numpy.testing import assert_allclose
 from test_inspect import LAYOUTS, SENTENCE, inspect, look, tiny
 
-from translator import Translator
+from translator import Translator, answers
 from translator.corpus.starter import EXAMPLE
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
@@ -19,6 +20,8 @@ from translator.inspection.options import InspectOptions
 from translator.model.positions import sinusoids
 from translator.model.probe import Probe
 from translator.store.checkpoint import assemble
+from translator.views.inspection import lines
+from translator.views.svg import picture
 
 
 def tensors(found):
@@ -27,9 +30,15 @@ def tensors(found):
 
 @pytest.mark.parametrize("question", ["flow", "next", "search", "positions"])
 @pytest.mark.parametrize("encoder", ["attention", "rnn", "cnn"])
-def test_each_question_has_its_json_on_each_encoder(encoder, question):
-    data = inspect(tiny(encoder=encoder), "a cat", **{question: True}).to_json()
-    assert json.loads(json.dumps(data, allow_nan=False))[question]
+def test_each_question_has_its_json_and_views_on_each_encoder(encoder, question):
+    found = inspect(tiny(encoder=encoder), "a cat", **{question: True})
+    assert json.loads(json.dumps(found.to_json(), allow_nan=False))[question]
+    assert isinstance(found, answers.Inspection) and type(found.answer).__name__ in answers.__all__
+    assert lines(found, 80) and picture(found)
+
+
+def test_every_type_of_answer_is_exported():
+    assert {kind.__name__ for kind in get_args(result.Answer)} < set(answers.__all__)
 
 
 def test_next_multiplies_out_to_the_probability_of_the_translation():

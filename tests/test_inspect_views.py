@@ -1,12 +1,16 @@
 """How an inspection looks: in a terminal, and as SVG."""
 
+import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from rich.cells import cell_len
-from test_inspect import KINDS, LAYOUTS, SENTENCE, look, tiny
+from test_inspect import KINDS, LAYOUTS, SENTENCE, inspect, look, tiny
 
+from translator.decoding.engine import Engine
 from translator.views.inspection import lines, notes, show
+from translator.views.strips import strip
 from translator.views.svg import picture
 
 HOSTILE = '[/b] </script><img src=x onerror="alert(1)"> <!-- $data &amp; \x1b[31m \uffff :smile:'
@@ -21,6 +25,12 @@ VIEWS = [
     {"align": True},
     {"reach": True, "target": None},
     {"find": "<end>:<end>"},
+    {"flow": True},
+    {"flow": True, "kind": "cross", "ablate": ["positions", "decoder:1"]},
+    {"next": True},
+    {"search": True, "target": None},
+    {"positions": True},
+    {"reach": True, "kind": "cross"},
 ]
 
 
@@ -31,8 +41,9 @@ def printed(result, width=80):
 @pytest.mark.parametrize("options", VIEWS, ids=str)
 @pytest.mark.parametrize("sentence", [SENTENCE, LONG, CHINESE, HOSTILE, "a" * 100, "."], ids=lambda s: s[:5])
 def test_every_view_fits_and_keeps_text_as_text(sentence, options):
-    if options.get("reach") and len(sentence) > 50:
-        sentence = sentence[:50]  # an untrained model is slow to end its own translation
+    if options.get("reach") or options.get("search"):
+        # An untrained model is slow to end its own translation.
+        sentence = sentence[: 50 if options.get("reach") else 8]
     result = look(tiny((7, 8)), **{"sentence": sentence, "target": sentence} | options)
     text = printed(result)
     assert max(map(cell_len, text.splitlines())) <= 80 and "\x1b" not in text
@@ -92,3 +103,66 @@ def test_explain_shows_what_this_model_does():
     assert "Z = softmax(QKᵀ/√6)V" in paper and "+ position" in paper and "normalise" not in paper
     assert "normalises q and k" in ours
     assert "Z = softmax(QKᵀ + bias)V" in t5 and "does not divide" in t5 and "+ position" not in t5
+
+
+def prose(result):
+    return " ".join(printed(result).split())
+
+
+def test_a_strip_reads_without_colour():
+    assert strip(np.array([-9, -2, 0, 1.4, 2]), 2).plain == "▁▁▄▆▇"
+
+
+@pytest.mark.parametrize(
+    ("layout", "formula"), [("paper", "Norm(x + Sublayer(x))"), ("t5", "x + Sublayer(Norm(x))")]
+)
+def test_flow_shows_this_models_formula_and_each_change(layout, formula):
+    result = look(tiny(**LAYOUTS[layout]), flow=True, word="chien")
+    changes = [f"{sublayer.change:.0%}" for sublayer in result.answer.sublayers]
+    assert f"x ← {formula}" in printed(result) and ("+ position" in printed(result)) == (layout == "paper")
+    assert re.findall(r"\d+%", printed(result)) == changes
+    assert re.findall(r"change (\d+%)", picture(result)) == changes[::-1]  # the picture is read upward
+
+
+def test_next_shows_the_loss_of_a_given_translation():
+    result = look(next=True)
+    rows = printed(result).splitlines()[7 : 7 + len(result.answer.steps)]
+    for row, step in zip(rows, result.answer.steps, strict=True):
+        assert row.split()[0] == step.piece and f" {step.loss:.2f} " in row
+    assert f"Mean loss {result.answer.loss:.2f}" in printed(result)
+
+
+def test_the_drawn_tree_joins_each_branch_to_its_parent(starter):
+    result = inspect(Engine.load(str(starter), "cpu"), search=True)
+    text = printed(result)
+    rows = text[text.index("step <start>") :].split("\n\n")[0].splitlines()[1:]
+    steps, parents, lanes = iter(result.answer.steps), {0: 0}, {0: 0}
+    for row in rows:
+        cells = [row[at : at + 18].strip() for at in range(5, 77, 18)]
+        if not row[:5].strip():  # a row of lines: each corner takes the parent of the lane that forks
+            fork = [lane for lane, cell in enumerate(cells) if cell[:1] in set("├┤┼")]
+            parents |= {lane: parents[fork[0]] for lane, cell in enumerate(cells) if cell[:1] in set("┌┬┐")}
+            continue
+        step, lanes = next(steps)[: result.answer.width], {}
+        for lane, cell in enumerate(cells):
+            if cell:
+                piece, number = cell.split()[:2]
+                [lanes[lane]] = [
+                    i
+                    for i, one in enumerate(step)
+                    if (one.parent, f"{one.log_probability:z.2f}") == (parents[lane], number)
+                    and (one.piece == piece or piece.endswith("…") and one.piece.startswith(piece[:-1]))
+                ]
+        assert sorted(lanes.values()) == list(range(len(step)))
+        parents = lanes
+    assert next(steps, None) is None and prose(result).endswith(f"best {result.translation}")
+
+
+def test_numbers_that_would_puzzle_are_explained(starter):
+    engine = Engine.load(str(starter), "cpu")
+    for options in ({"ablate": ["encoder:1.1"]}, {"next": True}):
+        assert "product of its pieces' probabilities" in prose(inspect(engine, **options))
+    sharp = tiny.__wrapped__()
+    assert "takes nearly all" not in prose(look(sharp, explain=True, layer=1, head=1))
+    sharp.checkpoint.transformer.encoder.layers[0].self_attention.w_q.weight.data *= 1000
+    assert "takes nearly all" in prose(look(sharp, "a dog", explain=True, layer=1, head=1))

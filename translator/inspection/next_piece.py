@@ -20,12 +20,9 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Candidate):
     """One softmax over the vocabulary, and what it gives to the piece that the translation has there."""
 
-    piece: str
-    id: int
-    probability: float
     loss: float  # −ln probability: the cross-entropy
     rank: int  # 1 if no piece is likelier
     candidates: list[Candidate]  # the likeliest pieces, best first

@@ -35,6 +35,7 @@ class Stage(NamedTuple):
     beside: Array | None = None  # the vector that this one is added to, and whose scale it shares
     layer: int = 0  # 0 outside the layers
     skips: int = 0  # how many boxes the residual connection into this one goes around
+    fed: bool = True  # whether it reads the box below
 
 
 def flow_diagram(focus: Focus, found: Flow) -> Drawing:
@@ -52,7 +53,7 @@ def flow_diagram(focus: Focus, found: Flow) -> Drawing:
         parts.append(_node(LEFT, 24, BOX, "Linear and softmax", GREEN))
         top = 88
     bottom, width = top + len(stages) * PITCH, start + STRIP + 320
-    ground = [_line(f"M{centre},{bottom + 4}V{24 if found.guesses else top}")]
+    ground = [_line(f"M{centre},{top}V48")] if found.guesses else []
     for layer, group in groupby(enumerate(stages), key=lambda item: item[1].layer):
         rows = [row for row, _ in group]
         y, height = top + rows[0] * PITCH - 3, len(rows) * PITCH - 4
@@ -61,6 +62,7 @@ def flow_diagram(focus: Focus, found: Flow) -> Drawing:
             parts.append(text(8, y + height / 2 + 5, f"Layer {layer}", 'font-weight="bold"'))
     for row, stage in enumerate(stages):
         y = top + row * PITCH
+        ground.append(_line(f"M{centre},{y + (24 if stage.fed else PITCH - 5)}V{y + PITCH}"))
         if stage.skips:
             fork = y + (stage.skips + 1) * PITCH - 5
             ground.append(_line(f"M{centre},{fork}H{LEFT - 22}V{y + 12}H{LEFT - 1}m-7,-4l7,4l-7,4"))
@@ -98,7 +100,7 @@ def _stages(focus: Focus, found: Flow) -> Iterator[Stage]:
     place = formulas.norm_place(focus.config)
     yield Stage("Embedding", PINK, found.embedding)
     if found.position is not None:
-        yield Stage(f"Position {found.place}", "#ffffff", found.position, beside=found.embedding)
+        yield Stage(f"Position {found.place}", "#ffffff", found.position, beside=found.embedding, fed=False)
         yield Stage("Add", "#ffffff", found.input, skips=1)
     for one in found.sublayers:
         guess, fill = "", ORANGE
@@ -140,10 +142,10 @@ def tree_diagram(found: SearchTree) -> Drawing:
         for row, branch in enumerate(step[i] for i in shown):
             a, b = (top + 36 + each * pitch for each in (rows[branch.parent], row))
             curve = f"M{x},{a}C{x + gap / 2},{a} {x + gap / 2},{b} {x + gap},{b}"
-            look = (
+            pen = (
                 (ACCENT, 3.5) if branch.best else ("#c9ccd2", 1) if branch.fate == "dropped" else (GREY, 1.5)
             )
-            parts += [_line(curve, *look), at(x + gap, b - 12, _branch(branch, size))]
+            parts += [_line(curve, *pen), at(x + gap, b - 12, _branch(branch, size))]
         x, rows = x + gap + size, {i: row for row, i in enumerate(shown)}
         width = max(width, x)
     y = top + band + 6

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from rich.text import Text
 
+from translator.decoding.ablation import Layer
 from translator.inspection.explain import Explanation
 from translator.inspection.focus import Focus
 from translator.inspection.trace import Array
@@ -14,6 +15,7 @@ from translator.views.heat import bar, caption, fit, heading, label, numbered, w
 
 KEYS = 16  # the most that the table of scores lists
 TERMS = 3  # the heaviest, whose k and v are written out
+SHARP = 0.9  # a weight that calls for a word on why
 NAME = 22  # cells for a vector's name
 
 
@@ -65,7 +67,7 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
 
     text = "q·k says how well a key fits the query. "
     if config.score == "scaled":
-        text += f"Dividing by {root} = {d_k**0.5:.3g} keeps the softmax from saturating. "
+        text += f"Dividing by {root} = {d_k**0.5:.3g} keeps an untrained model's scores small. "
     else:
         text += f"Unlike the paper, this model does not divide by {root}. "
     if found.position is None:
@@ -74,6 +76,13 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
         text += f"The mask hides {hidden} piece{'s' * (hidden > 1)}. "
     yield from step("Scores, then softmax", text + "Softmax makes weights that sum to 1.")
     yield from _scores(focus, found, heaviest, width)
+    if len(heaviest) > 1 and found.weights.max() >= SHARP:
+        gap = found.scores[heaviest[0]] - found.scores[heaviest[1]]
+        text = (
+            f"One key takes nearly all, because its score leads by {gap:.1f}, and each point of lead multiplies "
+            "the odds by e = 2.72. Training can make scores as far apart as it needs."
+        )
+        yield from (Text("   ") + line for line in wrap(caption(text), width - 3))
 
     yield from step(
         "The weighted sum", "The head's result z is the sum of the values, each times its weight."
@@ -84,7 +93,7 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
     if heaviest[TERMS:]:
         yield vector("+ the rest", terms[heaviest[TERMS:]].sum(axis=0))
     yield vector("= z", terms.sum(axis=0))
-    if head in focus.off:
+    if head in focus.ablated:
         yield vector("z, switched off", found.heads[head.head - 1])
 
     start = (head.head - 1) * d_k
@@ -93,7 +102,8 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
         "All heads together", text + "W^O mixes them, and the output is added to the piece's vector."
     )
     yield vector("joined", found.heads.flatten())
-    yield vector(f"joined W^O{plus}", found.output)
+    layer_off = any(isinstance(part, Layer) and part.holds(head) for part in focus.ablated)
+    yield vector("output, switched off" if layer_off else f"joined W^O{plus}", found.output)
 
     rows, columns = (words[-1].positions.stop for words in (focus.queries, focus.keys))
     masked = focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None)
