@@ -11,17 +11,20 @@ from translator.corpus import read_corpus
 from translator.corpus.pairs import clean
 from translator.errors import TranslatorError
 
-EXPECTED = SHARED / "cases" / "expected.json"
-CASES = json.loads(EXPECTED.read_text("utf-8")) if EXPECTED.exists() else [{"corpus": "absent"}]
+CASES = [
+    case | {"corpus": str(path.with_name(case["corpus"]).relative_to(SHARED))}
+    for path in sorted(SHARED.glob("cases/**/expected.json"))
+    for case in json.loads(path.read_text("utf-8"))
+] or [{"corpus": "cases/absent"}]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["corpus"])
 def test_case(case):
-    spec = str(shared("cases/expected.json").with_name(case["corpus"]))
+    spec = str(shared("cases").parent / case["corpus"])
     flags = dict(zip(case["args"][::2], case["args"][1::2], strict=True))
 
     def read():
-        return read_corpus(spec, flags["--from"], flags["--to"], encoding=flags.get("--encoding"))
+        return read_corpus(spec, flags.get("--from"), flags.get("--to"), encoding=flags.get("--encoding"))
 
     if "pairs" in case:
         assert read().pairs == [tuple(pair) for pair in case["pairs"]]
@@ -67,7 +70,7 @@ def test_hugging_face_json_lines():
 
 @pytest.mark.parametrize(
     ("name", "language", "count"),
-    [("compliance-ImportTest2A.tmx", "fr", 7), ("heartsome-UTF-16LE.TMX", "zh", 2)],
+    [("compliance-ImportTest2A.tmx", "fr-CA", 7), ("heartsome-UTF-16LE.TMX", "zh", 2)],
 )
 def test_translation_memory(name, language, count):
     corpus = read_corpus(str(shared(f"data/formats/{name}")))
@@ -75,5 +78,5 @@ def test_translation_memory(name, language, count):
     assert not any(
         code in text for pair in corpus.pairs for text in pair for code in ("<b>", "<img", "toggle")
     )
-    if language == "fr":  # its last unit has French first, and text inside <hi>
+    if language == "fr-CA":  # its last unit has French first, and text inside <hi>
         assert corpus.pairs[-1][0].endswith("highlighted.")

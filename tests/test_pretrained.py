@@ -1,10 +1,15 @@
 """Imported checkpoints against transformers."""
 
+import hashlib
 import http.server
 import json
+import re
+import subprocess
+import sys
 import threading
 
 import pytest
+import safetensors.torch
 import sentencepiece
 import torch
 import transformers
@@ -15,12 +20,16 @@ from translator import Translator, TranslatorError
 from translator.decoding.ablation import block_name
 from translator.decoding.engine import Engine
 from translator.decoding.search import pad
+from translator.documents.warnings import never_trained
 from translator.errors import UsageError
+from translator.evaluation import read_test_set, score
 from translator.model.probe import Probe
 from translator.store.checkpoint import (
     read_checkpoint,
 )
 from translator.store.loading import load
+from translator.store.metadata import Metadata
+from translator.store.pretrained import read_parts
 
 PAIRS = number_pairs(100)
 SOURCES = [source for source, _ in PAIRS]
@@ -49,7 +58,7 @@ def shake(model):
     return model.eval()
 
 
-def flan(folder):
+def flan(folder, **ids):
     torch.manual_seed(0)
     texts = [*sum(PAIRS, ()), "translate English to German: French Romanian"]
     pieces = spm(folder / "spiece.model", texts, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
@@ -66,12 +75,20 @@ def flan(folder):
         num_decoder_layers=2,
         feed_forward_proj="gated-gelu",
         tie_word_embeddings=False,
-        decoder_start_token_id=0,
+        **{"decoder_start_token_id": 0} | ids,
     )
     model = transformers.T5ForConditionalGeneration(config)
     model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight) / 4)
     shake(model).save_pretrained(folder)
     return model, transformers.T5Tokenizer.from_pretrained(folder, extra_ids=0)
+
+
+def flan_of_transformers_5(folder):
+    model, tokenizer = flan(folder)
+    (folder / "spiece.model").unlink()
+    tokenizer.save_pretrained(folder)
+    assert not (folder / "spiece.model").exists()
+    return model, tokenizer
 
 
 def marian(folder, separate=False, tags=(">>deu<<", ">>cmn_Hant<<", ">>cmn_Hans<<")):
@@ -160,8 +177,9 @@ def test_t5_small_on_real_lines(t5):
     check(t5, model, tokenizer, "translate English to German: ", sentences)
 
 
-def test_flan(tmp_path):
-    peers = flan(tmp_path)
+@pytest.mark.parametrize("family", [flan, flan_of_transformers_5])
+def test_flan(tmp_path, family):
+    peers = family(tmp_path)
     check(load(str(tmp_path)), *peers, "translate English to German: ", SOURCES)
 
 
@@ -183,6 +201,7 @@ def test_a_tag_is_chosen_by_language(tmp_path):
         "cmn_Hant",
         "deu",
     )
+    assert metadata.target("zh-TW") == "cmn_Hant"
     with pytest.raises(UsageError, match="Add --to with one of: .*cmn_Hans"):
         metadata.target(None)
 
@@ -190,6 +209,118 @@ def test_a_tag_is_chosen_by_language(tmp_path):
 def test_t5_small_has_no_chinese(t5):
     with pytest.raises(UsageError, match="can't translate into 'zh'.*de, fr, ro"):
         Translator(Engine(t5)).translate("Hello", to="zh")
+
+
+def test_t5_smalls_tokenizer_as_transformers_5_saves_it(t5, tmp_path):
+    transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
+    transformers.AutoConfig.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
+    assert not (tmp_path / "spiece.model").exists()
+    _, tokenizer, _, targets = read_parts(tmp_path, "saved")
+    texts = shared("data/alignment/enfr.src-tgt").read_text("utf-8").splitlines()
+    texts += ["ﬁne ½ Ｗide…", "Öl 猫 😀", " two  gaps\tand\u00a0more ", "cafe\u0301"]
+    ids = tokenizer.source.encode(texts)
+    theirs = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    assert ids == theirs(texts, add_special_tokens=False).input_ids
+    assert list(map(tokenizer.target.decode, ids)) == list(map(t5.tokenizer.target.decode, ids))
+    assert tokenizer.source.pieces(texts[-4]) == t5.tokenizer.source.pieces(texts[-4])
+    assert targets == t5.metadata.targets
+
+
+def test_tokenizer_json_is_read_without_transformers(tmp_path):
+    flan_of_transformers_5(tmp_path)
+    code = "import sys, translator; translator.Translator.load(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()
+    assert "translator.store.tokenizer_json" in modules and not {"transformers", "tokenizers"} & set(modules)
+
+
+def test_t5s_special_ids_come_from_its_config(tmp_path):
+    model, _ = flan(tmp_path, pad_token_id=1, decoder_start_token_id=5, eos_token_id=0)
+    ours = load(str(tmp_path)).transformer
+    assert (ours.config.pad_id, ours.config.start_id, ours.config.end_id) == (1, 5, 0)
+    source, target = torch.tensor([[7, 8, 0, 1, 1]]), torch.tensor([[5, 9, 7]])
+    close(ours(source, target), model(source, source != 1, decoder_input_ids=target).logits)
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_marians_lm_head_counts_only_if_the_config_unties_it(tmp_path, separate):
+    marian(tmp_path, separate)
+    expected, junk = load(str(tmp_path)).transformer.state_dict(), torch.randn(120, 32)
+    weights = safetensors.torch.load((tmp_path / "model.safetensors").read_bytes())
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(weights | {"lm_head.weight": junk}, tmp_path / "pytorch_model.bin")
+    close(load(str(tmp_path)).transformer.state_dict(), expected)
+    edit_json(tmp_path / "config.json", tie_word_embeddings=False)
+    close(load(str(tmp_path)).transformer.state_dict(), expected | {"output": junk})
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "pytorch_model.bin", "source.spm", "vocab.json"])
+def test_a_git_lfs_pointer_is_named(tmp_path, name):
+    marian(tmp_path)
+    if name == "pytorch_model.bin":
+        (tmp_path / "model.safetensors").unlink()
+    (tmp_path / name).write_text(
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    )
+    with pytest.raises(TranslatorError, match=f"{name} is a Git LFS pointer"):
+        load(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("reads", "source"),
+    [("zho", "zh"), ("zh", "zh-TW"), ("mul", "zh"), ("zhx", "zh"), ("ROMANCE", "zh"), ("mul", None)],
+)
+def test_evaluation_accepts_what_a_marian_model_reads(tmp_path, reads, source):
+    (path := tmp_path / "test.tsv").write_text("en\tzh\nThe cat\t猫\n", "utf-8")
+    metadata = Metadata(reads, {"eng": []}, pretrained="marian")
+    assert read_test_set(metadata, str(path), source, None, None, None).pairs == [("猫", "The cat")]
+
+
+def test_evaluation_keeps_to_the_models_languages(tmp_path):
+    (path := tmp_path / "test.tsv").write_text("en\tzh-CN\tzh-TW\nHair\t头发\t頭髮\n", "utf-8")
+    metadata = Metadata("eng", {"cmn_Hans": [1], "cmn_Hant": [2]}, pretrained="marian")
+    for to, reference in ("zh", "头发"), ("zh-TW", "頭髮"), ("cmn_Hant", "頭髮"):
+        assert read_test_set(metadata, str(path), None, to, None, None).pairs == [("Hair", reference)]
+    with pytest.raises(UsageError, match="translates from English, not 'fr'"):
+        read_test_set(metadata, str(path), "fr", "zh", None, None)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("yue", "我哋今日去飲茶"),
+        ("cmn_Hant", "她的頭髮很長"),
+        ("jap", "猫は疲れています"),
+        ("km", "ខ្ញុំស្រឡាញ់អ្នក"),
+        ("lo", "ຂ້ອຍຮັກເຈົ້າ"),
+        ("mya", "ကျေးဇူးတင်ပါတယ်"),
+        ("th", "ฉันรักคุณมาก"),
+    ],
+)
+def test_bleu_counts_the_characters_of_an_unspaced_script(language, text):
+    assert score([text], [text], language).bleu == pytest.approx(100)
+    assert 0 < score([text[:-1]], [text], language).bleu < 100
+
+
+def test_bleu_counts_words_elsewhere():
+    assert all("tok:13a" in score(["a"], ["a"], tag).signature for tag in ("fr", "ko", "und", "jpn_Latn"))
+
+
+def test_a_suggested_model_takes_the_suggested_flags(tmp_path, t5):
+    def suggested(source, target):
+        return re.findall(
+            r"--model (\S+) --to ([\w-]+)", never_trained(["x"], Metadata(source, {target: []}))
+        )
+
+    marian(tmp_path)
+    [(name, to)] = suggested("en", "zh-TW")
+    assert (name, load(str(tmp_path)).metadata.target(to)) == ("opus-mt-en-zh", "cmn_Hant")
+    [(name, to)] = suggested("en", "fr-CA")
+    assert (name, t5.metadata.target(to)) == ("t5-small", "fr")
+    assert suggested("fr", "zh") == suggested("en", "und") == suggested("en", "toba_batak") == []
 
 
 class Code:
@@ -218,7 +349,7 @@ def test_another_architecture_is_named(tmp_path):
         load(str(tmp_path))
 
 
-@pytest.mark.parametrize("family", [flan, marian])
+@pytest.mark.parametrize("family", [flan_of_transformers_5, marian])
 def test_fine_tuning_gives_a_self_contained_better_model(tmp_path, numbers, family):
     (folder := tmp_path / "base").mkdir()
     family(folder)
@@ -230,27 +361,81 @@ def test_fine_tuning_gives_a_self_contained_better_model(tmp_path, numbers, fami
     assert Engine(tuned).search(["one two"])[0]
 
 
-class NoSuchModel(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_error(404)
+@pytest.fixture
+def hub(tmp_path, run):
+    """Translate with a model from a local stand-in for Hugging Face, which serves `tmp_path / "repo"`."""
+    (repo := tmp_path / "repo").mkdir()
 
-    def log_message(self, *_):
-        pass
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            name, commit = self.path.split("?")[0].rsplit("/")[-1], "0" * 40
+            is_file = "/resolve/" in self.path
+            status, code = translate.refusal if is_file or translate.refusal[1] != "GatedRepo" else (200, "")
+            files = [{"rfilename": path.name} for path in repo.iterdir()]
+            about = json.dumps({"id": "some/model", "sha": commit, "siblings": files}).encode()
+            body = (repo / name).read_bytes() if is_file else about
+            translate.asked.add(name)
+            self.send_response(status)
+            headers = {
+                "X-Error-Code": code,
+                "X-Repo-Commit": commit,
+                "ETag": hashlib.sha256(body).hexdigest(),
+                "Content-Length": len(body),
+            }
+            for header, value in headers.items():
+                self.send_header(header, str(value))
+            self.end_headers()
+            self.wfile.write(body * (self.command == "GET"))
 
+        do_HEAD = do_GET
 
-def test_an_unknown_id_and_no_network_are_told_apart(run, tmp_path):
-    with http.server.HTTPServer(("127.0.0.1", 0), NoSuchModel) as server:
+        def log_message(self, *_):
+            pass
+
+    def translate(**env):
+        local = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "NO_PROXY": "127.0.0.1"}
+        local |= {"HF_HOME": str(tmp_path / "hf"), "HF_HUB_CACHE": str(tmp_path / "hf"), "HF_TOKEN": ""}
+        done = run("translate", "one", "-m", "some/model", "--to", "de", env=local | env)
+        return done.returncode, " ".join(done.stderr.split())
+
+    translate.repo, translate.asked, translate.refusal = repo, set(), (200, "")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        env = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path),
-            "NO_PROXY": "127.0.0.1",
-        }
-        unknown = run("translate", "Hi", "-m", "nobody/nothing", env=env)
+        yield translate
         server.shutdown()
-    offline = run("translate", "Hi", "-m", "nobody/nothing", env=env | {"HF_HUB_OFFLINE": "1"})
-    assert unknown.returncode == 1 and "has no model 'nobody/nothing'" in unknown.stderr
-    assert offline.returncode == 1 and "Check the network" in offline.stderr
+
+
+@pytest.mark.parametrize(
+    ("refusal", "env", "message"),
+    [
+        ((401, "RepoNotFound"), {}, "has no model 'some/model'"),
+        ((403, "GatedRepo"), {}, "is gated.*hf auth login"),
+        ((401, ""), {"HF_TOKEN": "hf_old"}, "may have expired. Log in"),
+        ((200, ""), {"HF_HUB_OFFLINE": "1"}, "Check the network"),
+    ],
+)
+def test_the_reasons_for_a_failed_download_are_told_apart(hub, refusal, env, message):
+    flan(hub.repo)
+    hub.refusal = refusal
+    code, said = hub(**env)
+    assert code == 1 and re.search(message, said)
+
+
+def test_a_t5_with_only_tokenizer_json_downloads_and_then_works_offline(hub):
+    flan_of_transformers_5(hub.repo)
+    assert hub()[0] == 0 and hub(HF_HUB_OFFLINE="1")[0] == 0
+
+
+@pytest.mark.parametrize("sign", ["config", "vocabulary"])
+def test_madlad_is_refused_before_its_weights_download(hub, sign):
+    flan(hub.repo)
+    if sign == "config":
+        edit_json(hub.repo / "config.json", vocab_size=256_000, pad_token_id=1, eos_token_id=2)
+    else:
+        spm(hub.repo / "spiece.model", SOURCES, user_defined_symbols=["<2de>"])
+    code, said = hub()
+    assert code == 1 and "MADLAD" in said
+    assert "config.json" in hub.asked and "model.safetensors" not in hub.asked
 
 
 def test_once_fetched_it_works_offline(run, t5):

@@ -8,11 +8,16 @@ from translator.corpus import Corpus, read_corpus
 from translator.decoding.engine import Engine
 from translator.documents.translation import translate_lines
 from translator.errors import UsageError
-from translator.languages import language_code, language_name
+from translator.languages import has_variety, is_group, is_tag, language_code, language_name, language_script
 from translator.model.probe import Probe
 from translator.store.metadata import Metadata
 
 CHUNK = 512  # lines between two reports of progress
+# These scripts put no spaces between words, so BLEU has to count their characters.
+_TOKENIZERS = dict.fromkeys(["Hans", "Hant"], "zh")
+_TOKENIZERS |= dict.fromkeys(
+    ["Jpan", "Hani", "Hira", "Kana", "Thai", "Khmr", "Laoo", "Mymr", "Tibt", "Yiii"], "char"
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,7 @@ class Scores:
 def bleu_metric(language: str) -> Any:
     from sacrebleu import BLEU
 
-    # Without spaces there are no words to match, so these count characters.
-    tokenize = {"zh": "zh", "ja": "char", "th": "char"}.get(language_code(language), "13a")
-    return BLEU(tokenize=tokenize, force=True)
+    return BLEU(tokenize=_TOKENIZERS.get(language_script(language) or "", "13a"), force=True)
 
 
 def score(translations: Sequence[str], references: Sequence[str], language: str) -> Scores:
@@ -57,14 +60,17 @@ def read_test_set(
         raise UsageError(
             "Only a starter model has a test set of its own. Add --corpus with pairs that it did not train on."
         )
-    if source and metadata.source_language not in ("und", language_code(source)):
+    reads = metadata.source_language
+    # Marian names a group of sources by a code, as in "mul" and "roa", or in its own way: "ROMANCE", "de+nl".
+    reads_many = is_group(reads) or (metadata.pretrained == "marian" and not is_tag(reads))
+    if source and not reads_many and language_code(reads) not in ("und", language_code(source)):
         raise UsageError(
-            f"This model translates from {language_name(metadata.source_language)}, not '{source}'. "
+            f"This model translates from {language_name(reads)}, not '{source}'. "
             "Leave --from out, or choose another --model."
         )
-    unnamed = list(metadata.targets) == ["und"]
-    target = to if unnamed else metadata.target(to).split("_")[0]
-    source = source or metadata.source_language
+    source = source or (None if reads_many else reads)
+    target = to if list(metadata.targets) == ["und"] else metadata.target(to)
+    target = to if to and has_variety(to) else target  # a model of "pt" may be scored on either variety
     return read_corpus(spec or "starter", source, target, split="test", encoding=encoding, columns=columns)
 
 

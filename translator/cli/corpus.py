@@ -39,7 +39,7 @@ def corpus(
     if not dump:
         show_corpus(read, catalog().get(spec))
         return
-    for line in drop_lines(read.drops):
+    for line in read.notes + drop_lines(read.drops):
         note(line)
     # Bytes, so that the dump is a UTF-8 corpus whatever the locale.
     sys.stdout.buffer.writelines(f"{left}\t{right}\n".encode() for left, right in read.pairs)

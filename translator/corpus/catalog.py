@@ -14,6 +14,7 @@ from translator.corpus.pairs import CORPORA, Corpus
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split, split_of
 from translator.errors import TranslatorError
+from translator.languages import closest_language, language_code, same_language
 
 CATALOG = CORPORA / "catalog.toml"
 
@@ -36,9 +37,11 @@ def catalog() -> dict[str, Entry]:
 
 def read_entry(entry: Entry, options: ReadOptions, split: Split) -> Corpus:
     default = next(iter(entry.files))
-    source = options.source or (default if options.target == "en" else "en")
-    target = options.target or (default if source == "en" else "en")
-    splits = entry.files.get(target if source == "en" else source) if "en" in (source, target) else None
+    source = options.source or (default if language_code(options.target or "") == "en" else "en")
+    target = options.target or (default if language_code(source) == "en" else "en")
+    english, other = (source, target) if language_code(source) == "en" else (target, source)
+    offered = closest_language(other, entry.files)
+    splits = entry.files[offered] if offered and same_language(english, "en") else None
     if splits is None:
         raise TranslatorError(
             f"{entry.name} has no {source} to {target}. It pairs en with {', '.join(entry.files)}: "

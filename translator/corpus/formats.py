@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from pathlib import Path
 
 from translator.corpus.files import File, check_limits, zip_members
 from translator.corpus.pairs import Corpus, Row, collect
-from translator.corpus.records import json_records, read_records, tmx_records
-from translator.corpus.sides import ReadOptions, choose, label
+from translator.corpus.records import read_json, read_tmx
+from translator.corpus.sides import ReadOptions, choose, suffix_labels
 from translator.corpus.tables import read_table
 from translator.errors import TranslatorError
-from translator.languages import is_language
+from translator.languages import is_language, language_tag
 
 _JSON = (".jsonl", ".json", ".ndjson")
 _WHOLE = (".tsv", ".csv", ".txt", ".tab", ".tmx", *_JSON)  # one such file holds both sides
@@ -41,7 +41,7 @@ def read_path(path: Path, options: ReadOptions) -> Corpus | None:
 
 def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corpus:
     """Two of `files`, chosen by their suffixes, in which line n of one translates line n of the other."""
-    sides = choose([file.name.suffix[1:] for file in files], options, where)
+    sides = choose([file.name.suffix[1:] for file in files], options, where, labels=_labels(files, options))
     source, target = files[sides.source], files[sides.target]
     check_limits(source, target)
 
@@ -68,6 +68,11 @@ def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corp
     return collect(Corpus(source.name.stem, *sides.languages, []), rows())
 
 
+def _labels(files: list[File], options: ReadOptions) -> list[str | None]:
+    stems = ".".join(file.name.stem for file in files)
+    return suffix_labels([file.name.suffix[1:] for file in files], stems, options)
+
+
 def _sides(files: list[File]) -> list[File]:
     """One file for each suffix that could be a language: `gunzip -k` leaves two."""
     by_suffix = {file.name.suffix.lower(): file for file in reversed(files)}
@@ -79,20 +84,21 @@ def _read_file(file: File, options: ReadOptions, names: tuple[str, str] | None =
     start = next(file.chunks(), b"").lstrip(b"\xef\xbb\xbf \r\n")
     is_tmx = suffix in (".tmx", ".xml") or start.startswith((b"<?xml", b"<tmx"))
     check_limits(file, by_line=not is_tmx)
+    notes: list[str] = []
     if is_tmx:
-        languages, rows = read_records(file, tmx_records(file, options.encoding), options)
+        languages, rows = read_tmx(file, options, notes)
     elif suffix in _JSON or re.match(rb'\{\s*"[^"]*"\s*:', start):
-        languages, rows = read_records(file, json_records(file, options.encoding), options)
+        languages, rows = read_json(file, options)
     else:
-        languages, rows = read_table(file, options, names)
-    return collect(Corpus(file.name.stem, *languages, []), rows)
+        languages, rows = read_table(file, options, notes, names)
+    return collect(Corpus(file.name.stem, *languages, [], notes=notes), rows)
 
 
 def _read_zip(path: Path, options: ReadOptions) -> Corpus:
     members = zip_members(path)
     files = [file for file in members if not re.match(r"(?i)readme|licen[cs]e|_about", file.name.name)]
     sides = [file for file in files if file.name.suffix.lower() not in _NOT_A_SIDE]
-    sides = [file for file in sides if label(file.name.suffix[1:], options)] or sides
+    sides = list(compress(sides, _labels(sides, options))) or sides
     whole = [file for file in files if file.name.suffix.lower() in _WHOLE]
     if len(sides) > 1 and len({file.name.stem for file in sides}) == 1:  # OPUS
         corpus = read_aligned(sides, options, path)
@@ -104,7 +110,7 @@ def _read_zip(path: Path, options: ReadOptions) -> Corpus:
         )
         corpus = _read_file(whole[0], options, ("en", other) if is_anki else None)
         if is_anki and corpus.target_language == "und":
-            corpus.target_language = other
+            corpus.target_language = language_tag(other)
     else:
         listing = ", ".join(file.member for file in members[:12]) or "no files"
         raise TranslatorError(

@@ -2,49 +2,96 @@
 
 import html
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from xml.parsers import expat
 
 from translator.corpus.files import File
 from translator.corpus.pairs import Row
-from translator.corpus.sides import ReadOptions, choose, label
+from translator.corpus.sides import ReadOptions, answering, choose, label
 from translator.errors import TranslatorError
-from translator.languages import language_code
+from translator.languages import has_variety, language_code, language_tag
 
 Record = tuple[int, dict[str, str]]  # its line, and its texts by name
 
 _SAMPLE = 2000  # records
 _FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # TMX elements that hold the original document's markup
+# Markup that parts two words: a line, paragraph or cell in HTML or RTF, and TMX's own names for a break.
+_BREAK = re.compile(r"(?i)</?(br|p|div|li|td|tr)\b|\\(line|par|tab|[nrt])\b|^(x-)?(lb|br|pb|cb)$")
 
 
-def read_records(
-    file: File, records: Iterator[Record], options: ReadOptions
-) -> tuple[tuple[str, str], Iterator[Row]]:
+def read_json(file: File, options: ReadOptions) -> tuple[tuple[str, str], Iterator[Row]]:
     """The two languages and the rows."""
+    names, records = _look_ahead(file, _json_records(file, options.encoding), options)
+    among = [i for i, name in enumerate(names) if name != "id" or label(name, options)]
+    sides = choose(names, options, file, among)
+    source, target = names[sides.source], names[sides.target]
+    return sides.languages, ((line, texts.get(source, ""), texts.get(target, "")) for line, texts in records)
+
+
+def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> tuple[tuple[str, str], Iterator[Row]]:
+    """The two languages and the rows. A language's varieties count as one, unless the user tells them apart."""
+    header: dict[str, str] = {}
+    tags, records = _look_ahead(file, _tmx_records(file, options.encoding, header), options)
+    varieties: dict[str, list[str]] = {}
+    for tag in tags:
+        varieties.setdefault(language_code(tag), []).append(tag)
+    apart = {language_code(tag) for tag in (options.source, options.target) if tag and has_variety(tag)}
+    apart = apart if len(varieties) > 1 else set(varieties)
+    names = [
+        name
+        for code, found in varieties.items()
+        for name in (found if code in apart or len(found) < 2 else [code])
+    ]
+    stated = answering(language_tag(header.get("srclang", "und")), names)
+    if not options.source and len(stated) == 1 and stated != answering(options.target or "und", names):
+        options = replace(
+            options, source=stated[0] if language_code(stated[0]) in apart else language_code(stated[0])
+        )
+    sides = choose(names, options, file, labels=names)
+
+    def reader(name: str, language: str, flag: str) -> Callable[[dict[str, str]], str]:
+        code = language_code(name)
+        if code in apart or (has_variety(language) and has_variety(name)):
+            return lambda texts: texts.get(name, "")
+        if len(found := varieties[code]) > 1:
+            notes.append(
+                f"{file} has {' and '.join(found)}, and the first in each unit was read. "
+                f"To read one alone, name it, as in {flag} {found[-1]}."
+            )
+        return lambda texts: next((text for tag, text in texts.items() if language_code(tag) == code), "")
+
+    source = reader(names[sides.source], sides.languages[0], "--from")
+    target = reader(names[sides.target], sides.languages[1], "--to")
+    return sides.languages, ((line, source(texts), target(texts)) for line, texts in records)
+
+
+def _look_ahead(
+    file: File, records: Iterator[Record], options: ReadOptions
+) -> tuple[list[str], Iterator[Record]]:
+    """The names in the first records, and all the records."""
     head: list[Record] = []
-    keys: dict[str, str | None] = {}
-    asked = {options.source, options.target} - {None}
+    names: dict[str, None] = {}
+    missing = {tag for tag in (options.source, options.target) if tag}
     for record in records:
         head.append(record)
-        keys |= {key: label(key, options) for key in record[1] if key not in keys}
+        for name in [name for name in record[1] if name not in names]:
+            names[name] = None
+            missing = {tag for tag in missing if not answering(tag, [label(name, options) or name])}
         # A multilingual memory may bring in a language late.
-        if len(head) >= _SAMPLE and (asked <= set(keys.values()) or len(head) >= 100 * _SAMPLE):
+        if len(head) >= (100 * _SAMPLE if missing else _SAMPLE):
             break
-    names = list(keys)
     if len(names) < 2:
         raise TranslatorError(
             f"{file} has no pairs: each record needs text in two languages, and it has "
-            f"{f'only {names[0]!r}' if names else 'none'}."
+            f"{f'only {next(iter(names))!r}' if names else 'none'}."
         )
-    among = [i for i, name in enumerate(names) if name != "id" or keys[name]]
-    sides = choose(names, options, file, among)
-    source, target = names[sides.source], names[sides.target]
-    rows = ((line, texts.get(source, ""), texts.get(target, "")) for line, texts in chain(head, records))
-    return sides.languages, rows
+    return list(names), chain(head, records)
 
 
-def json_records(file: File, encoding: str | None) -> Iterator[Record]:
+def _json_records(file: File, encoding: str | None) -> Iterator[Record]:
     for number, line in file.lines(encoding):
         try:
             value = json.loads(line.lstrip("\ufeff")) if line.strip() else {}
@@ -60,7 +107,8 @@ def json_records(file: File, encoding: str | None) -> Iterator[Record]:
         yield number, {key.strip().lower(): text for key, text in value.items() if isinstance(text, str)}
 
 
-def tmx_records(file: File, encoding: str | None) -> Iterator[Record]:
+def _tmx_records(file: File, encoding: str | None, header: dict[str, str]) -> Iterator[Record]:
+    """The units. `header` is given the header's attributes on the way."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     done: list[Record] = []
@@ -71,10 +119,14 @@ def tmx_records(file: File, encoding: str | None) -> Iterator[Record]:
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal unit, language
-        if tag == "tu":
+        if tag == "header":
+            header.update(attributes)
+        elif tag == "tu":
             unit = (parser.CurrentLineNumber, {})
         elif tag == "tuv":
-            language = language_code(attributes.get("xml:lang") or attributes.get("lang", ""))
+            language = language_tag(attributes.get("xml:lang") or attributes.get("lang", ""))
+        elif tag in _FORMATTING and is_text[-1] and _BREAK.search(attributes.get("type", "")):
+            segment.append(" ")
         is_text.append(tag == "seg" or (is_text[-1] and tag not in _FORMATTING))
 
     def end(tag: str) -> None:
@@ -88,6 +140,8 @@ def tmx_records(file: File, encoding: str | None) -> Iterator[Record]:
     def text(data: str) -> None:
         if is_text[-1]:
             segment.append(data)
+        elif any(is_text[-2:]) and _BREAK.search(data):
+            segment.append(" ")
 
     def refuse_entity(name: str, *_: object) -> None:
         raise TranslatorError(

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from translator.errors import TranslatorError
-from translator.languages import is_language, language_code
+from translator.languages import (
+    has_variety,
+    is_language,
+    is_tag,
+    language_code,
+    language_tag,
+    same_language,
+    short_tag,
+)
 
 SOURCE, TARGET = "<source>", "<target>"
 _ROLES = dict.fromkeys(["source", "src", "input", "original", "sentence1", "lang1"], SOURCE)
@@ -18,17 +26,29 @@ _COUNTERS = {"id", "no"}  # far more often a row's number than Indonesian or Nor
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about a corpus. Languages are codes."""
+    """What the user said about a corpus. Languages are tags."""
 
     source: str | None = None
     target: str | None = None
     encoding: str | None = None
     columns: tuple[str, str] | None = None
 
+    @property
+    def codes(self) -> set[str]:
+        """The languages that were asked for, without their varieties."""
+        return {language_code(tag) for tag in (self.source, self.target) if tag}
+
     def languages(self, source: str | None = None, target: str | None = None) -> tuple[str, str]:
         """The user's languages, then the file's, then the defaults."""
-        target = self.target or target or "und"
-        return self.source or source or ("und" if target == "en" else "en"), target
+        if not (source and target and language_code(source) == language_code(target)):
+            source, target = source and short_tag(source), target and short_tag(target)
+        target = _more_exact(self.target, target) or "und"
+        return _more_exact(self.source, source) or ("und" if language_code(target) == "en" else "en"), target
+
+
+def _more_exact(asked: str | None, found: str | None) -> str | None:
+    """A file that has only zh-TW answers --to zh, and its pairs are then known to be zh-TW."""
+    return found if not asked or (found and language_code(found) == asked) else asked
 
 
 @dataclass(frozen=True)
@@ -40,10 +60,9 @@ class Sides:
 
 def label(name: str, options: ReadOptions) -> str | None:
     """The language or the role that a name like "FR", "English source" or "tgt_text" gives, if any."""
-    asked = (options.source, options.target)
-    whole = language_code(name)
-    if whole in asked:
-        return whole
+    asked = options.codes
+    if language_code(name) in asked:
+        return language_tag(name)
     words = [word for word in re.split(r"[\s_:.#-]+", name.lower()) if word and word not in _FILLER]
     rest = "_".join(word for word in words if word not in _ROLES)
     if not rest:
@@ -52,15 +71,39 @@ def label(name: str, options: ReadOptions) -> str | None:
         return None
     for text in name, rest:
         if language_code(text) in asked or (is_language(text) and text.strip().lower() not in _COUNTERS):
-            return language_code(text)
+            return language_tag(text)
     return None
 
 
+def suffix_labels(suffixes: Sequence[str], stem: str, options: ReadOptions) -> list[str | None]:
+    """Any ISO 639 code can be a suffix. So can "raw" and "old", so a rare one needs some support."""
+    labels = [label(suffix, options) for suffix in suffixes]
+    known = sum(map(bool, labels))
+    in_stem = re.split(r"[._-]", stem)  # as in OPUS's Tatoeba.ace-ban.ace
+    return [
+        found or (language_tag(suffix) if is_tag(suffix) and (known == 1 or suffix in in_stem) else None)
+        for suffix, found in zip(suffixes, labels, strict=True)
+    ]
+
+
+def answering(wanted: str, offered: Sequence[str]) -> list[str]:
+    """The tags that `wanted` means: itself, or else the varieties that fit, or else its bare language."""
+    return (
+        [tag for tag in offered if tag == wanted]
+        or [tag for tag in offered if has_variety(tag) and same_language(wanted, tag)]
+        or [tag for tag in offered if tag == language_code(wanted)]  # the user says what the file does not
+    )
+
+
 def choose(
-    names: Sequence[str], options: ReadOptions, where: object, among: Sequence[int] | None = None
+    names: Sequence[str],
+    options: ReadOptions,
+    where: object,
+    among: Sequence[int] | None = None,
+    labels: Sequence[str | None] | None = None,
 ) -> Sides:
     """Pick two of `names`, or say which flag would. `among` leaves out those that hold no sentences."""
-    labels = [label(name, options) for name in names]
+    labels = labels or [label(name, options) for name in names]
     spoken = [None if found in (SOURCE, TARGET) else found for found in labels]
     listing = ", ".join(f"{i + 1} {name.strip()[:40]!r}" for i, name in enumerate(names[:30]))
     if options.columns:
@@ -71,16 +114,15 @@ def choose(
 
     free = list(range(len(names)) if among is None else among)
     languages = list(dict.fromkeys(found for i in free if (found := spoken[i])))
-    default = "en" if options.target != "en" and "en" in languages else None
+    default = "en" if language_code(options.target or "") != "en" and answering("en", languages) else None
     picked: dict[str, int] = {}
     for role, flag, wanted in (SOURCE, "--from", options.source or default), (TARGET, "--to", options.target):
-        if wanted and wanted not in languages and len(languages) >= 2:
+        fitting = answering(wanted, languages) if wanted else []
+        if wanted and not fitting and len(languages) >= 2:
             raise TranslatorError(
                 f"{where} has no {wanted!r}: its languages are {', '.join(languages)}. Choose with {flag}."
             )
-        matches = [i for i in free if wanted and spoken[i] == wanted] or [
-            i for i in free if labels[i] == role
-        ]
+        matches = [i for i in free if spoken[i] in fitting] or [i for i in free if labels[i] == role]
         if len(matches) == 1:
             picked[role] = matches[0]
             free.remove(matches[0])
@@ -100,7 +142,7 @@ def choose(
     first, second = picked[SOURCE], picked[TARGET]
     result = options.languages(spoken[first], spoken[second])
     for i, language in zip((first, second), result, strict=True):
-        if spoken[i] not in (None, language):
+        if (found := spoken[i]) and not answering(language, [found]):
             raise TranslatorError(
                 f"{where} has no {language!r} among {listing}. Choose with --from and --to, or --columns A,B."
             )

@@ -9,7 +9,7 @@ from translator.corpus.pairs import Corpus
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
-from translator.languages import language_code
+from translator.languages import closest_language, language_tag
 
 
 def has_split(spec: str, split: Split) -> bool:
@@ -31,9 +31,13 @@ def read_corpus(
     if spec == "starter":
         from translator.corpus.starter import starter
 
-        if options.source not in (None, "en"):
+        source, target = (
+            tag and (closest_language(tag, ("en", "fr", "zh")) or tag)
+            for tag in (options.source, options.target)
+        )
+        if source not in (None, "en"):
             raise TranslatorError("The starter corpus is from English. Leave out --from, or give a corpus.")
-        return starter(options.target or "fr", split)
+        return starter(target or "fr", split)
     entry = catalog().get(spec)
     corpus = read_entry(entry, options, split) if entry else _read_local(spec, options)
     if not corpus.pairs:
@@ -70,7 +74,7 @@ def _read_local(spec: str, options: ReadOptions) -> Corpus:
 def _options(
     source: str | None, target: str | None, encoding: str | None, columns: str | None
 ) -> ReadOptions:
-    source, target = (language_code(text) if text else None for text in (source, target))
+    source, target = (language_tag(text) if text else None for text in (source, target))
     source, target = (None if code == "und" else code for code in (source, target))
     check_encoding(encoding)
     if columns is None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from os.path import commonprefix
 
@@ -11,13 +12,21 @@ from translator.corpus.files import File
 from translator.corpus.pairs import Row, clean
 from translator.corpus.sides import SOURCE, TARGET, ReadOptions, choose, label
 from translator.errors import TranslatorError
+from translator.languages import language_code, language_script
 
 _SAMPLE = 2000  # lines
 _TITLE = 20  # rows that may stand above a header
+# Unicode files the letters of these writing systems under other names.
+_UNICODE_SCRIPTS = {
+    "Hans": ["Hani"],
+    "Hant": ["Hani"],
+    "Jpan": ["Hani", "Hira", "Kana"],
+    "Kore": ["Hang", "Hani"],
+}
 
 
 def read_table(
-    file: File, options: ReadOptions, names: tuple[str, str] | None = None
+    file: File, options: ReadOptions, notes: list[str], names: tuple[str, str] | None = None
 ) -> tuple[tuple[str, str], Iterator[Row]]:
     """The two languages and the rows. `names` stands in for a header where the format implies one."""
     lines = file.lines(options.encoding)
@@ -50,6 +59,12 @@ def read_table(
         # With nothing to name them, a message shows each column by its first cell.
         titles = [f"{column[0][:30]}…" if column else "" for column in columns]
         sides = choose(titles, options, file, _text(columns))
+        if not options.columns and _is_turned(columns[sides.source], columns[sides.target], sides.languages):
+            sides = replace(sides, source=sides.target, target=sides.source)
+            notes.append(
+                f"The columns of {file} were turned round: by their scripts, column {sides.source + 1} is the "
+                f"source. To keep their order, add --columns {sides.target + 1},{sides.source + 1}."
+            )
     used = max((i + 1 for i in range(width) if any(columns[i]) or any(header[i : i + 1])), default=width)
     # A row with a cell too many may hold a stray separator, which would put half a sentence on each side.
     ragged = options.columns is not None and dialect.separator not in ",;"
@@ -79,10 +94,12 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
     """The first full row may be a header on slight evidence; a later one has to name both sides."""
     full = [(i, cells) for i, cells in enumerate(sample) if sum(map(bool, cells)) > 1][:_TITLE]
     named = {column.casefold() for column in options.columns or () if not column.isdecimal()}
-    ours = {SOURCE, TARGET, options.source or "en", options.target}
+    ours = {SOURCE, TARGET, *options.codes, language_code(options.source or "en")}
     for i, cells in full:
-        labels = {label(cell, options) for cell in cells} - {None}
-        if (len(labels) > 1 and labels & ours) or (named and named <= {cell.casefold() for cell in cells}):
+        labels = {name for cell in cells if (name := label(cell, options))}
+        if (len(labels) > 1 and ours & set(map(language_code, labels))) or (
+            named and named <= {cell.casefold() for cell in cells}
+        ):
             return i
     if not full:
         return None
@@ -93,7 +110,7 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
     if len(found) == 1:
         # "English, Wolof" is a header. "English, anglais" is a pair, and so is "Hi, नमस्ते" with --to hi.
         name, cell = found[0]
-        if name in ours - {SOURCE, TARGET} and (name == "en" or len(cell) > 3):
+        if (code := language_code(name)) in ours - {SOURCE, TARGET} and (code == "en" or len(cell) > 3):
             return first
         if name == TARGET and any(cell.lower() in ("text", "sentence", "phrase") for cell in cells):
             return first
@@ -102,6 +119,33 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
         if not any(map(str.isdecimal, cell)) and all("".join(row[i : i + 1]).isdecimal() for row in rest):
             return first
     return None
+
+
+def _is_turned(first: list[str], second: list[str], languages: tuple[str, str]) -> bool:
+    """Whether each known language's script is plainly in the other's column."""
+    if languages == ("en", "und"):  # the defaults, which the user may never have meant
+        return False
+    scripts = [(language_script(languages[0]), first, second), (language_script(languages[1]), second, first)]
+    known = [(script, own, other) for script, own, other in scripts if script]
+    return bool(known) and all(
+        _share(own, script) < 0.3 < 0.6 < _share(other, script) for script, own, other in known
+    )
+
+
+def _share(column: list[str], script: str) -> float:
+    """The share of cells that are mostly in this script."""
+    import regex
+
+    try:
+        letter = regex.compile(
+            "|".join(rf"\p{{Script={name}}}" for name in _UNICODE_SCRIPTS.get(script, [script]))
+        )
+    except regex.error:  # ISO 15924 has scripts that Unicode lacks, such as Fraktur
+        return 0
+    cells = [cell[:200] for cell in column[:200]]
+    return sum(2 * len(letter.findall(cell)) > sum(map(str.isalpha, cell)) for cell in cells) / max(
+        1, len(cells)
+    )
 
 
 def _numbers(column: list[str]) -> bool:
@@ -119,7 +163,7 @@ def _text(columns: list[list[str]]) -> list[int]:
 
 def _metadata(column: list[str]) -> bool:
     return (
-        all(re.match(r"CC[- ]BY|https?://|\S*\d\S*$|$", cell) for cell in column)
+        all(re.match(r"CC[- ]BY|https?://|(?=\S*$)\D*\d|$", cell) for cell in column)
         or (len(column) > 1 and len(commonprefix(column)) >= min(8, max(map(len, column)) - 2))
         or column.count("") > len(column) / 2
     )

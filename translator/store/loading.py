@@ -33,14 +33,14 @@ def fetch(model: str) -> Path:
         if isinstance(cached := try_to_load_from_cache(repo, name), str):
             folder = Path(cached).parent
             if (folder / "config.json").exists() and any(
-                (folder / f).exists() for f in pretrained.TOKENIZER_FILES[:2]
+                (folder / f).exists() for f in pretrained.VOCABULARY_FILES
             ):
                 return folder
     return _download(repo)
 
 
 def _download(repo: str) -> Path:
-    from huggingface_hub import HfApi, errors, hf_hub_download
+    from huggingface_hub import HfApi, hf_hub_download
 
     try:
         info = HfApi().model_info(repo, timeout=20)
@@ -49,25 +49,43 @@ def _download(repo: str) -> Path:
         if "config.json" not in offered or not weights:
             raise TranslatorError(
                 f"{repo} has no config.json with weights in one file ({' or '.join(pretrained.WEIGHT_FILES)}). "
-                "Choose a smaller T5, Flan-T5 or Marian model, such as t5-small."
+                "Choose a smaller T5, Flan-T5 or Marian model, such as --model t5-small --to de."
             )
         folder = Path(hf_hub_download(repo, "config.json")).parent
         pretrained.read_config(folder, repo)  # refuse another architecture before its weights are fetched
-        for name in [name for name in pretrained.TOKENIZER_FILES if name in offered] + weights:
+        vocabulary = [name for name in pretrained.VOCABULARY_FILES if name in offered][:1]
+        for name in vocabulary + [name for name in pretrained.MARIAN_FILES if name in offered]:
             hf_hub_download(repo, name)
+        pretrained.read_parts(folder, repo)
+        hf_hub_download(repo, weights[0])
     except TranslatorError:
         raise
-    except (
-        Exception
-    ) as error:  # huggingface_hub lets its HTTP library's errors through, and has changed library
-        status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
-        if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
-            raise TranslatorError(
-                f"Hugging Face has no model '{repo}' that you may read. Check the id's spelling, "
-                "or see your own models with 'translator models'."
-            ) from error
-        raise TranslatorError(
-            f"Can't download {repo} ({str(error).partition(chr(10))[0] or type(error).__name__}). Check the "
-            "network and try again, or give --model a folder with the model's files. Once fetched, it works offline."
-        ) from error
+    # huggingface_hub lets its HTTP library's errors through, and has changed library.
+    except Exception as error:
+        raise TranslatorError(_why_not(repo, error)) from error
     return folder
+
+
+def _why_not(repo: str, error: Exception) -> str:
+    from huggingface_hub import errors, get_token
+
+    log_in = "log in with 'hf auth login' or set HF_TOKEN"
+    # The library reports a refused download as a file that is missing from the cache.
+    cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
+    status = cause.response.status_code if isinstance(cause, errors.HfHubHTTPError) else None
+    if isinstance(cause, errors.GatedRepoError):
+        return f"{repo} is gated. Ask for access at https://huggingface.co/{repo}, then {log_in}."
+    if status == 401 and get_token():
+        return (
+            "Hugging Face refused your token, which may have expired. Log in again with "
+            "'hf auth login', or, if you set HF_TOKEN, renew or unset it."
+        )
+    if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+        return (
+            f"Hugging Face has no model '{repo}' that you may read. Check the id's spelling, or see your "
+            f"own models with 'translator models'. If it is private, {log_in}."
+        )
+    return (
+        f"Can't download {repo} ({str(error).partition(chr(10))[0] or type(error).__name__}). Check the "
+        "network and try again, or give --model a folder with the model's files. Once fetched, it works offline."
+    )

@@ -3,6 +3,8 @@
 import json
 import pickle
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,10 +20,8 @@ from translator.store.metadata import Metadata
 from translator.tokenizer import Tokenizer, Vocabulary
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-TOKENIZER_FILES = (
-    *("spiece.model", "source.spm", "target.spm"),
-    *("vocab.json", "target_vocab.json", "tokenizer_config.json"),
-)
+VOCABULARY_FILES = ("spiece.model", "source.spm", "tokenizer.json")  # the first that a model has is read
+MARIAN_FILES = ("target.spm", "vocab.json", "target_vocab.json", "tokenizer_config.json")
 ACTIVATIONS: dict[str, Any] = {
     "relu": "relu",
     "gelu": "gelu",
@@ -29,11 +29,14 @@ ACTIVATIONS: dict[str, Any] = {
     "swish": "silu",
     "silu": "silu",
 }
+_POINTER = b"version https://git-lfs"
+
+Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Metadata.targets
 
 # Applied in order to each of a checkpoint's names. A name that becomes "" is of no use to us.
 RENAMES = {
     "t5": [
-        (r".*EncDecAttention\.relative_attention_bias.*", ""),
+        (r"^.*EncDecAttention\.relative_attention_bias.*", ""),
         (r"block\.0\.layer\.0\.SelfAttention\.relative_attention_bias", "relative.table"),
         *((rf"layer\.{n}\.layer_norm", f"add_norm_{n + 1}.norm") for n in range(3)),
         (r"layer\.0\.SelfAttention\.", "self_attention.w_"),
@@ -45,7 +48,7 @@ RENAMES = {
         (r"final_layer_norm", "norm"),
     ],
     "marian": [
-        (r".*embed_positions.*", ""),  # sinusoids, which we compute
+        (r"^.*embed_positions.*", ""),  # sinusoids, which we compute
         (r"^model\.", ""),
         (r"self_attn_layer_norm", "add_norm_1.norm"),
         (r"encoder_attn_layer_norm", "add_norm_2.norm"),
@@ -61,12 +64,35 @@ RENAMES = {
 
 
 def read(folder: Path, name: str) -> Checkpoint:
-    try:
+    config, tokenizer, source, targets = read_parts(folder, name)
+    with _explained(folder):
         raw = read_config(folder, name)
         family = raw["model_type"]
-        config, tokenizer, source, targets = (_t5 if family == "t5" else _marian)(folder, raw, name)
         weights = _rename(_read_weights(folder), family, config)
+        if family == "marian" and raw.get("tie_word_embeddings", True):
+            weights.pop("output", None)  # some opus-mt files hold an lm_head that was never trained
         transformer = assemble(replace(config, tied_output="output" not in weights), weights)
+    parameters = sum(weight.numel() for weight in transformer.parameters())
+    return Checkpoint(
+        name, transformer, tokenizer, Metadata(source, targets, None, family, family, parameters)
+    )
+
+
+def read_parts(folder: Path, name: str) -> Parts:
+    """All but the weights, so that a model can be refused before they are downloaded."""
+    with _explained(folder):
+        raw = read_config(folder, name)
+        return (_t5 if raw["model_type"] == "t5" else _marian)(folder, raw, name)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        try:
+            yield
+        except Exception:
+            _refuse_pointers(folder)
+            raise
     except FileNotFoundError as error:
         missing = Path(error.filename or WEIGHT_FILES[0]).name
         raise TranslatorError(f"{folder} lacks {missing}. Copy or download the whole model again.") from error
@@ -75,15 +101,22 @@ def read(folder: Path, name: str) -> Checkpoint:
             f"The weights in {folder} hold more than tensors, and opening them could run code. "
             "Use a copy of the model that has model.safetensors."
         ) from error
-    except (OSError, EOFError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
+    except (OSError, EOFError, LookupError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
         raise TranslatorError(
             f"The checkpoint in {folder} is damaged, or a variant that translator does not know "
             f"({str(error).partition(chr(10))[0]}). Copy or download the model again."
         ) from error
-    parameters = sum(weight.numel() for weight in transformer.parameters())
-    return Checkpoint(
-        name, transformer, tokenizer, Metadata(source, targets, None, family, family, parameters)
-    )
+
+
+def _refuse_pointers(folder: Path) -> None:
+    """A clone made without Git LFS has a few lines of text in place of each large file."""
+    for name in ("config.json", *VOCABULARY_FILES, *MARIAN_FILES, *WEIGHT_FILES):
+        path = folder / name
+        if path.is_file() and path.stat().st_size < 1024 and path.read_bytes().startswith(_POINTER):
+            raise TranslatorError(
+                f"{path} is a Git LFS pointer, not the file itself. Install Git LFS and run "
+                "'git lfs pull' in that folder, or give --model the model's Hugging Face id."
+            )
 
 
 def read_config(folder: Path, name: str) -> dict[str, Any]:
@@ -91,9 +124,18 @@ def read_config(folder: Path, name: str) -> dict[str, Any]:
     if raw.get("model_type") not in RENAMES:
         raise TranslatorError(
             f"{name} has the architecture '{raw.get('model_type', 'unknown')}', and translator reads only T5, "
-            "Flan-T5 and Marian. Try t5-small, or a Helsinki-NLP/opus-mt model."
+            "Flan-T5 and Marian. Try --model t5-small --to de, or a Helsinki-NLP/opus-mt model."
         )
+    if (raw["model_type"], raw.get("vocab_size"), raw.get("pad_token_id")) == ("t5", 256_000, 1):
+        raise _madlad(name)
     return raw
+
+
+def _madlad(name: str) -> TranslatorError:
+    return TranslatorError(
+        f"{name} is a MADLAD model. It expects prompts like <2de>, which translator does not write. "
+        "Try --model t5-small --to de, or a Helsinki-NLP/opus-mt model."
+    )
 
 
 def t5_prefix(tokenizer: Tokenizer, source: str, target: str) -> list[int]:
@@ -101,12 +143,14 @@ def t5_prefix(tokenizer: Tokenizer, source: str, target: str) -> list[int]:
     return tokenizer.source.encode([f"translate {source} to {target}:"])[0]
 
 
-Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Metadata.targets
-
-
 def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
     kind = raw.get("feed_forward_proj", "relu")
     tied = raw.get("tie_word_embeddings", True)
+    pad, start, end = (
+        raw.get("pad_token_id", 0),
+        raw.get("decoder_start_token_id"),
+        raw.get("eos_token_id", 1),
+    )
     config = Config(
         vocab_size=raw["vocab_size"],
         encoder_layers=raw["num_layers"],
@@ -127,11 +171,13 @@ def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
         scale_output=raw.get("scale_decoder_outputs", tied),  # transformers 5 saves it under this name
         relative_buckets=raw.get("relative_attention_num_buckets", 32),
         relative_distance=raw.get("relative_attention_max_distance", 128),
-        pad_id=0,
-        start_id=0,
-        end_id=1,
+        pad_id=pad,
+        start_id=pad if start is None else start,
+        end_id=end[0] if isinstance(end, list) else end,
     )
-    vocabulary = Vocabulary((folder / "spiece.model").read_bytes())
+    vocabulary = _t5_vocabulary(folder)
+    if "<2de>" in map(vocabulary.name, range(len(vocabulary))):
+        raise _madlad(name)
     tokenizer = Tokenizer(vocabulary, vocabulary)
     targets = {
         match[1]: vocabulary.encode([task["prefix"]])[0]
@@ -145,6 +191,14 @@ def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
         "en",
         targets or {c: t5_prefix(tokenizer, "English", n) for c, n in taught.items()},
     )
+
+
+def _t5_vocabulary(folder: Path) -> Vocabulary:
+    if (folder / "spiece.model").exists():
+        return Vocabulary((folder / "spiece.model").read_bytes())
+    from translator.store.tokenizer_json import to_sentencepiece
+
+    return Vocabulary(to_sentencepiece(_json(folder / "tokenizer.json")))
 
 
 def _marian(folder: Path, raw: dict[str, Any], name: str) -> Parts:
@@ -175,16 +229,17 @@ def _marian(folder: Path, raw: dict[str, Any], name: str) -> Parts:
         Vocabulary((folder / "source.spm").read_bytes(), numbering),
         Vocabulary((folder / "target.spm").read_bytes(), target_numbering),
     )
-    named = (
-        match.groups() if (match := re.search(r"opus-mt-.*?([^-]+)-([^-/]+)/?$", name)) else ("und", "und")
-    )
+    words = Path(name).name.partition("opus-mt-")[2].split("-")
+    named = words[-2:] if len(words) > 1 else ["und", "und"]
     tags = {key[2:-2]: [number] for key, number in numbering.items() if re.fullmatch(r">>\w+<<", key)}
     source = about.get("source_lang") or named[0]
     return config, tokenizer, source, tags or {about.get("target_lang") or named[1]: []}
 
 
 def _json(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes())
+    if not isinstance(value := json.loads(path.read_bytes()), dict):
+        raise ValueError(f"{path.name} holds no JSON object")
+    return value
 
 
 def _read_weights(folder: Path) -> Weights:

@@ -23,7 +23,7 @@ def show_corpus(corpus: Corpus, entry: Entry | None = None) -> None:
     _say(f"{corpus.name}: {count:,} pair{'s' if count > 1 else ''}, {source} to {target}", "bold")
     if entry:
         _say(f"{entry.credit}. {entry.licence}.")
-    for line in drop_lines(corpus.drops) or ["Nothing dropped"]:
+    for line in corpus.notes + (drop_lines(corpus.drops) or ["Nothing dropped"]):
         _say(line)
 
     _say(f"\n{'Characters':<10}{'shortest':>10}{'median':>10}{'95%':>10}{'longest':>10}", "bold")
