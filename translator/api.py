@@ -227,7 +227,7 @@ class Translator:
 
         probe = self._probe(ablate, window)
         pairs = read_test_set(self._engine.checkpoint.metadata, _text(corpus), source, to, encoding, columns)
-        warn(drop.describe(reason) for reason, drop in pairs.drops.items())
+        warn([*pairs.notes, *(drop.describe(reason) for reason, drop in pairs.drops.items())])
         scores = evaluate(self._engine, pairs, to, beam, probe, progress)
         if scores.trained_on:
             flattered = f"The model trained on {scores.trained_on:,} of these {scores.pairs:,} sentences"

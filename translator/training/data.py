@@ -52,6 +52,8 @@ def read_pairs(options: TrainOptions, report: Report) -> tuple[Corpus, list[Pair
     def read(spec: str, source: str | None, target: str | None, valid: bool) -> Corpus:
         split = "valid" if valid else "train"
         corpus = read_corpus(spec, source, target, split=split, encoding=encoding, columns=columns)  # type: ignore[arg-type]
+        for text in corpus.notes:
+            report(Note(text, warning=True))
         for reason, drop in corpus.drops.items():
             report(Note(drop.describe(f"{spec}: {reason}"), warning=True))
         return corpus

@@ -61,7 +61,7 @@ def model_to_fine_tune(
     metadata, source, target = base.metadata, corpus.source_language, corpus.target_language
     target = metadata.target(None) if target == "und" else target
     if metadata.pretrained == "t5":
-        prefix = t5_prefix(base.tokenizer, language_name(source), language_name(target))
+        prefix = t5_prefix(base.tokenizer, *(language_name(language_code(tag)) for tag in (source, target)))
     elif any(metadata.targets.values()):
         prefix = metadata.targets[metadata.target(target)]
     else:
