@@ -125,6 +125,10 @@ def test_columns_are_turned_round_only_if_their_scripts_say_so(write, language, 
     assert read_corpus(write("b.tsv", "\t".join(pair[::-1])), "en").pairs == [pair[::-1]]
 
 
+def test_one_tab_in_a_short_csv_is_text(write):
+    assert read_corpus(write("a.csv", "en,fr\nA\tcat,Un chat\nYes,Oui")).pairs[0] == ("A cat", "Un chat")
+
+
 def test_the_starter_is_simplified_chinese():
     assert languages(read_corpus("starter", "en-US", "zh-CN", split="test")) == ("en", "zh")
     with pytest.raises(TranslatorError, match="zh-TW"):

@@ -100,7 +100,8 @@ def find_dialect(sample: list[NumberedLine], suffix: str) -> Dialect | None:
             continue
         title = min(rows.index(cut[0]), count, 10)
         share = count / (len(rows) - title)
-        if separator == "\t" and share >= 0.5:  # no accident, however evenly the commas fall
+        # Tabs are no accident, however evenly the commas fall, unless a CSV file has them in just one row.
+        if separator == "\t" and share >= 0.5 and (count > 1 or suffix != ".csv"):
             return _with_quoting(Dialect(separator, width), sample)
         # The wrong separator leaves quotes in the middle of cells.
         score = count - sum(any('"' in bare for _, bare in cells) for cells in cut if len(cells) == width) / 2
