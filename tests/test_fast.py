@@ -16,13 +16,14 @@ from translator.model.layers import FeedForward
 
 @pytest.fixture(autouse=True)
 def forget_verdicts():
-    checks = (fused.agrees, cache_agrees, packing_agrees, matrices._works)
+    checks = (fused.agreement, cache_agrees, packing_agrees, matrices._works)
     [check.cache_clear() for check in checks]
     yield
     [check.cache_clear() for check in checks]
 
 
-@every_layout
+@pytest.mark.parametrize("layout", ["paper", "ours", "t5", "rotary"])
+@torch.no_grad()
 def test_the_fused_kernel_runs_and_gives_the_same_logits(layout, monkeypatch):
     model, source, target = build(layout), ids(3, 6), ids(3, 5)
     source[0, 4:] = 0
@@ -31,21 +32,26 @@ def test_the_fused_kernel_runs_and_gives_the_same_logits(layout, monkeypatch):
     model(source, target)
     monkeypatch.setattr(fused, "attention", None)  # it has been seen to agree, so it is needed no more
     close(model(source, target), plain)
-    assert cache_agrees(model.config)
 
 
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda q, k, v, mask, score: (q @ k.mT / 16 + mask).softmax(dim=-1) @ v,
-        lambda q, k, v, mask, score: (q @ k.mT / 4 + mask).clamp(max=1e4).softmax(dim=-1) @ v,
-        lambda q, k, v, mask, score: (q @ k.detach().mT / 4 + mask).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, *_: (q @ k.mT / 16 + mask).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, *_: (q @ k.mT / 4 + mask).clamp(max=1e4).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, *_: (q @ k.detach().mT / 4 + mask).softmax(dim=-1) @ v,
+        lambda q, k, v, mask, *_: (q @ k.data.mT / 4 + mask).softmax(dim=-1) @ v,
     ],
 )
 def test_an_edit_turns_the_kernel_off_even_if_it_seldom_shows(edit, monkeypatch):
-    assert fused.agrees.__wrapped__(scaled_dot_product, 16, 16, False)
+    assert fused.agreement.__wrapped__(scaled_dot_product, (4, 8, 16, 16), True)
     monkeypatch.setattr(fused, "attention", edit)
-    assert not fused.agrees(scaled_dot_product, 16, 16, False)
+    assert fused.agreement(scaled_dot_product, (4, 8, 16, 16), True) is None
+
+
+@every_layout
+def test_every_layout_can_use_the_cache(layout):
+    assert cache_agrees(build(layout).config)
 
 
 def test_an_edit_that_mixes_positions_turns_packing_and_the_cache_off(monkeypatch):

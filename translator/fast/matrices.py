@@ -17,7 +17,7 @@ NARROWEST = 256  # oneDNN builds a kernel for each new shape, and a narrower mod
 
 
 class ReorderedMatrix(nn.Parameter):
-    """A weight that acts as any other, except that F.linear with it runs in oneDNN. So no edit is bypassed."""
+    """A weight that acts as any other, except that F.linear with it runs in oneDNN."""
 
     @cached_property
     def reordered(self) -> Tensor:

@@ -29,19 +29,24 @@ class Packer:
 
     def __init__(self, lengths: Ints, widths: tuple[int, int], device: torch.device) -> None:
         stretch = math.ceil((lengths / widths).max())  # a very long pair makes this batch's rows wider
-        wide, long = stretch * widths[0], stretch * widths[1]
+        source_width, target_width = stretch * widths[0], stretch * widths[1]
+        # A place is a row, and the first source and target columns in it.
         sizes, places, filled = lengths.tolist(), np.empty((len(lengths), 3), np.int64), [(0, 0)]
         for pair in np.argsort(-lengths.sum(axis=1), kind="stable").tolist():
             source, target = sizes[pair]
-            fits = (row for row, (s, t) in enumerate(filled) if s + source <= wide and t + target <= long)
+            fits = (
+                row
+                for row, (s, t) in enumerate(filled)
+                if s + source <= source_width and t + target <= target_width
+            )
             if (row := next(fits, len(filled))) == len(filled):
                 filled.append((0, 0))
             places[pair] = row, *filled[row]
             filled[row] = filled[row][0] + source, filled[row][1] + target
         # For each side, three (rows, width) grids say which pair a cell holds, at which position, if any.
-        # Padding counts as the first pair of its row, so that it sees a key: a row that sees none can give NaN.
+        # Padding counts as its row's first pair, because on a GPU a query that sees no key can get NaN gradients.
         self.grids = []
-        for side, width in enumerate((wide, long)):
+        for side, width in enumerate((source_width, target_width)):
             grid = np.zeros((3, len(filled), width), np.int64)
             first = np.flatnonzero(places[:, 1] == 0)
             grid[0, places[first, 0]] = first[:, None]
@@ -61,8 +66,8 @@ class Packer:
         def same_pair(queries: Tensor, keys: Tensor) -> Tensor:
             return queries[:, None, :, None] == keys[:, None, None, :]
 
-        target_mask = same_pair(target, target) & used.bool()[:, None, None, :]
-        masks = same_pair(source, source), target_mask, same_pair(target, source)
+        target_visible = same_pair(target, target) & used.bool()[:, None, None, :]
+        masks = same_pair(source, source), target_visible, same_pair(target, source)
         return Packing(source_positions, target_positions, *masks)
 
 

@@ -18,7 +18,7 @@ def cached_next_logits(
 
     All hypotheses of a sentence share one row of the cache. Each step appends one piece for each, and a mask
     lets a piece see only the earlier pieces of its own hypothesis. So when the search picks its survivors,
-    only that mask is reordered, and no keys or values are copied.
+    only that mask is reordered, and no keys or values are copied. The decoder's T axis holds the hypotheses.
     """
     memory, cache, device, active = model.encode(source, probe), GrowingCache(), source.device, list(beams)
     positions = torch.zeros(1, 0, dtype=torch.long, device=device)  # (1, K), of the pieces in the cache
@@ -32,13 +32,14 @@ def cached_next_logits(
         itself = torch.eye(width, dtype=torch.bool, device=device).expand(len(rows), -1, -1)
         ancestors = torch.cat([ancestors.take_along_dim(parents[..., None], dim=1), itself], dim=2)
         positions = torch.cat([positions, positions.new_full((1, width), length)], dim=1)
-        packing = Packing(target_positions=positions, target_mask=ancestors[:, None])
+        packing = Packing(target_positions=positions, target_visible=ancestors[:, None])
         x = model.decode(torch.tensor(newest, device=device), memory, source, probe, packing, cache)
         used = [row * width + slot for row, beam in enumerate(active) for slot in range(len(beam.live))]
         yield active, model.logits(x.flatten(0, 1)[used], probe)
         if not all(beam.live for beam in active):
             kept = cache.drop([not beam.live for beam in active])
-            active, source, ancestors = [active[row] for row in kept], source[kept], ancestors[kept]
+            active, ancestors = [active[row] for row in kept], ancestors[kept]
+            source, memory = source[kept], memory[kept]
 
 
 class GrowingCache(Cache):

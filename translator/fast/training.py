@@ -55,7 +55,7 @@ def pool_dropout(model: nn.Module, p: float, dtype: torch.dtype) -> None:
 
 
 def cross_entropy(logits: Tensor, labels: Tensor, **options: Any) -> Tensor:
-    """F.cross_entropy, which gets every call that has other options than those of training/step.py."""
+    """F.cross_entropy, faster for the options that training/step.py uses. Other options go to torch."""
     if (
         enabled("loss")
         and options.keys() == {"label_smoothing", "reduction"}
@@ -69,23 +69,25 @@ class _CrossEntropy(torch.autograd.Function):
     """The logits (n, vocabulary) are a step's largest tensor, and this makes the fewest passes over them.
 
     Their gradient is simply the probabilities minus the wanted ones, so it is computed along with the loss.
+    The loss is −log p(label) + smoothing × (the label's logit − the mean logit).
     """
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-        real, right = (labels >= 0)[:, None], labels.clamp(min=0)[:, None]
+        real, label = (labels >= 0)[:, None], labels.clamp(min=0)[:, None]
         probabilities = logits.softmax(dim=-1)
-        probability = probabilities.gather(1, right).float()
-        margin = logits.gather(1, right).float() - logits.sum(dim=-1, keepdim=True) / logits.shape[1]
-        ctx.saved = probabilities.scatter_(1, right, (probability - (1 - smoothing)).to(logits.dtype)), real
-        ctx.floor = smoothing / logits.shape[1]
+        probability = probabilities.gather(1, label).float()
+        margin = logits.gather(1, label).float() - logits.sum(dim=-1, keepdim=True) / logits.shape[1]
+        ctx.saved = probabilities.scatter_(1, label, (probability - (1 - smoothing)).to(logits.dtype)), real
+        ctx.uniform = smoothing / logits.shape[1]
         return ((smoothing * margin - probability.clamp(min=1e-30).log()) * real).sum()
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         gradient, real = ctx.saved
+        del ctx.saved  # it is overwritten below, so a second backward pass must fail
         scale = (real * outer[0]).to(gradient.dtype)
-        return torch.addcmul(-ctx.floor * scale, gradient, scale, out=gradient), None, None
+        return torch.addcmul(-ctx.uniform * scale, gradient, scale, out=gradient), None, None
 
 
 def map_stacked(
