@@ -31,4 +31,7 @@ for job in sys.argv[1:] or JOBS:
     command, tricks = JOBS[job]
     rounds = [[seconds(command, off) for off in ("", *tricks)] for _ in range(ROUNDS)]
     fast, *others = map(min, zip(*rounds, strict=True))
-    print(f"{job}: {fast:.1f} s;", ", ".join(f"{t} {s / fast - 1:+.0%}" for t, s in zip(tricks, others, strict=True)))
+    print(
+        f"{job}: {fast:.1f} s;",
+        ", ".join(f"{t} {s / fast - 1:+.0%}" for t, s in zip(tricks, others, strict=True)),
+    )

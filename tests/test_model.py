@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -10,6 +11,7 @@ import torch.nn.functional as F
 from torch import nn
 from torch.testing import assert_close
 
+from translator.model import variants
 from translator.model.attention import MultiHeadAttention, additive, attention
 from translator.model.cache import Cache
 from translator.model.config import SIZES, Config
@@ -29,6 +31,9 @@ LAYOUTS = {
         "score": "dot",
     },
     "marian": {"positions": "sinusoid_halves", "output_bias": True, "target_vocab_size": 30},
+    "learned": {"positions": "learned", "score": "cosine"},
+    "rotary": {"positions": "rotary", "norm_first": True, "qk_norm": True},
+    "bare": {"positions": "none", "score": "additive", "norm": "none"},
     "rnn": {"norm_first": True, "encoder": "rnn"},
     "cnn": {"norm_first": True, "encoder": "cnn"},
 }
@@ -108,6 +113,28 @@ def test_no_position_sees_the_future(layout):
 def test_a_config_rejects_what_it_does_not_know(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         Config(30, **wrong)
+
+
+@pytest.mark.parametrize("positions", ["sinusoid", "learned", "rotary", "none"])
+def test_word_order_matters_unless_there_are_no_positions(positions):
+    model, source, target = Transformer(replace(build().config, positions=positions)), ids(1, 6), ids(1, 4)
+    assert torch.allclose(model(source, target), model(source.flip(1), target), atol=1e-4) == (
+        positions == "none"
+    )
+
+
+def test_the_other_scores_follow_their_formulas():
+    q, k = torch.randn(2, 1, 4, 3, 8)
+    additive_score, (one_q, one_k) = variants.AdditiveScore(build().config), (q[0, 1, 2], k[0, 1, 0])
+    close(additive_score(q, k, Probe())[0, 1, 2, 0], additive_score.w[1, :, 0].dot((one_q + one_k).tanh()))
+    close(variants.cosine(q, k, Probe())[0, 1, 2, 0], F.cosine_similarity(one_q, one_k, dim=0))
+
+
+def test_a_rotary_score_depends_on_the_distance_alone():
+    angles = variants.rotary_angles(8, torch.arange(9)[None])
+    q, k = (variants.rotate(torch.randn(8).expand(1, 1, 9, 8), angles)[0, 0] for _ in range(2))
+    close((q @ k.T)[1:, 1:], (q @ k.T)[:-1, :-1])
+    assert (q @ k.T)[0].std() > 0.01
 
 
 def test_sinusoids_follow_the_formula():

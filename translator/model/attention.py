@@ -11,7 +11,7 @@ from translator.model.cache import Cache
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
 
-# This stands for the paper's −∞. Softmax turns it into exactly 0 too, but a row that sees no key gives no NaN.
+# The score of a key that is masked out. The paper has −∞; softmax turns this into exactly 0 too.
 HIDDEN = -1e9
 
 Score = Callable[[Tensor, Tensor, Probe], Tensor]
@@ -55,22 +55,30 @@ class MultiHeadAttention(nn.Module):
         self.attention = attention
 
     def forward(
-        self, x: Tensor, probe: Probe, mask: Tensor, memory: Tensor | None = None, cache: Cache | None = None
+        self,
+        x: Tensor,
+        probe: Probe,
+        mask: Tensor,
+        memory: Tensor | None = None,
+        cache: Cache | None = None,
+        angles: Tensor | None = None,
     ) -> Tensor:
         """x (B, Q, d_model) attends to the encoder's `memory` (B, K, d_model), or without one to itself."""
         q = self.q_norm(probe("projected_q", self.split_heads(self.w_q(x))))
-        if cache is None:
-            k, v = self.keys_and_values(x if memory is None else memory, probe)
-        elif memory is None:
-            k, v = cache.extend(self, *self.keys_and_values(x, probe))
+        if cache and self in cache.source:
+            k, v = cache.source[self]
         else:
-            k, v = cache.source[self] = cache.source.get(self) or self.keys_and_values(memory, probe)
+            attended = x if memory is None else memory
+            k = self.k_norm(probe("projected_k", self.split_heads(self.w_k(attended))))
+            v = self.split_heads(self.w_v(attended))
+        if angles is not None:  # only with rotary positions
+            q, k = variants.rotate(q, angles), variants.rotate(k, angles)
+        if cache and memory is None:
+            k, v = cache.extend(self, k, v)
+        elif cache:
+            cache.source[self] = k, v
         heads = self.attention(probe("q", q), probe("k", k), probe("v", v), mask, self.score, probe)
         return self.w_o(self.concat_heads(probe("heads", heads)))
-
-    def keys_and_values(self, x: Tensor, probe: Probe) -> tuple[Tensor, Tensor]:
-        k = self.k_norm(probe("projected_k", self.split_heads(self.w_k(x))))
-        return k, self.split_heads(self.w_v(x))
 
     def split_heads(self, x: Tensor) -> Tensor:
         """(B, positions, h * d_k) to (B, h, positions, d_k)."""
@@ -81,9 +89,9 @@ class MultiHeadAttention(nn.Module):
         return x.transpose(1, 2).flatten(2)
 
 
-def padding_mask(pieces: Tensor, pad_id: int) -> Tensor:
+def padding_mask(ids: Tensor, pad_id: int) -> Tensor:
     """No query may see padding. Piece ids (B, K) to (B, 1, 1, K), which is true where a query may look."""
-    return (pieces != pad_id)[:, None, None, :]
+    return (ids != pad_id)[:, None, None, :]
 
 
 def causal_mask(query_positions: Tensor, key_positions: Tensor) -> Tensor:

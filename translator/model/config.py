@@ -20,9 +20,9 @@ class Config:
 
     # Departures from the paper that our own models can make.
     encoder: Literal["attention", "rnn", "cnn"] = "attention"
-    positions: Literal["sinusoid", "sinusoid_halves", "relative"] = "sinusoid"
-    score: Literal["scaled", "dot"] = "scaled"  # how a query is compared with a key
-    norm: Literal["layer", "rms"] = "layer"
+    positions: Literal["sinusoid", "learned", "rotary", "none", "sinusoid_halves", "relative"] = "sinusoid"
+    score: Literal["scaled", "dot", "cosine", "additive"] = "scaled"  # how a query is compared with a key
+    norm: Literal["layer", "rms", "none"] = "layer"
     norm_first: bool = False  # x + f(norm(x)), where the paper has norm(x + f(x))
     qk_norm: bool = False  # normalise each head's q and k
     bias: bool = True
@@ -48,12 +48,21 @@ class Config:
             least = 0 if name.endswith("_id") else 1
             if field.type is int and not (isinstance(value, int) and value >= least):
                 raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        if (
+            self.positions == "rotary"
+            and self.d_k % 2
+            or self.positions.startswith("sin")
+            and self.d_model % 2
+        ):
+            raise ValueError(
+                f"{self.positions} positions work on pairs of numbers, so they need an even width."
+            )
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be from 0 to below 1, not {self.dropout}.")
 
 
 # Our own sizes normalise first, which needs next to no warm-up, and keep the decoder shallow,
-# since it runs once for each piece of a translation.
+# since it runs once for each piece of a translation. The model that the paper calls base is "paper" here.
 _OURS = {"norm_first": True, "bias": False}
 SIZES: dict[str, dict[str, Any]] = {
     "tiny": dict(_OURS, encoder_layers=2, decoder_layers=2, d_model=64, heads=4, d_k=16, d_ff=192),

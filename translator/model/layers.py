@@ -19,8 +19,9 @@ class EncoderLayer(nn.Module):
         self.feed_forward = feed_forward(config)
         self.add_norm_1, self.add_norm_2 = AddAndNorm(config), AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> Tensor:
-        x = self.add_norm_1(x, partial(self.self_attention, mask=mask), probe.at("self_attention"))
+    def forward(self, x: Tensor, mask: Tensor, probe: Probe, angles: Tensor | None) -> Tensor:
+        attend = partial(self.self_attention, mask=mask, angles=angles)
+        x = self.add_norm_1(x, attend, probe.at("self_attention"))
         return self.add_norm_2(x, self.feed_forward, probe.at("feed_forward"))
 
 
@@ -33,9 +34,16 @@ class DecoderLayer(nn.Module):
         self.add_norm_1, self.add_norm_2, self.add_norm_3 = (AddAndNorm(config) for _ in range(3))
 
     def forward(
-        self, x: Tensor, mask: Tensor, memory: Tensor, memory_mask: Tensor, probe: Probe, cache: Cache | None
+        self,
+        x: Tensor,
+        mask: Tensor,
+        memory: Tensor,
+        memory_mask: Tensor,
+        probe: Probe,
+        cache: Cache | None,
+        angles: Tensor | None,
     ) -> Tensor:
-        attend_to_target = partial(self.self_attention, mask=mask, cache=cache)
+        attend_to_target = partial(self.self_attention, mask=mask, cache=cache, angles=angles)
         attend_to_source = partial(self.cross_attention, mask=memory_mask, memory=memory, cache=cache)
         x = self.add_norm_1(x, attend_to_target, probe.at("self_attention"))
         x = self.add_norm_2(x, attend_to_source, probe.at("cross_attention"))

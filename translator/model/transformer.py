@@ -22,14 +22,14 @@ from translator.model.variants.encoders import EncoderLayerWithoutAttention
 class Packing:
     """Lets one row of a batch hold several sentences, which saves padding. Skip it at first reading.
 
-    Positions start again at 0 in each sentence, and a mask is true where query and key are of one sentence.
+    Positions start again at 0 in each sentence, and a key is visible only to queries of its own sentence.
     """
 
     source_positions: Tensor | None = None  # (B, S)
     target_positions: Tensor | None = None  # (B, K): of the cached pieces too
-    source_mask: Tensor | bool = True  # (B, 1, S, S)
-    target_mask: Tensor | bool = True  # (B, 1, T, K)
-    memory_mask: Tensor | bool = True  # (B, 1, T, S)
+    source_visible: Tensor | bool = True  # (B, 1, S, S)
+    target_visible: Tensor | bool = True  # (B, 1, T, K)
+    memory_visible: Tensor | bool = True  # (B, 1, T, S)
 
 
 NO_PACKING = Packing()
@@ -65,7 +65,7 @@ class Transformer(nn.Module):
         positions = packing.source_positions
         if positions is None:
             positions = torch.arange(source.shape[1], device=source.device)[None]
-        visible = padding_mask(source, self.config.pad_id) & packing.source_mask
+        visible = padding_mask(source, self.config.pad_id) & packing.source_visible
         return self.encoder(F.embedding(source, self.embedding), positions, visible, probe.at("encoder"))
 
     def decode(
@@ -85,8 +85,8 @@ class Transformer(nn.Module):
         if positions is None:
             positions = torch.arange(length, device=target.device)[None]
         # The target's padding comes last, so the causal mask hides it too.
-        visible = causal_mask(positions[:, -new:], positions) & packing.target_mask
-        memory_visible = padding_mask(source, self.config.pad_id) & packing.memory_mask
+        visible = causal_mask(positions[:, -new:], positions) & packing.target_visible
+        memory_visible = padding_mask(source, self.config.pad_id) & packing.memory_visible
         embedded = F.embedding(target, self.target_table)
         return self.decoder(embedded, positions, visible, memory, memory_visible, probe.at("decoder"), cache)
 
@@ -114,6 +114,7 @@ class Stack(nn.Module):
         paper = partial(sinusoids, d_model=config.d_model)
         self.positional_encoding = paper if config.positions == "sinusoid" else variants.positions(config)
         self.relative = variants.RelativeBias(config, causal) if config.positions == "relative" else None
+        self.rotary = partial(variants.rotary_angles, config.d_k) if config.positions == "rotary" else None
         self.dropout = nn.Dropout(config.dropout)
         self.layers = nn.ModuleList(layers)
         # Layers that normalise first leave their last sum as it is, so one more norm follows them.
@@ -142,8 +143,9 @@ class Encoder(Stack):
     def forward(self, embedded: Tensor, positions: Tensor, visible: Tensor, probe: Probe) -> Tensor:
         x = self.add_positions(embedded, positions, probe)
         mask = self.self_attention_mask(x, positions, visible, probe)
+        angles = probe("position_angles", self.rotary(positions)) if self.rotary else None
         for number, layer in enumerate(self.layers, start=1):
-            x = probe(f"{number}.output", layer(x, mask, probe.at(number)))
+            x = probe(f"{number}.output", layer(x, mask, probe.at(number), angles))
         return probe("output", self.norm(x))
 
 
@@ -161,9 +163,13 @@ class Decoder(Stack):
         probe: Probe,
         cache: Cache | None,
     ) -> Tensor:
-        x = self.add_positions(embedded, positions[:, -embedded.shape[1] :], probe)
+        new_positions = positions[:, -embedded.shape[1] :]
+        x = self.add_positions(embedded, new_positions, probe)
         mask = self.self_attention_mask(x, positions, visible, probe)
         memory_mask = additive(memory_visible, x.dtype)
+        angles = probe("position_angles", self.rotary(new_positions)) if self.rotary else None
         for number, layer in enumerate(self.layers, start=1):
-            x = probe(f"{number}.output", layer(x, mask, memory, memory_mask, probe.at(number), cache))
+            x = probe(
+                f"{number}.output", layer(x, mask, memory, memory_mask, probe.at(number), cache, angles)
+            )
         return probe("output", self.norm(x))

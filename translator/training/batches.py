@@ -48,6 +48,7 @@ class Batcher:
         examples, config = self.examples, self.config
 
         def rows(values: Ints, side: int, filler: int) -> Tensor:
+            """The sources (side 0) or the targets (side 1) among `values`."""
             starts, lengths = examples.starts[pairs, side, None], examples.lengths[pairs, side, None]
             columns = np.arange(lengths.max())
             grid = np.where(columns < lengths, values.take(starts + columns, mode="clip"), filler)

@@ -1,7 +1,7 @@
-"""AdamW, as in the paper but for its weight decay, and Muon for the matrices inside the layers.
+"""Muon for the matrices inside the layers, and AdamW (the paper's Adam, plus weight decay) for the rest.
 
 This class has torch.optim's methods but not its base class, which imports torch's compiler and so doubles
-the time to start. Any torch.optim optimiser works in training/step.py too.
+the time to start.
 """
 
 import torch
@@ -30,7 +30,7 @@ class Optimizer:
         self.weights, self.settings, self.dtype = dict(model.named_parameters()), settings, dtype
         self.state: dict[str, Tensor] = {}  # running averages, such as "momentum/NAME" for the weight NAME
         self.steps = 0
-        self.schedule = 1.0  # the share of the peak learning rates for the next step
+        self.learning_rate_factor = 1.0  # the schedule's share of the peak learning rates
 
     def zero_grad(self) -> None:
         for weight in self.weights.values():
@@ -57,8 +57,8 @@ class Optimizer:
             exp_avgs=[self.average("mean", name)],
             exp_avg_sqs=[self.average("square", name)],
             max_exp_avg_sqs=[],
-            state_steps=[torch.tensor(self.steps - 1.0, device=weight.device)],
-            lr=self.schedule * self.settings.adam_learning_rate,
+            state_steps=[torch.tensor(self.steps - 1.0, device=weight.device)],  # adamw adds this step itself
+            lr=self.learning_rate_factor * self.settings.adam_learning_rate,
             beta1=0.9,
             beta2=0.98,
             eps=1e-9,
@@ -78,7 +78,7 @@ class Optimizer:
             updates = map_stacked(orthogonalise, updates, self.dtype)
         else:
             updates = [orthogonalise(update[None])[0] for update in updates]
-        learning_rate = self.schedule * self.settings.muon_learning_rate
+        learning_rate = self.learning_rate_factor * self.settings.muon_learning_rate
         for name, update in zip(gradients, updates, strict=True):
             # A matrix with more outputs than inputs spreads its update more thinly, so it takes a longer step.
             length = learning_rate * max(1, update.shape[0] / update.shape[1]) ** 0.5

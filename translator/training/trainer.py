@@ -108,20 +108,20 @@ class Trainer:
                 )
 
     def update(self, done: float) -> tuple[float, int]:
-        """Draw a batch and take one step, when `done` of the run is over. Returns its loss and its target pieces."""
+        """Draw a batch and take one step, when the share `done` of the run is over. Returns its loss and size."""
         log, settings, ranks = self.log, self.settings, self.ranks
         log.step += 1
-        # A large batch is split into parts, to save memory and to share it out among the ranks.
-        count, parts = ranks.count * math.ceil(settings.accumulate / ranks.count), []
-        for _ in range(count):
-            parts.append(self.batcher.draw(log.pairs_drawn, settings.batch // count or 1))
+        # A large batch is split into parts, to save memory and to share it out among the ranks (processes).
+        part_count, parts = ranks.count * math.ceil(settings.accumulate / ranks.count), []
+        for _ in range(part_count):
+            parts.append(self.batcher.draw(log.pairs_drawn, settings.batch // part_count or 1))
             log.pairs_drawn += len(parts[-1])
         batches = [batch for part in parts[ranks.rank :: ranks.count] for batch in self.batcher.batches(part)]
         pieces = sum(int(self.data.examples.lengths[part, 1].sum()) for part in parts)
 
-        self.optimizer.schedule = learning_rate_schedule(settings, log.step, min(done, 1))
+        self.optimizer.learning_rate_factor = learning_rate_schedule(settings, log.step, min(done, 1))
         if log.stalled_at is not None:
-            self.optimizer.schedule *= min(1, (log.stalled_at + COOL_DOWN - done) / COOL_DOWN)
+            self.optimizer.learning_rate_factor *= min(1, (log.stalled_at + COOL_DOWN - done) / COOL_DOWN)
         # Dropout depends on the step alone, so a resumed run needs no saved random state.
         seed_generator(ranks.device, hash((self.seed, log.step, ranks.rank)) % 2**32)
         guided = self.state.checkpoint.metadata.guided if self.data.guides else None

@@ -22,7 +22,7 @@ class EncoderLayerWithoutAttention(nn.Module):
         self.mixer = Recurrence(config) if config.encoder == "rnn" else Convolution(config)
         self.add_norm_1 = AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor, probe: Probe, angles: Tensor | None) -> Tensor:
         # The mask hides a piece from itself only if the piece is padding.
         real = mask[:, 0].expand(-1, x.shape[1], -1).diagonal(dim1=1, dim2=2) > HIDDEN / 2
         return self.add_norm_1(x, lambda x, _: self.mixer(x, real), probe.at("mixer"))
