@@ -37,6 +37,9 @@ LAYOUTS = {
     "paper": {},
     "ours": {"norm_first": True, "bias": False, "qk_norm": True},
     "t5": {"norm": "rms", "norm_first": True, "bias": False, "positions": "relative", "score": "dot"},
+    "bare": {"norm": "none", "norm_first": True, "positions": "none", "score": "additive"},
+    "rotary": {"positions": "rotary", "qk_norm": True},
+    "learned": {"positions": "learned", "score": "cosine"},
 }
 
 
@@ -46,9 +49,13 @@ def tiny(prefix=(), **fields):
         [SENTENCE, "a cat", "the dog"] * 3, [TARGET, "动物太累了。", "动物"] * 3, 20, fold=True, joint=True
     )
     torch.manual_seed(0)
-    config = Config(len(tokenizer.source), 3, 2, d_model=16, heads=4, d_k=6, d_ff=32, **fields)
+    shape = dict(encoder_layers=3, decoder_layers=2, d_model=16, heads=4, d_k=6, d_ff=32)
+    config = Config(len(tokenizer.source), **shape | fields)
     metadata = Metadata(
-        "en", {"fr": list(prefix)}, guided=[3, 3] if config.encoder == "attention" else None, steps=9
+        "en",
+        {"fr": list(prefix)},
+        guided=[3, 3] if config.encoder == "attention" and config.heads > 2 else None,
+        steps=9,
     )
     return Engine(Checkpoint("tiny", Transformer(config).eval(), tokenizer, metadata))
 
@@ -122,6 +129,14 @@ def test_a_cross_row_is_the_step_that_writes_its_word():
     assert not np.allclose(same.weights[3], other.weights[3])
 
 
+def turned(x, places):
+    """Rotary positions as --positions states them, with each pair of numbers as one complex number."""
+    angles = places[..., None] / 10000 ** (torch.arange(0, 6, 2) / 6)
+    return torch.view_as_real(torch.view_as_complex(x.unflatten(-1, (3, 2))) * (1j * angles).exp()).flatten(
+        -2
+    )
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 @torch.no_grad()
@@ -146,10 +161,16 @@ def test_each_step_of_explain_follows_from_the_one_before(layout, kind):
         assert_allclose(steps["projected_k"][own], block.w_k(steps["input"])[6:12], atol=1e-4)
         assert_allclose(steps["v"][own], block.w_v(steps["input"])[6:12], atol=1e-4)
     check("projected_q", block.w_q(steps["input"])[6:12])
-    check("q", block.q_norm(steps["projected_q"]))
-    check("k", block.k_norm(steps["projected_k"]))
-    check("dots", steps["k"] @ steps["q"])
-    check("scaled", steps["dots"] / (1 if layout == "t5" else math.sqrt(6)))
+    q, k = block.q_norm(steps["projected_q"]), block.k_norm(steps["projected_k"])
+    if layout == "rotary" and kind != "cross":
+        q, k = turned(q, torch.tensor(result.answer.place)), turned(k, steps["key_places"])
+    check("q", q)
+    check("k", k)
+    if model.config.score == "additive":
+        check("dots", torch.tanh(q + k) @ block.score.w[1].flatten())
+    else:
+        check("dots", torch.cosine_similarity(k, q[None]) if model.config.score == "cosine" else k @ q)
+    check("scaled", steps["dots"] / (math.sqrt(6) if model.config.score == "scaled" else 1))
     assert steps["bias"].any() == (layout == "t5" and kind != "cross")
     check("scores", steps["scaled"] + steps["bias"])
     check("weights", steps["scores"].softmax(dim=0))

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from test_inspect import LAYOUTS, SENTENCE, inspect, look, tiny
+from test_inspect import LAYOUTS, SENTENCE, inspect, look, tiny, turned
 
 from translator import Translator, answers
 from translator.corpus.starter import EXAMPLE
@@ -145,6 +145,20 @@ def test_the_position_table_is_the_papers():
     assert look(positions=True, ablate=["positions"]).answer.table is None
 
 
+def test_other_kinds_of_positions_show_their_own_table():
+    learned, rotary, bare = (tiny(**LAYOUTS[layout]) for layout in ("learned", "rotary", "bare"))
+    found = look(learned, positions=True, kind="decoder").answer
+    places = torch.arange(len(found.pieces))
+    assert_allclose(found.table, learned.checkpoint.transformer.decoder.positional_encoding(places).detach())
+    found = look(rotary, positions=True, kind="decoder").answer
+    assert_allclose(found.table, turned(torch.tensor([1.0, 0] * 3), places), atol=1e-5)
+    for engine in (bare, tiny(encoder="rnn", positions="rotary")):
+        found = look(engine, positions=True).answer
+        assert found.kind == "none" and found.table is None
+    with pytest.raises(UsageError, match="without positions"):
+        look(bare, ablate=["positions"])
+
+
 @pytest.mark.parametrize("kind", ["encoder", "decoder"])
 def test_t5s_positions_are_a_bias_for_each_distance(kind):
     engine = tiny(**LAYOUTS["t5"])
@@ -202,9 +216,12 @@ def test_ablating_a_part_is_the_same_as_zeroing_its_weights(layout, part, matric
     assert abs(ablated.effect.before.log_probability - cut.focus.trace.log_probability) > 0.01
 
 
-def test_without_positions_the_order_of_words_is_lost():
+@pytest.mark.parametrize("layout", ["paper", "rotary", "learned", "t5"])
+def test_without_positions_the_order_of_words_is_lost(layout):
+    engine = tiny(**LAYOUTS[layout])
+
     def difference(**options):
-        a, b = (look(sentence=s, **options).focus.trace.log_probability for s in ("a dog cat", "cat a dog"))
+        a, b = (look(engine, s, **options).focus.trace.log_probability for s in ("a dog cat", "cat a dog"))
         return abs(a - b)
 
     assert difference(ablate=["positions"]) < 1e-4 < difference()
@@ -251,6 +268,6 @@ def test_next_flow_and_search_on_t5_match_transformers(t5):
         # transformers gives each layer's input, and then the normalised output.
         ours = [s.before for s in flow.sublayers if s.kind == "self_attention"] + [flow.output]
         for vector, state in zip(ours, states, strict=True):
-            # T5's vectors hold numbers in the thousands, where float32 itself is coarser than 1e-4.
-            assert_allclose(vector, state[0, flow.place], atol=1e-4 * max(1, abs(vector).max()))
+            # T5's vectors hold numbers in the thousands, which float32 itself holds less finely than 1e-4.
+            assert_allclose(vector, state[0, flow.place], atol=max(1e-4, 1e-6 * abs(vector).max()))
     check_tree(engine, "The house is small.", to="de")

@@ -98,11 +98,31 @@ def test_a_layer_chosen_by_measure_is_named():
     assert f"Showing layer {best.layer}" in notes(result)[-1] and "--layer" in notes(result)[-1]
 
 
-def test_explain_shows_what_this_model_does():
-    paper, ours, t5 = (" ".join(printed(look(tiny(**f), explain=True)).split()) for f in LAYOUTS.values())
-    assert "Z = softmax(QKᵀ/√6)V" in paper and "+ position" in paper and "normalise" not in paper
-    assert "normalises q and k" in ours
-    assert "Z = softmax(QKᵀ + bias)V" in t5 and "does not divide" in t5 and "+ position" not in t5
+@pytest.mark.parametrize(
+    ("layout", "shown", "absent"),
+    [
+        ("paper", ["Z = softmax(QKᵀ/√6)V", "+ position"], ["normalise", "and a norm"]),
+        ("ours", ["normalises q and k", "and a norm"], ["turns"]),
+        ("t5", ["Z = softmax(QKᵀ + bias)V", "does not divide"], ["+ position"]),
+        ("bare", ["Z = softmax(w·tanh(Q + K))V", "No position"], ["+ position", "a norm", "bias", "÷"]),
+        ("rotary", ["Z = softmax(QKᵀ/√6)V", "and turns q and k"], ["+ position", "bias"]),
+        ("learned", ["Z = softmax(cos(Q, K))V", "learnt vector for its position"], ["Sine", "÷"]),
+    ],
+)
+def test_explain_shows_what_this_model_does(layout, shown, absent):
+    text = prose(look(tiny(**LAYOUTS[layout]), explain=True))
+    assert [part for part in shown + absent if part in text] == shown
+
+
+@pytest.mark.parametrize("layout", ["bare", "rotary", "learned", "t5"])
+def test_every_view_works_on_a_variant_with_one_head_and_one_layer(layout):
+    engine = tiny(**LAYOUTS[layout], heads=1, encoder_layers=1, decoder_layers=1)
+    for options in VIEWS:
+        if options.get("head", 1) == 1 and "ablate" not in options and "target" not in options:
+            result = look(engine, "a cat", "Il a", **options)
+            assert max(map(cell_len, printed(result, 40).splitlines())) <= 40
+            assert ElementTree.fromstring(picture(result)).tag.endswith("svg")
+            assert "Showing" not in " ".join(notes(result))  # there was no other layer or head to pick
 
 
 def prose(result):
@@ -114,7 +134,8 @@ def test_a_strip_reads_without_colour():
 
 
 @pytest.mark.parametrize(
-    ("layout", "formula"), [("paper", "Norm(x + Sublayer(x))"), ("t5", "x + Sublayer(Norm(x))")]
+    ("layout", "formula"),
+    [("paper", "Norm(x + Sublayer(x))"), ("t5", "x + Sublayer(Norm(x))"), ("bare", "x + Sublayer(x)")],
 )
 def test_flow_shows_this_models_formula_and_each_change(layout, formula):
     result = look(tiny(**LAYOUTS[layout]), flow=True, word="chien")

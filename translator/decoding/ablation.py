@@ -115,7 +115,7 @@ def make_probe(config: Config, ablate: Iterable[str] = (), window: int | None = 
                 # The residual connections still carry each vector past the sublayers.
                 probe = probe.with_hook(f"{kind}.{layer}.{'feed_forward' if only else '*'}.output", _zero)
             case "positions":
-                probe = probe.with_hook("*.position", _zero).with_hook("*.position_bias", _zero)
+                probe = probe.with_hook("*.position*", _zero)  # vectors, rotary angles or T5's bias
     return probe
 
 

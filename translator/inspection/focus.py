@@ -82,8 +82,13 @@ class Focus:
 
     @property
     def positions(self) -> str:
-        """The kind of positions that this pass had."""
-        return "none" if "positions" in self.ablated else self.config.positions
+        """The kind of positions that this stack had in this pass."""
+        kind = self.config.positions
+        # These two kinds act inside self-attention, which an RNN or a CNN does not have.
+        unused = (
+            kind in ("relative", "rotary") and self.stack == "encoder" and self.config.encoder != "attention"
+        )
+        return "none" if unused or "positions" in self.ablated else kind
 
     @property
     def adds_positions(self) -> bool:
@@ -167,7 +172,7 @@ def _choose_head(focus: Focus) -> None:
         focus.head = max(heads, key=lambda head: (focus.maps[head][focus.word] * far).max())
         why = f'where "{focus.queries[focus.word].text}" looks hardest at one '
         why += "word" if focus.kind == "cross" else "distant word"
-    if unset := [name for name in ("layer", "head") if getattr(options, name) is None]:
+    if unset := [name for name in ("layer", "head") if len({getattr(head, name) for head in heads}) > 1]:
         chosen = ", ".join(f"{name} {getattr(focus.head, name)}" for name in unset)
         flags = " and ".join(f"--{name}" for name in unset)
         focus.choices.append(f"Showing {chosen}, {why}; {flags} pick{'s' * (len(unset) == 1)} another.")

@@ -22,7 +22,7 @@ NAME = 22  # cells for a vector's name
 def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
     assert focus.head
     config, head = focus.config, focus.head
-    d_k, root = config.d_k, f"√{config.d_k}"
+    d_k, within = config.d_k, focus.kind != "cross"  # positions act only within one sentence
     step = numbered(width)
 
     def vector(name: str, values: Array) -> Text:
@@ -50,28 +50,28 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
         yield vector(f"+ position {found.place}", found.position)
         yield vector("=", found.embedding + found.position)
     below = [f"layer{'s 1 to' * (head.layer > 2)} {head.layer - 1}"] * (head.layer > 1)
-    below += ["this layer's self-attention"] * (focus.kind == "cross") + ["a norm"] * config.norm_first
+    below += ["this layer's self-attention"] * (focus.kind == "cross") + ["a norm"] * (
+        formulas.norm_place(config) == "pre"
+    )
     yield from wrap(Text(f"   After {' and '.join(below)}, it is x." if below else "   That is x."), width)
     yield vector("x", found.input)
 
     heaviest = (-found.weights).argsort(kind="stable").tolist()
     owner = "source piece's encoder output" if focus.kind == "cross" else "piece's x"
     text = f"Learnt matrices make a query q of x, and a key k and a value v of each {owner}."
-    yield from step("Query, keys and values", text + " This model then normalises q and k." * config.qk_norm)
+    done = ["normalises q and k"] * config.qk_norm
+    done += ["turns q and k by their positions"] * (focus.positions == "rotary" and within)
+    yield from step("Query, keys and values", text + f" This model then {', and '.join(done)}." * bool(done))
     plus = " + b" * config.bias
-    yield vector(f"{'' if config.qk_norm else 'q = '}x W^Q{plus}", found.projected_q)
-    if config.qk_norm:
-        yield vector("q, normalised", found.q)
+    yield vector(f"{'' if done else 'q = '}x W^Q{plus}", found.projected_q)
+    if done:
+        yield vector("q, after that", found.q)
     for name, vectors in (("k", found.k), ("v", found.v)):
         yield from (vector(f"{name} of {found.keys[i]}", vectors[i]) for i in heaviest[:TERMS])
 
-    text = "q·k says how well a key fits the query. "
-    if config.score == "scaled":
-        text += f"Dividing by {root} = {d_k**0.5:.3g} keeps an untrained model's scores small. "
-    else:
-        text += f"Unlike the paper, this model does not divide by {root}. "
-    if found.position is None:
-        text += "In place of positions it adds a learnt bias for each distance. " * (focus.kind != "cross")
+    text = formulas.score(config).about + " "
+    if focus.positions == "relative" and within:
+        text += "In place of positions it adds a learnt bias for each distance. "
     if hidden := focus.keys[-1].positions.stop - len(found.keys):
         text += f"The mask hides {hidden} piece{'s' * (hidden > 1)}. "
     yield from step("Scores, then softmax", text + "Softmax makes weights that sum to 1.")
@@ -96,30 +96,34 @@ def explanation(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
     if head in focus.ablated:
         yield vector("z, switched off", found.heads[head.head - 1])
 
-    start = (head.head - 1) * d_k
-    text = f"The {config.heads} heads' z stand end to end, this one at numbers {start + 1} to {start + d_k}. "
-    yield from step(
-        "All heads together", text + "W^O mixes them, and the output is added to the piece's vector."
-    )
-    yield vector("joined", found.heads.flatten())
+    if config.heads == 1:
+        joined = "z"
+        yield from step(
+            "The output",
+            "There is one head. W^O maps its z to the output, which is added to the piece's vector.",
+        )
+    else:
+        joined, start = "joined", (head.head - 1) * d_k
+        text = f"The {config.heads} heads' z stand end to end, this one at numbers {start + 1} to {start + d_k}. "
+        yield from step(
+            "All heads together", text + "W^O mixes them, and the output is added to the piece's vector."
+        )
+        yield vector(joined, found.heads.flatten())
     layer_off = any(isinstance(part, Layer) and part.holds(head) for part in focus.ablated)
-    yield vector("output, switched off" if layer_off else f"joined W^O{plus}", found.output)
+    yield vector("output, switched off" if layer_off else f"{joined} W^O{plus}", found.output)
 
     rows, columns = (words[-1].positions.stop for words in (focus.queries, focus.keys))
-    masked = focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None)
-    biased = found.position is None and focus.kind != "cross"
-    formula = (
-        f"softmax(QKᵀ{f'/{root}' * (config.score == 'scaled')}{' + bias' * biased}{' + mask' * masked})V"
-    )
     yield from step("Every piece at once", "With each q, k and v as a row of Q, K and V, steps 3 and 4 are:")
-    yield Text.assemble("   ", heading(f"Z = {formula}"), ("    the paper: softmax(QKᵀ/√d)V", "dim"))
-    yield Text(f"   Q, Z: {rows}×{d_k}    K, V: {columns}×{d_k}    QKᵀ: {rows}×{columns}")
+    yield Text.assemble(
+        "   ", heading(f"Z = {formulas.attention(focus)}"), ("    the paper: softmax(QKᵀ/√d)V", "dim")
+    )
+    yield Text(f"   Q, Z: {rows}×{d_k}    K, V: {columns}×{d_k}    scores: {rows}×{columns}")
     yield Text(f"   W^O: {config.heads * d_k}×{config.d_model}    output: {rows}×{config.d_model}")
 
 
 def _scores(focus: Focus, found: Explanation, heaviest: list[int], width: int) -> Iterator[Text]:
     config = focus.config
-    columns = {"q·k": found.dots}
+    columns = {formulas.score(config).one: found.dots}
     if config.score == "scaled":
         columns[f"÷ √{config.d_k}"] = found.scaled
     if np.any(found.bias):
@@ -129,15 +133,16 @@ def _scores(focus: Focus, found: Explanation, heaviest: list[int], width: int) -
     shown = sorted({*others[:KEYS], max(heaviest)})
     keys = [Word(text, range(0), 0) for text in found.keys]
     margin = max(8, widest([keys[i] for i in shown]))
-    length = max(2, min(24, width - margin - 9 * len(columns) - 10))
-    yield caption(f"   {'key':{margin}}" + "".join(f"{name:>9}" for name in columns) + "  softmax")
+    size = 2 + max(7, *map(len, columns))
+    length = max(2, min(24, width - margin - size * len(columns) - 10))
+    yield caption(f"   {'key':{margin}}" + "".join(f"{name:>{size}}" for name in columns) + "  softmax")
     for i in shown:
-        cells = "".join(f"{values[i]:z9.2f}" for values in columns.values())
+        cells = "".join(f"{values[i]:z{size}.2f}" for values in columns.values())
         yield Text.assemble("   ", label(keys[i], margin), cells, "  ", bar(found.weights[i], length))
     for name, group in ((TASK, task), ("the rest", [i for i in others if i not in shown])):
         if group:
             share = bar(found.weights[group].sum(), length)
-            yield Text.assemble("   ", (fit(name, margin + 9 * len(columns) + 2), "dim"), share)
+            yield Text.assemble("   ", (fit(name, margin + size * len(columns) + 2), "dim"), share)
 
 
 def _number(value: float) -> str:

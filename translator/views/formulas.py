@@ -1,6 +1,6 @@
 """What this model computes, in sentences and formulas. Variants of the paper's parts are told apart here."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from translator.inspection.focus import Focus
 from translator.model.config import Config
@@ -26,6 +26,40 @@ POSITIONS = {
 }
 
 
+class Score(NamedTuple):
+    """How a query is compared with a key."""
+
+    one: str  # for one query and one key, before any scaling
+    every: str  # for all at once
+    about: str
+
+
+def score(config: Config) -> Score:
+    root, dot = f"√{config.d_k}", "q·k says how well a key fits the query."
+    scaling = f"Dividing by {root} = {config.d_k**0.5:.3g} keeps an untrained model's scores small."
+    cosine = (
+        "In place of the paper's q·k, this model takes the cosine of the angle between q and k. "
+        "That lies from −1 to 1, so the weights can't be sharp."
+    )
+    additive = (
+        "In place of the paper's q·k, this model adds q and k, squashes each number with tanh, "
+        "and takes the dot product with a learnt vector w."
+    )
+    return {
+        "scaled": Score("q·k", f"QKᵀ/{root}", f"{dot} {scaling}"),
+        "dot": Score("q·k", "QKᵀ", f"{dot} Unlike the paper, this model does not divide by {root}."),
+        "cosine": Score("cos(q, k)", "cos(Q, K)", cosine),
+        "additive": Score("w·tanh(q+k)", "w·tanh(Q + K)", additive),
+    }[config.score]
+
+
+def attention(focus: Focus) -> str:
+    """Equation 1, as this block computes it."""
+    bias = focus.positions == "relative" and focus.kind != "cross"
+    mask = focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None)
+    return f"softmax({score(focus.config).every}{' + bias' * bias}{' + mask' * mask})V"
+
+
 def embedding(focus: Focus) -> str:
     scale = f", times √{focus.config.d_model}" * focus.config.scale_embeddings
     return f"The embedding is the piece's row in a learnt table{scale}. {POSITIONS[focus.positions][0]}"
@@ -42,7 +76,7 @@ def order(focus: Focus) -> str:
         return f"{how} The only clue to order is the mask, which hides later pieces."
     if focus.options.window is not None:
         return f"{how} The only clue to order is the window, which hides far pieces."
-    return f"{how} So it doesn't: it sees a bag of pieces, and any order of them gives the same vectors."
+    return f"{how} The encoder sees a bag of pieces, and each gets the same vector in any order."
 
 
 def likeness(kind: str) -> str:
@@ -52,13 +86,15 @@ def likeness(kind: str) -> str:
             "Only distance counts, so no position is unlike another: the row just slides along the sentence."
         )
     measure = "The cosine between their rows is 1 if they are the same."
+    if kind == "rotary":
+        measure = "The cosine between two rows shows how far their turns agree; 1 is fully."
     if kind == "learned":
         return f"{measure} Any pattern here was learnt."
     return f"{measure} It depends on their distance alone, which is why each diagonal has one colour."
 
 
 def norm_place(config: Config) -> Literal["pre", "post", "none"]:
-    return "none" if str(config.norm) == "none" else "pre" if config.norm_first else "post"
+    return "none" if config.norm == "none" else "pre" if config.norm_first else "post"
 
 
 def residual(config: Config) -> str:

@@ -16,7 +16,7 @@ from translator.views.strips import full_scale, legend, strip
 
 def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
     formula = formulas.POSITIONS[found.kind][1]
-    yield heading(f"How the {found.stack} knows the order of words")
+    yield heading(f"How does the {found.stack} know the order of words?")
     yield Text(formulas.order(focus))
     if formula:
         yield Text(f"  {formula}", f"bold {ACCENT}")
@@ -37,6 +37,8 @@ def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
     yield Text()
     yield heading("The table")
     yield Text.assemble(f"A row is a position, with {part}: ", legend())
+    if found.kind == "rotary":
+        yield Text("They are the cosine and the sine of each of its angles.")
     yield Text()
     scale = full_scale(found.table)
     for name, row in zip(names, found.table, strict=True):
