@@ -125,6 +125,20 @@ def test_a_starter_model_is_replaced_without_naming_its_corpus(starter, home):
     assert files(train(TrainOptions(steps=1), overwrite=True).path) == files(home / starter.name) != before
 
 
+def test_a_kill_while_the_old_saves_are_cleared_leaves_a_finished_model(settings, at_step, monkeypatch):
+    def killed_halfway(path):
+        next(path.glob("weights-*")).unlink()
+        raise SystemExit
+
+    train(settings := replace(settings, steps=2), "m")
+    at_step(1, interrupt)
+    train(settings, "m", overwrite=True)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(shutil, "rmtree", killed_halfway)
+        train(settings, "m", resume=True)
+    assert "has finished" in notes_of(settings, "m", resume=True)
+
+
 def test_resuming_a_mistyped_name_lists_the_unfinished_runs(settings, at_step, home):
     train(replace(settings, steps=1), "done")
     at_step(1, interrupt)

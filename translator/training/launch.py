@@ -57,7 +57,7 @@ def train(
         if isinstance(plan, Outcome):
             return plan
         path, workplace, state, data = plan
-        with _stop_on_signal() as stopping:
+        with _stop_on_signal(report) as stopping:
             trainer = Trainer(state, data, ranks, report)
             finished = trainer.train(started, stopping, lambda: state.save(workplace, resumable=True))
             ranks.lead(lambda: state.save(path if finished else workplace, resumable=not finished))
@@ -189,7 +189,7 @@ def _count(number: int, noun: str) -> str:
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[Callable[[], bool]]:
+def _stop_on_signal(report: Report) -> Iterator[Callable[[], bool]]:
     """Turn Ctrl-C and SIGTERM into a request that the loop honours between two steps.
 
     A second signal ends the run at once. The weights may then be half updated, so the last save stands.
@@ -205,6 +205,9 @@ def _stop_on_signal() -> Iterator[Callable[[], bool]]:
     before = {number: signal.signal(number, ask) for number in signals}
     try:
         yield lambda: bool(asked)
+    except KeyboardInterrupt:
+        report(Note("Stopped at once, without a new save. Whatever was saved before is whole."))
+        raise
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
