@@ -6,6 +6,7 @@
 import builtins
 import inspect
 import random
+import re
 import reprlib
 import sys
 import warnings
@@ -79,7 +80,8 @@ def _typed(value: Any, parameter: inspect.Parameter, names: dict[str, Any]) -> A
             return check_type(
                 form(value), annotation, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS
             )
-    expected = parameter.annotation.replace("PathOrName", "str | Path")
+    expected = re.sub(r"Literal\[([^]]*)]", r"one of \1", parameter.annotation).replace("'", "")
+    expected = expected.replace("PathOrName", "str | Path").replace(" | ", " or ")
     raise WrongType(f"The argument '{parameter.name}' must be {expected}, not {reprlib.repr(value)}.")
 
 

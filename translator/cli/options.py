@@ -54,6 +54,9 @@ Window = Annotated[
 Device = Annotated[
     str | None,
     Option(
-        metavar="D", help="cpu, cuda or mps.", show_default="the best available", rich_help_panel=ADVANCED
+        metavar="D",
+        help="cpu, cuda or mps.",
+        show_default="cuda if it works, else cpu",
+        rich_help_panel=ADVANCED,
     ),
 ]
