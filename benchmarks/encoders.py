@@ -15,10 +15,10 @@ from collections import defaultdict
 
 import torch
 from common import EN_DE, MULTI30K, ROOT, TRANSLATOR, WORK, measure, record, results
+from translator.corpus.starter.splits import generate
 
 from translator import Translator
 from translator.corpus import read_corpus, sentence_key
-from translator.corpus.starter.splits import generate
 from translator.store.loading import load
 
 MINUTES = 2

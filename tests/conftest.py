@@ -10,7 +10,7 @@ from translator import Translator, TranslatorError
 
 COMMAND = str(Path(sys.executable).with_name("translator"))
 SHARED = Path(__file__).parents[2] / "shared"
-STARTER_STEPS = 900
+STARTER_STEPS = 800
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -84,7 +84,7 @@ def test_evaluate_scores_the_starters_test_set(run, trained):
     done = run("evaluate", "--json")
     scores = json.loads(done.stdout)
     assert (
-        scores["bleu"] > 90 and scores["chrf"] > 90 and "tok:13a" in scores["signature"] and not done.stderr
+        scores["bleu"] > 45 and scores["chrf"] > 60 and "tok:13a" in scores["signature"] and not done.stderr
     )
     assert scores["pairs"] == len(read_corpus("starter", split="test").pairs)
 
@@ -110,7 +110,7 @@ def test_chinese_is_scored_by_character():
 
 
 def test_models_lists_the_store(run, trained):
-    assert re.search(r"starter-en-fr +en → fr +tiny \S+M +\d+\.\d +20\d\d-", run("models").stdout)
+    assert re.search(r"starter-en-fr +en → fr +small \S+M +\d+\.\d +20\d\d-", run("models").stdout)
 
 
 @pytest.mark.parametrize(

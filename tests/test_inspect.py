@@ -98,7 +98,7 @@ def test_a_word_sums_its_columns_and_averages_its_rows():
 def test_pieces_group_into_the_users_own_words(text, words):
     assert look(sentence=text).attention[0].keys == [*words.split(), "<end>"]
     vocabulary = tiny().checkpoint.tokenizer.target
-    spelt, pieces = spell(vocabulary, vocabulary.encode([text])[0])
+    spelt, pieces = spell(Tokenizer(vocabulary, vocabulary), vocabulary.encode([text])[0], "")
     assert [word.text for word in group(spelt, pieces, 1, False)] == words.split()
 
 

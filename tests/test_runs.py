@@ -291,7 +291,7 @@ def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):
 
     def validate(self):
         kept.append(self.model.embedding.detach().clone())
-        return 1.0, next(scores), 0.3, 0.0
+        return 1.0, next(scores), self.state.checkpoint.metadata, 0.0
 
     monkeypatch.setattr(Trainer, "score_validation_pairs", validate)
     monkeypatch.setattr(trainer, "VALIDATE_STEPS", 1)

@@ -1,8 +1,16 @@
 """Chinese is written without spaces, so a dictionary has to say where its words end."""
 
 import re
+from collections.abc import Callable
+
+from translator.languages import language_code
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+
+
+def word_splitter(language: str) -> Callable[[str], list[str]] | None:
+    """None where spaces part the words, or where we have no dictionary."""
+    return chinese_words if language_code(language) == "zh" else None
 
 
 def chinese_words(text: str) -> list[str]:

@@ -4,15 +4,19 @@ import io
 import json
 import random
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import sentencepiece
 
+from translator import copying
+from translator.copying import Copier, Copy
+
 SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
-GAP = "\ufffd"  # for the unknown piece, which T5 writes for each "Ö": its vocabulary has none
+GAP = "\ufffd"  # is printed for the unknown piece, which T5 writes when it needs a letter such as "Ö"
+Splitter = Callable[[str], list[str]]  # cuts a text into words, for a language that has no spaces
 
 
 class Piece(NamedTuple):
@@ -33,15 +37,18 @@ class Vocabulary:
         self.unknown_id: int = numbering["<unk>"] if numbering else self._spm.unk_id()
 
     @classmethod
-    def learn(cls, texts: Sequence[str], merges: int) -> "Vocabulary":
-        """Every character of `texts`, and up to `merges` longer pieces."""
+    def learn(cls, texts: Sequence[str], merges: int, split: Splitter | None = None) -> "Vocabulary":
+        """Every character of `texts`, and up to `merges` longer pieces, none of which spans two words."""
         texts = [text[:1000] for text in random.Random(0).sample(texts, min(len(texts), SAMPLE))]
-        proto = io.BytesIO()
+        texts, proto = ["\x1f".join(split(text)) if split else text for text in texts], io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(texts),
             model_writer=proto,
             model_type="bpe",
-            vocab_size=5 + 256 + len(set("".join(texts))) + merges,  # 4 special ids and "▁", then the bytes
+            # 4 special ids, "▁" and the 256 bytes come on top of the characters and merges.
+            vocab_size=5 + 256 + len(copying.PLACEHOLDERS) + len(set("".join(texts))) + merges,
+            user_defined_symbols=copying.PLACEHOLDERS,
+            pretokenization_delimiter="\x1f" if split else "",
             hard_vocab_limit=False,  # a small corpus runs out of things to merge
             character_coverage=1.0,
             # These three make the round trip exact. The default would turn "，" into ",".
@@ -86,14 +93,21 @@ class Vocabulary:
         bytes_ = () if self.numbering else filter(self._spm.is_byte, range(len(self)))
         return {self.unknown_id, *bytes_}
 
-    def pieces(self, text: str) -> list[Piece]:
-        split = self._spm.encode(text, return_type="offset_mapping")
-        found = []
+    def pieces(self, text: str, copies: Sequence[Copy] = (), fold: bool = False) -> list[Piece]:
+        """The pieces of `text`, with their places in it. Each of `copies` is one piece, its placeholder."""
+        hidden = copying.hide(text, copies)
+        split = self._spm.encode(_folded(hidden) if fold else hidden, return_type="offset_mapping")
+        found, waiting, shift = [], list(copies), 0
         for piece_id, name, span in zip(split["ids"], split["pieces"], split["offsets"], strict=True):
             is_byte = self._spm.is_byte(piece_id)
             if self.numbering:
                 piece_id = self.numbering.get(name, self.unknown_id)
-            found.append(Piece(piece_id, name, span[0], span[1], piece_id != self.unknown_id and not is_byte))
+            start = span[0] + shift
+            if waiting and name == waiting[0].placeholder:
+                shift += len(waiting.pop(0).text) - len(name)
+            found.append(
+                Piece(piece_id, name, start, span[1] + shift, piece_id != self.unknown_id and not is_byte)
+            )
         return found
 
 
@@ -102,27 +116,52 @@ class Tokenizer:
     source: Vocabulary
     target: Vocabulary  # the same object where the languages share one
     fold: bool = False  # read the source in lower case, so that "the" and "The" are one piece
+    copier: Copier | None = None  # None if the model has not learnt to copy by placeholders
 
     @classmethod
     def learn(
-        cls, sources: Sequence[str], targets: Sequence[str], merges: int, fold: bool, joint: bool = False
+        cls,
+        sources: Sequence[str],
+        targets: Sequence[str],
+        merges: int,
+        fold: bool,
+        joint: bool = False,
+        splits: Sequence[Splitter | None] = (None, None),
     ) -> "Tokenizer":
         """A vocabulary for each side, or with `joint`, one that is twice as large for both."""
         sources = [_folded(text) for text in sources] if fold else sources
         if joint:
-            both = Vocabulary.learn([*sources, *targets], 2 * merges)
+            both = Vocabulary.learn([*sources, *targets], 2 * merges, splits[0] or splits[1])
             return cls(both, both, fold)
-        return cls(Vocabulary.learn(sources, merges), Vocabulary.learn(targets, merges), fold)
+        return cls(
+            Vocabulary.learn(sources, merges, splits[0]), Vocabulary.learn(targets, merges, splits[1]), fold
+        )
+
+    @property
+    def copies(self) -> bool:
+        """Whether the model copies any word that it does not know."""
+        return self.copier is not None and "word" in self.copier.kinds
+
+    def find_copies(self, source: str) -> list[Copy]:
+        return self.copier.find(source) if self.copier else []
 
     def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
-        return self.source.encode([self.as_read(text) for text in texts])
+        return self.encode_hidden([copying.hide(text, self.find_copies(text)) for text in texts])
+
+    def encode_hidden(self, sources: Sequence[str]) -> list[list[int]]:
+        """Encode sources whose placeholders are in place already."""
+        return self.source.encode([_folded(text) for text in sources] if self.fold else sources)
 
     def source_pieces(self, text: str) -> list[Piece]:
-        return self.source.pieces(self.as_read(text))
+        return self.source.pieces(text, self.find_copies(text), self.fold)
 
-    def as_read(self, text: str) -> str:
-        """A source sentence as the model gets it. Every character keeps its place."""
-        return _folded(text) if self.fold else text
+    def target_pieces(self, text: str, source: str) -> list[Piece]:
+        return self.target.pieces(text, copying.locate(self.find_copies(source), text))
+
+    def decode(self, ids: Sequence[int], source: str) -> str:
+        """The text of a translation of `source`, with what it copies put back."""
+        text = self.target.decode(ids)
+        return copying.restore(text, self.find_copies(source)) if self.copier else text
 
     def to_files(self) -> dict[str, bytes]:
         files = {}
@@ -131,7 +170,7 @@ class Tokenizer:
                 files[f"{side}.spm"] = vocabulary.proto
                 if vocabulary.numbering:
                     files[f"{side}.json"] = json.dumps(vocabulary.numbering).encode()
-        return files
+        return files | ({"copying.json": self.copier.to_json()} if self.copier else {})
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], fold: bool = False) -> "Tokenizer":
@@ -140,7 +179,8 @@ class Tokenizer:
             for side in ("source", "target")
             if f"{side}.spm" in files
         ]
-        return cls(sides[0], sides[-1], fold)
+        copier = Copier.from_json(files["copying.json"]) if "copying.json" in files else None
+        return cls(sides[0], sides[-1], fold, copier)
 
 
 def tidy(text: str) -> str:
@@ -149,4 +189,5 @@ def tidy(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return text.replace("İ", "I").lower().replace("’", "'")  # "İ" alone would grow in lower case
+    """Lower case in which every character keeps its place. "İ" would otherwise become two characters."""
+    return text.replace("İ", "I").lower().replace("’", "'")

@@ -42,6 +42,7 @@ class Corpus:
     lines: list[int] = field(default_factory=list)  # each pair's line in its file; empty if generated
     drops: dict[str, Drop] = field(default_factory=dict)  # by reason
     notes: list[str] = field(default_factory=list)  # what the reader decided that the user should know
+    generated: int = 0  # how many of the pairs, the last ones, come from the starter's grammar
     # The starter alone knows these: source sentence -> (its pronoun, the noun that the pronoun means).
     referents: dict[str, tuple[Span, Span]] = field(default_factory=dict)
 

@@ -29,15 +29,12 @@ def read_corpus(
     """The cleaned pairs in file order, with their lines and a count of all that was dropped."""
     options = _options(source, target, encoding, columns)
     if spec == "starter":
-        from translator.corpus.starter import starter
+        from translator.corpus.starter import LANGUAGES, starter
 
         source, target = (
-            tag and (closest_language(tag, ("en", "fr", "zh")) or tag)
-            for tag in (options.source, options.target)
+            tag and (closest_language(tag, LANGUAGES) or tag) for tag in (options.source, options.target)
         )
-        if source not in (None, "en"):
-            raise TranslatorError("The starter corpus is from English. Leave out --from, or give a corpus.")
-        return starter(target or "fr", split)
+        return starter(source, target, split)
     entry = catalog().get(spec)
     corpus = read_entry(entry, options, split) if entry else _read_local(spec, options)
     if not corpus.pairs:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from translator.decoding.review import find_omissions
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
 from translator.errors import UsageError
@@ -18,6 +19,8 @@ from translator.tokenizer import GAP
 MAX_BEAM = 64
 BATCH_PIECES = 7168  # source pieces times the beam; it bounds the cache's memory
 BATCH_ROWS = 256  # sentences times the beam
+_BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
+# One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
 
 
@@ -44,7 +47,7 @@ class Engine:
         retry: bool = True,
         new_beam: Callable[[int, int, int, int], Beam] = Beam,
     ) -> list[list[Hypothesis]]:
-        """The best translations of each sentence. With `retry`, none is blank or caught in a loop."""
+        """The best translations of each sentence. With `retry`, none is blank or loops."""
         if not (1 <= beam <= MAX_BEAM and 1 <= n_best <= MAX_BEAM):
             raise UsageError(f"The beam and the number of alternatives must be from 1 to {MAX_BEAM}.")
         beam = max(beam, n_best)
@@ -61,29 +64,31 @@ class Engine:
                 sources = [[*prefix, *encoded[i], end] for i in batch]
                 beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in batch]
                 for i, hypotheses in zip(batch, beam_search(model, sources, beams, probe, ban), strict=True):
-                    results[i] = hypotheses
+                    results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
 
         run(range(len(sentences)), 2, None)
         if retry:
-            run([i for i, ids in enumerate(encoded) if not self._sound(ids, results[i][0])], 4, self._ban)
+            run(
+                [i for i, ids in enumerate(encoded) if not self._acceptable(ids, results[i][0])], 4, self._ban
+            )
+            reviewed = find_omissions(self.checkpoint, [found[0] for found in results], probe)
+            results = [[best, *found[1:]] for best, found in zip(reviewed, results, strict=True)]
         return results
 
     def lend_model(self) -> Transformer:
-        """The model, for a caller who may change it. From now on, search uses it and no copy of it."""
+        """The model, for a caller who may change it. Search drops its faster copy, which would miss a change."""
         self._reordered = self.checkpoint.transformer
         return self._reordered
 
     def text(self, hypothesis: Hypothesis) -> str:
         # Byte pieces could spell a line break, which would shift every later line.
-        return re.sub(
-            r"[ \x00-\x1f\x85\u2028\u2029]+", " ", self.checkpoint.tokenizer.target.decode(hypothesis.ids)
-        ).strip()
+        return _BREAKS.sub(" ", self.checkpoint.tokenizer.decode(hypothesis.ids, hypothesis.source)).strip()
 
     @cached_property
     def _reordered(self) -> Transformer:
         return reorder_matrices(self.checkpoint.transformer)
 
-    def _sound(self, source: list[int], best: Hypothesis) -> bool:
+    def _acceptable(self, source: list[int], best: Hypothesis) -> bool:
         return best.ended and bool(self.text(best)) and (not _loops(best.ids) or _loops(source))
 
     def _ban(self, so_far: list[int]) -> list[int]:
@@ -95,7 +100,8 @@ class Engine:
     @cached_property
     def _blanks(self) -> list[int]:
         rows = len(self.checkpoint.transformer.output_table)
-        return [piece for piece in range(rows) if not self.text(Hypothesis([piece], 0)).strip(GAP)]
+        spell = self.checkpoint.tokenizer.target.decode
+        return [piece for piece in range(rows) if not _BREAKS.sub("", spell([piece])).strip().strip(GAP)]
 
 
 def _loops(ids: list[int]) -> bool:

@@ -25,10 +25,16 @@ class Hypothesis(NamedTuple):
     log_probability: float  # of those pieces, and of the end if it has ended
     ended: bool = True  # false while it grows, and if the length limit cut it short
     parent: int = 0  # which of the previous step's live hypotheses it grew from
+    # The engine fills these in after the search; see review.py.
+    source: str = ""  # the sentence that it translates
+    left_out: tuple[str, ...] = ()  # source words that it probably does not translate
 
     @property
     def score(self) -> float:
-        """The mean log probability of a piece. Each piece lowers the total, so by that the shortest would win."""
+        """The mean log probability of a piece. Ranking by the total would always favour short translations.
+
+        This is our length penalty. The paper's divides by about the length to the power 0.6.
+        """
         return self.log_probability / (len(self.ids) + 1)
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from translator.copying import hide
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.sentences import SplitLine, split
@@ -15,7 +16,7 @@ _OPUS_MT = "ar cs da de es fi fr hi hu id it nl ru sv uk vi zh"
 
 def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothesis]) -> Iterator[str]:
     """For one line, and the translation of each of its sentences."""
-    metadata, hashes = engine.checkpoint.metadata, engine.checkpoint.hashes
+    metadata = engine.checkpoint.metadata
     sources, texts = [sentence.text for sentence in line.sentences], list(map(engine.text, best))
     if line.foreign:
         yield (
@@ -25,8 +26,12 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
     if any(GAP in text for text in texts):
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
     advice = "try a larger model" if metadata.pretrained else _better(metadata)
-    if new := hashes.new_words(" ".join(sources)) if hashes else []:
-        yield never_trained(new, metadata)
+    if missing := [
+        word for one, text in zip(best, texts, strict=True) for word in _missing(engine, one, text)
+    ]:
+        yield f"The translation seems to leave out {_some(missing)}. Simplify the sentence, or {advice}."
+    if new := [word for source in sources for word in _new_words(engine, source)]:
+        yield never_trained(list(dict.fromkeys(new)), metadata)
     elif any(text == source and source.count(" ") > 1 for source, text in zip(sources, texts, strict=True)):
         yield f"The model left a sentence as it was. Check its language, or {advice}."
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
@@ -39,13 +44,30 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
 def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[str]:
     """For a text that the model gets whole, and the one that it is compared with."""
     checkpoint = engine.checkpoint
-    if checkpoint.hashes and (new := checkpoint.hashes.new_words(f"{text} {compared}")):
+    if new := list(dict.fromkeys(_new_words(engine, text) + _new_words(engine, compared))):
         yield never_trained(new, checkpoint.metadata)
     if [sentence.text for sentence in split(text, checkpoint).sentences] != [text]:
         yield (
             "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
             "and set aside what the model can't spell."
         )
+
+
+def _missing(engine: Engine, hypothesis: Hypothesis, text: str) -> list[str]:
+    """The source words that are not in the translation `text`. For a copied word that is certain."""
+    copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(hypothesis.source)]
+    return [word for word in dict.fromkeys([*copies, *hypothesis.left_out]) if word not in text]
+
+
+def _new_words(engine: Engine, source: str) -> list[str]:
+    """A copied name or number needs no warning. A sentence's first word has a capital even if it is no name."""
+    hashes, copies = engine.checkpoint.hashes, engine.checkpoint.tokenizer.find_copies(source)
+    safe = [
+        copy
+        for copy in copies
+        if "word" not in copy.placeholder and not (copy.start == 0 and copy.text.isalpha())
+    ]
+    return hashes.new_words(hide(source, [copy._replace(placeholder=" ") for copy in safe])) if hashes else []
 
 
 def never_trained(words: list[str], metadata: Metadata) -> str:

@@ -104,7 +104,9 @@ def translate(
 
     if target is not None:
         target = tidy(target)
-        written = _target(checkpoint, target, _checked(tokenizer.target.pieces(target), "translation"), apart)
+        written = _target(
+            checkpoint, target, _checked(tokenizer.target_pieces(target, sentence), "translation"), apart
+        )
     elif begin:
         written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
     else:
@@ -133,7 +135,7 @@ def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) 
 
 def write(checkpoint: Checkpoint, source: Side, ids: Sequence[int], apart: bool = False) -> Side:
     """The pieces that the model wrote for `source`, with their text and words."""
-    return _target(checkpoint, *spell(checkpoint.tokenizer.target, ids), apart)
+    return _target(checkpoint, *spell(checkpoint.tokenizer, ids, source.text), apart)
 
 
 def target_piece(checkpoint: Checkpoint, piece: int) -> str:

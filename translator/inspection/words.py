@@ -10,7 +10,7 @@ from typing import NamedTuple
 from translator.errors import UsageError
 from translator.languages import UNSPACED
 from translator.segmentation import HAN, chinese_words
-from translator.tokenizer import Piece, Vocabulary, tidy
+from translator.tokenizer import Piece, Tokenizer, tidy
 
 TASK, START, END = "<task>", "<start>", "<end>"
 
@@ -64,14 +64,14 @@ def group(text: str, pieces: Sequence[Piece], first: int, apart: bool) -> list[W
     return words
 
 
-def spell(vocabulary: Vocabulary, ids: Sequence[int]) -> tuple[str, list[Piece]]:
+def spell(tokenizer: Tokenizer, ids: Sequence[int], source: str) -> tuple[str, list[Piece]]:
     """The text of `ids`, and their places in it. Encoding that text again might give other pieces."""
-    text = vocabulary.decode(ids)
+    text = tokenizer.decode(ids, source)
     pieces, start = [], 0
     for count, piece_id in enumerate(ids, 1):
         # Half a character decodes to something else, so its bytes wait for the last of them.
-        end = max(start, len(commonprefix([text, vocabulary.decode(ids[:count])])))
-        pieces.append(Piece(piece_id, vocabulary.name(piece_id), start, end, True))
+        end = max(start, len(commonprefix([text, tokenizer.decode(ids[:count], source)])))
+        pieces.append(Piece(piece_id, tokenizer.target.name(piece_id), start, end, True))
         start = end
     return re.sub(r"[\s\x00-\x1f]", " ", text), pieces
 

@@ -1,6 +1,6 @@
 """What is known about a model besides its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from translator.errors import UsageError
 from translator.languages import closest_language
@@ -14,13 +14,17 @@ class Metadata:
     pretrained: str | None = None  # "t5" or "marian", if it is such a checkpoint or began as one
     size: str = ""
     parameters: int = 0
-    guided: list[int] | None = None  # layer and head, in the encoder, that was trained toward the referent
+    guided: list[int] | None = None  # the encoder's layer and head that were taught what a pronoun means
     score: float | None = None  # greedy BLEU on the validation pairs
     unsure_below: float = 0.3  # a mean probability per piece that is low for this model
     longest: int = 128  # source pieces that it can be trusted with at once
     starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
     steps: int = 0
     date: str = ""
+    least_attention: float = (
+        0.0  # a source word that never gets this much counts as left out of a translation
+    )
+    common_words: list[str] = field(default_factory=list)  # these never count as left out
 
     def target(self, language: str | None) -> str:
         """The key in `targets` that the user's --to means."""

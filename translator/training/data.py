@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from translator.corpus import Corpus, Drop, Pair, has_split, hold_out, read_corpus, sentence_key
 from translator.corpus.pairs import Span
-from translator.corpus.starter import EXAMPLE
+from translator.corpus.starter import EXAMPLES
 from translator.errors import TranslatorError
 from translator.fast.packing import Ints
+from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint
 from translator.training import Note, Report
 from translator.training.options import TrainOptions
@@ -123,7 +124,11 @@ def prepare_data(
         raise TranslatorError("Fine-tuning needs a pair to validate on. Give more pairs, or --valid.")
     shown = min((source for source, _ in (valid or corpus.pairs)[:50]), key=lambda text: abs(len(text) - 45))
     return TrainingData(
-        examples, valid, valid_examples, EXAMPLE if corpus.referents else shown, bool(referents)
+        examples,
+        valid,
+        valid_examples,
+        EXAMPLES[corpus.source_language] if corpus.referents else shown,
+        bool(referents),
     )
 
 
@@ -134,18 +139,20 @@ def encode(
     prefix = metadata.targets[metadata.target(None)]
     ids, too_long, unspellable, marks = [], [], 0, []
     lengths: list[int] = []
+    split = word_splitter(metadata.target(None))
+    hidden = tokenizer.copier.hide_in_pairs(pairs, split) if tokenizer.copier else iter(pairs)
     for first in range(0, len(pairs), 10_000):
-        texts, references = zip(*pairs[first : first + 10_000], strict=True)
+        texts, references = zip(*islice(hidden, 10_000), strict=True)
         rows = []
         for i, (source, target) in enumerate(
-            zip(tokenizer.encode_sources(texts), tokenizer.target.encode(references), strict=True)
+            zip(tokenizer.encode_hidden(texts), tokenizer.target.encode(references), strict=True)
         ):
             if max(len(source), len(target)) > MAX_PIECES:
                 too_long.append(first + i)
                 continue
             unspellable += not (tokenizer.source.spells(source) and tokenizer.target.spells(target))
             if spans := referents.get(texts[i]):
-                pieces = tokenizer.source_pieces(texts[i])
+                pieces = tokenizer.source.pieces(texts[i], fold=tokenizer.fold)
                 for role, (start, stop) in zip((PRONOUN, REFERENT), spans, strict=True):
                     marks += [
                         (len(lengths), n, role)

@@ -40,7 +40,7 @@ def flops(device: torch.device, fp32: bool, ranks: int, width: int) -> float:
     """A guess at the arithmetic that training does in a second. Timing it would make runs of one seed differ."""
     if device.type != "cpu":
         return ranks * (5e12 if device.type == "cuda" else 5e11)
-    per_thread = min(150e9, 0.7e9 * width) if bf16_pays(device, width) and not fp32 else 30e9
+    per_thread = min(150e9, 3.4e6 * width**2) if bf16_pays(device, width) and not fp32 else 30e9
     return per_thread * (ranks * torch.get_num_threads()) ** 0.8
 
 
@@ -56,8 +56,8 @@ def choose(
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # A corpus with few different words has little to teach, so it gets a small model and a short run.
     simple = len(words) < 3000
-    minutes = options.minutes or (1.4 if simple and not init else min(10, max(2, round(pieces / 100_000))))
-    merges = int(min(6000, max(500, 3 * math.sqrt(pieces))))
+    minutes = options.minutes or (1.4 if simple and not init else min(10, max(1.8, pieces // 150_000 * 1.5)))
+    merges = int(min(6000, max(500, 5 * math.sqrt(pieces))))
 
     def affords(size: str) -> float:
         """How many target pieces the budget trains that size on."""
@@ -65,13 +65,17 @@ def choose(
         square, inner = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
         weights = config.encoder_layers * (square + inner) + config.decoder_layers * (2 * square + inner)
         work = 60 * minutes * speed(config.d_model)
-        return options.steps * 2048 if options.steps else work / (6 * (weights + merges * config.d_model))
+        return (
+            options.steps * (options.batch or 1024)
+            if options.steps
+            else work / (6 * (weights + merges * config.d_model))
+        )
 
     # The largest size that still gets enough training.
     size = options.size or ("tiny" if simple else "base" if affords("base") >= 3.5e6 else "small")
     trained = min(affords(size), MAX_PASSES * pieces)
     width = SIZES[size]["d_model"]
-    batch = min(256 * max(2, round(math.sqrt(trained) / 256)), 12 * width)
+    batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
     passes = trained / pieces
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
     dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3

@@ -4,11 +4,14 @@ from dataclasses import replace
 
 import torch
 
+from translator.copying import Copier
 from translator.corpus import Corpus
+from translator.decoding.review import common_words
 from translator.errors import UsageError
 from translator.languages import language_code, language_name
 from translator.model.config import SIZES, Config
 from translator.model.transformer import Transformer
+from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint, assemble
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
@@ -23,11 +26,13 @@ GUIDED_HEAD = 3
 
 def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparameters) -> Checkpoint:
     sources, targets = zip(*corpus.pairs, strict=True)
-    # Only the starter corpus has referents. No two of its words differ by case alone, so it is read in lower case.
+    # Only the starter corpus has referents. It is small, so it is read in lower case, which saves pieces.
     starter, encoder = bool(corpus.referents), options.encoder or "attention"
     ours = settings.size != "paper"
     # The paper has one vocabulary for both languages. We have two, which halves the costly output layer.
-    tokenizer = Tokenizer.learn(sources, targets, settings.merges, fold=starter, joint=not ours)
+    splits = [word_splitter(language) for language in (corpus.source_language, corpus.target_language)]
+    tokenizer = Tokenizer.learn(sources, targets, settings.merges, starter, not ours, splits)
+    tokenizer = replace(tokenizer, copier=Copier.learn(corpus.pairs))
     config = Config(
         len(tokenizer.source),
         **SIZES[settings.size],
@@ -50,6 +55,7 @@ def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparame
         guided=[config.encoder_layers, GUIDED_HEAD] if guide else None,
         longest=32,
         starter=starter,
+        common_words=common_words(sources, corpus.source_language),
     )
     return Checkpoint("", transformer, tokenizer, metadata)
 
@@ -70,13 +76,15 @@ def model_to_fine_tune(
         pair = f"{language_name(source)} to {language_name(target)}"
         report(Note(f"{base.name} was not trained on {pair}, so expect to need many pairs.", warning=True))
     config = replace(base.transformer.config, dropout=settings.dropout)
+    copier = base.tokenizer.copier
+    tokenizer = replace(base.tokenizer, copier=copier and Copier.learn(corpus.pairs, copier))
     weights = {name: weight.clone() for name, weight in base.transformer.state_dict().items()}
     metadata = replace(
         metadata, source_language=source, targets={target: prefix}, corpus=corpus.name, score=None, steps=0
     )
     metadata = replace(metadata, starter=bool(corpus.referents))
     return Checkpoint(
-        "", assemble(config, weights), base.tokenizer, metadata, base.hashes or TrainingHashes.unknown()
+        "", assemble(config, weights), tokenizer, metadata, base.hashes or TrainingHashes.unknown()
     )
 
 

@@ -1,7 +1,6 @@
 """The training loop: update, validate, keep the best weights, save."""
 
 import math
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,10 +9,12 @@ import torch
 
 from translator import fast
 from translator.decoding.engine import Engine
+from translator.decoding.review import calibrate
 from translator.devices import seed_generator
 from translator.evaluation import bleu_metric
 from translator.fast.attention import fuse_attention
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
+from translator.store.metadata import Metadata
 from translator.training import Note, Progress, Report
 from translator.training.batches import Batcher
 from translator.training.data import TrainingData
@@ -143,22 +144,20 @@ class Trainer:
         state, log, metadata = self.state, self.log, self.state.checkpoint.metadata
         if not self.data.valid:
             return
-        loss, bleu, unsure_below, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
+        loss, bleu, calibrated, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
         if not math.isfinite(loss):
             raise FloatingPointError
         log.validations.append(Validation(log.step, done, log.seconds, loss, bleu))
         if metadata.score is None or bleu >= metadata.score or not self.keeps_best:
             state.best_weights = {name: w.to("cpu", copy=True) for name, w in self.model.state_dict().items()}
-            state.checkpoint.metadata = replace(
-                metadata, score=bleu, steps=log.step, unsure_below=unsure_below
-            )
+            state.checkpoint.metadata = replace(calibrated, score=bleu, steps=log.step)
         if self.keeps_best and log.stalled_at is None and done < LAST_VALIDATION and stalled(log.validations):
             log.stalled_at = done
             self.report(Note("Validation has stopped improving, so the run will end early."))
 
     @torch.no_grad()
-    def score_validation_pairs(self) -> tuple[float, float, float, float]:
-        """The loss, greedy BLEU, a confidence that few translations fall below, and the seconds it took."""
+    def score_validation_pairs(self) -> tuple[float, float, Metadata, float]:
+        """The loss, greedy BLEU, metadata with these weights' limits for warnings, and the seconds it took."""
         examples, begun = self.data.valid_examples, time.monotonic()
         assert examples
         self.model.eval()
@@ -170,15 +169,17 @@ class Trainer:
             translation_loss(self.local_model, b, self.settings.label_smoothing).item() for b in batches
         )
         if not math.isfinite(loss := total / int(examples.lengths[:, 1].sum())):
-            return loss, 0, 0, 0
+            return loss, 0, self.state.checkpoint.metadata, 0
         engine = Engine(self.state.checkpoint)
         sources, references = zip(*self.data.valid, strict=True)
         best = [found[0] for found in engine.search(sources, beam=1, retry=False)]
         metric = bleu_metric(self.state.checkpoint.metadata.target(None))
-        bleu = metric.corpus_score([engine.text(one) for one in best], [references]).score
-        # The lowest 2% count as unsure. The list is doubled because quantiles need two values.
-        low = statistics.quantiles([one.confidence for one in best * 2], n=50)[0]
-        return loss, bleu, min(0.75, max(0.3, low)), time.monotonic() - begun
+        texts = [engine.text(one) for one in best]
+        right = [
+            one for one, text, reference in zip(best, texts, references, strict=True) if text == reference
+        ]
+        metadata = calibrate(self.state.checkpoint, best, right)
+        return loss, metric.corpus_score(texts, [references]).score, metadata, time.monotonic() - begun
 
     def take_snapshot(self, done: float) -> None:
         snapshots, small = (

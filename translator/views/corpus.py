@@ -42,7 +42,7 @@ def show_corpus(corpus: Corpus, entry: Entry | None = None) -> None:
 
 def show_catalog(entries: Iterable[Entry]) -> None:
     _say("starter", "bold")
-    _say(f"  Sentences from a small grammar, built in: en to {', '.join(LANGUAGES)}")
+    _say(f"  Everyday sentences, model-written and built in: between any two of {', '.join(LANGUAGES)}")
     for entry in entries:
         _say(entry.name, "bold")
         _say(f"  {entry.about}: en to and from {', '.join(entry.files)}\n  {entry.credit}. {entry.licence}.")
