@@ -11,6 +11,7 @@ import torch
 from numpy.testing import assert_allclose
 
 from translator import Translator
+from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Head, make_probe
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError, UsageError
@@ -120,6 +121,19 @@ def test_the_trace_is_of_the_translation_that_search_found(switches):
     result = look(target=None, kind="cross", **switches)
     assert result.translation == engine.text(best)
     assert result.focus.trace.target.ids[1:] == best.ids
+
+
+def test_the_example_is_in_the_models_source_language():
+    def example(language):
+        whole = tiny().checkpoint
+        engine = Engine(replace(whole, metadata=replace(whole.metadata, source_language=language)))
+        return look(engine, None).focus.trace.source.text
+
+    assert [example(tag) for tag in ("fr", "zh-Hans", "mul")] == [
+        EXAMPLES[code] for code in ("fr", "zh", "en")
+    ]
+    with pytest.raises(UsageError, match="no example in German"):
+        example("de")
 
 
 def test_a_cross_row_is_the_step_that_writes_its_word():

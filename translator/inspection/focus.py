@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from translator.corpus.starter import EXAMPLE
+from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Head, Kind, Layer, Part, check_head, make_probe, parse_parts
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
@@ -103,9 +103,8 @@ class Focus:
 
 
 def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
-    config, language = engine.checkpoint.transformer.config, engine.checkpoint.metadata.source_language
-    if not options.sentence and language_code(language) not in ("en", "und", "mul"):
-        raise UsageError(f"The example sentence is English. Give a sentence in {language_name(language)}.")
+    config = engine.checkpoint.transformer.config
+    sentence = options.sentence or example(engine.checkpoint.metadata.source_language)
     usual = SUITED_KINDS.get(options.question or "", KINDS)[0]
     kind = KINDS[KINDS.index(options.kind or usual)]
     if _needs_heads(options):
@@ -114,7 +113,6 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
     probe = make_probe(config, options.ablate, options.window)
-    sentence = options.sentence or EXAMPLE
     trace = translate(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
     if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
         kind = "cross"
@@ -131,6 +129,16 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
     if options.explain or options.history or (options.head and not options.question):
         _choose_head(focus)
     return focus
+
+
+def example(language: str) -> str:
+    """The example sentence in `language`. A model that names no one language gets the English one."""
+    code = language_code(language)
+    if code not in (*EXAMPLES, "und", "mul"):
+        raise UsageError(
+            f"There is no example in {language_name(language)}. Give a sentence in that language."
+        )
+    return EXAMPLES.get(code, EXAMPLES["en"])
 
 
 def _needs_heads(options: InspectOptions) -> bool:
