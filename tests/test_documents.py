@@ -9,11 +9,13 @@ import pytest
 from translator import Translator, TranslatorError
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
+from translator.documents.letters import restore_letters, rules_for
 from translator.documents.lines import read_lines
+from translator.documents.sentences import _sentences
 from translator.documents.translation import translate_lines
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
-from translator.tokenizer import Tokenizer
+from translator.tokenizer import GAP, Tokenizer
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 .,!?;:'-/@ é 你好再见吗。！？，"
 TOKENIZER = Tokenizer.learn([LETTERS], [LETTERS], 0, fold=False)
@@ -35,6 +37,18 @@ class Shouter(Engine):
 
     def text(self, hypothesis):
         return "".join(map(chr, hypothesis.ids))
+
+
+class Scripted(Shouter):
+    """It knows the whole beam for each sentence that it expects."""
+
+    def __init__(self, beams, **options):
+        super().__init__(**options)
+        self.beams = beams
+
+    def search(self, sentences, to, beam, n_best, probe):
+        beams = (enumerate(self.beams[sentence][:n_best]) for sentence in sentences)
+        return [[Hypothesis([*map(ord, text)], -0.1 * rank) for rank, text in each] for each in beams]
 
 
 def shout(text, **options):
@@ -179,13 +193,78 @@ def test_t5_keeps_what_it_cannot_spell(t5):
     assert last.startswith("  Mein Freund 李明 ")
 
 
-def test_a_letter_that_t5_cannot_write_is_marked(t5):
-    with pytest.warns(UserWarning, match="lacks a character"):
-        assert Translator(Engine(t5)).translate("Austria is small.", to="de").startswith("\ufffdsterreich")
+@pytest.mark.parametrize(
+    ("language", "text", "restored"),
+    [
+        (
+            "de",
+            "_sterreich, _nderung, _l, _ltere, _stlich, _sthetik, A_b",
+            "Österreich, Änderung, Öl, Ältere, Östlich, Ästhetik, A_b",
+        ),
+        ("fr", "_ No_l, c_ur na_f. _a va ? _tes-vous 5 _ 6", "À Noël, cœur naïf. Ça va ? Êtes-vous 5 _ 6"),
+        ("ro", "_sterreich", "_sterreich"),
+    ],
+)
+def test_a_missing_letter_is_restored_where_its_neighbours_tell(language, text, restored):
+    rules = rules_for(language, TOKENIZER.target)
+    assert restore_letters(text.replace("_", GAP), rules) == restored.replace("_", GAP)
+
+
+def test_only_a_gap_that_is_left_is_warned_of():
+    sure, unsure = translate_lines(
+        Scripted({"oil": [f"{GAP}l"], "so": [f"a{GAP}b"]}, target="de"), ["oil", "so"]
+    )
+    assert (sure.translation, sure.warnings) == ("Öl", [])
+    assert unsure.translation == f"a{GAP}b" and "lacks a character" in unsure.warnings[0]
+
+
+def test_capitals_are_read_as_ordinary_text_and_come_back():
+    engine = Scripted({"Go to X1Q now.": ["Va à X1Q."]})
+    assert translate_lines(engine, ["GO TO a.org/b NOW."])[0].translation == "VA À a.org/b."
+
+
+def test_invisible_characters_change_nothing():
+    assert shout("the gov\xadern\u200bment") == shout("the government")
+
+
+def test_a_japanese_quotation_belongs_to_its_sentence():
+    sentences = ["「行きます。」と彼は言った。", "「はい。」", "雨だ。"]
+    assert [s for s in _sentences("".join(sentences), "ja") if s] == sentences
+
+
+@pytest.mark.parametrize(
+    ("beam", "translation", "warning"),
+    [
+        (["voir x1 q et X2Q"], "voir {a} et `b`", None),
+        (["voir X1Q", "voir X2Q et X1Q"], "voir `b` et {a}", None),
+        (["voir X1Q et"], "voir {a} et `b`", 'lost track of "`b`"'),
+        (["voir X1Q X2Q et X1Q"], "voir {a} `b` et ", 'lost track of "{a}"'),
+    ],
+)
+def test_a_spoilt_stand_in_is_mended_or_warned_of(beam, translation, warning):
+    [line] = translate_lines(Scripted({"see X1Q and X2Q": beam}), ["see {a} and `b`"])
+    assert line.translation == translation
+    assert [warning in each for each in line.warnings] == [True] * bool(warning)
+
+
+def test_unnumbered_placeholders_keep_their_order():
+    [line] = translate_lines(Scripted({"X1Q has X2Q": ["X2Q de X1Q"]}), ["%s has %d"])
+    assert line.translation == "%s de %d" and "another order" in line.warnings[0]
+
+
+def test_a_word_that_the_decoder_passed_by_is_named():
+    class Forgetful(Shouter):
+        def search(self, sentences, *options):
+            return [[Hypothesis([*map(ord, "le chat Tom")], 0, left_out=("black", "Tom"))]]
+
+    [line] = translate_lines(Forgetful(), ["the black cat Tom"])
+    assert len(line.warnings) == 1 and 'seems to leave out "black". ' in line.warnings[0]
 
 
 def test_a_sentence_that_comes_back_untranslated_is_doubted():
-    shouted, copied = translate_lines(Shouter(), ["it is late", "IT IS LATE"])
+    shouted, copied = translate_lines(
+        Scripted({"it is": ["il est"], "it is late": ["it is late"]}), ["it is", "it is late"]
+    )
     assert not shouted.warnings and "as it was" in copied.warnings[0]
 
 

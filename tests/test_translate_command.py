@@ -64,3 +64,19 @@ def test_a_file_is_closed_before_its_translation_replaces_it(starter, tmp_path, 
     monkeypatch.setattr(os, "replace", replace_as_windows_does)
     translate(model=str(starter), source=path, output=path)
     assert "chat" in path.read_text("utf-8")
+
+
+def test_a_file_is_read_by_its_extension_unless_told_otherwise(run, starter, tmp_path):
+    path = tmp_path / "cat.MD"
+    path.write_text(f"The cat is\n**black**.\n\n```\n{CAT}\n```\n")
+    whole = run("translate", "-m", starter, "-i", path).stdout
+    assert "**noir**" in whole and whole.endswith(f"\n\n```\n{CAT}\n```\n")
+    assert CAT not in run("translate", "-m", starter, "-i", path, "--format", "lines").stdout
+    assert run("translate", "-i", path, "--format", "markdown", "--json").returncode == 2
+
+
+def test_a_wrapped_file_gets_a_note(run, starter, tmp_path):
+    path = tmp_path / "cat.txt"
+    path.write_text("the cat is black and the dog is white and the\n" * 3)
+    done = run("translate", "-m", starter, "-i", path)
+    assert "--format paragraphs" in done.stderr and len(done.stdout.splitlines()) == 3

@@ -166,8 +166,31 @@ class Translator:
     ) -> list[Translation]:
         """For each line, what `translate --json` prints. Its warnings are returned, not raised."""
         from translator.documents.translation import translate_lines
+        from translator.inspection.markup import aligner
 
-        return translate_lines(self._engine, lines, to, beam, n_best, self._probe(ablate, window))
+        probe = self._probe(ablate, window)
+        return translate_lines(self._engine, lines, to, beam, n_best, probe, aligner(self._engine, to, probe))
+
+    def translate_document(
+        self,
+        text: str,
+        format: Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"],
+        *,
+        to: str | None = None,
+        beam: int = 4,
+        ablate: Sequence[str] = (),
+        window: int | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> str:
+        """Translate the prose of a whole file's text, and keep its structure."""
+        from translator.documents.whole import translate_document
+        from translator.inspection.markup import aligner
+
+        probe = self._probe(ablate, window)
+        align = aligner(self._engine, to, probe)
+        result, doubts = translate_document(self._engine, text, format, to, beam, probe, align, progress)
+        warn(doubts)
+        return result
 
     def alternatives(self, line: str, n_best: int = 4, *, to: str | None = None) -> list[Alternative]:
         """Up to `n_best` translations with their scores, best first."""

@@ -3,10 +3,9 @@
 import io
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, Literal, cast
 
 from typer import Argument, Option
 
@@ -28,6 +27,14 @@ def translate(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
     ] = None,
+    format: Annotated[
+        Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po"] | None,
+        Option(
+            metavar="NAME",
+            help="How to read the text: lines, paragraphs, markdown, html, srt, vtt or po.",
+            show_default="by the file's extension, or else lines",
+        ),
+    ] = None,
     encoding: Encoding = None,
     as_json: Json = False,
     n_best: Annotated[
@@ -41,9 +48,11 @@ def translate(
     window: Window = None,
     device: Device = None,
 ) -> None:
-    """Translate text, one line out for each line in. With no text on a terminal, open a prompt."""
+    """Translate lines of text, or a Markdown, HTML, subtitle or PO file. With no text on a terminal, open a prompt."""
     from translator.corpus.specs import check_encoding
-    from translator.documents.lines import read_lines
+    from translator.documents.formats import format_of
+    from translator.documents.formats.paragraphs import looks_wrapped
+    from translator.documents.lines import read_lines, read_whole
     from translator.store import folder
 
     source = None if source == Path("-") else source
@@ -53,42 +62,48 @@ def translate(
         raise UsageError(
             'The text is empty. Give a sentence in quotes: translator translate "The cat is black"'
         )
+    by_line = as_json or n_best is not None
+    if by_line and format not in (None, "lines"):
+        raise UsageError(
+            f"--json and --n-best go line by line. Leave them out, or leave out --format {format}."
+        )
     check_encoding(encoding)
     if not (text or source or sys.stdin):
         raise TranslatorError("Standard input is closed. Give the text as an argument, or a file with -i.")
-    prompting = not (text or source) and sys.stdin.isatty()
+    chosen = format or (format_of(source) if source and not by_line else None) or "lines"
+    prompting = chosen == "lines" and not (text or source) and sys.stdin.isatty()
+    typed = bool(text or prompting)
     with ExitStack() as files:
         # The input is opened last so that it is closed first: Windows can't replace a file that is open.
         sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
-        stream = files.enter_context(_open(source)) if source else None
-
-        translate_lines = partial(
-            Translator.load(model, device=device).translate_lines,
-            to=to,
-            beam=beam,
-            n_best=n_best or 1,
-            ablate=ablate or (),
-            window=window,
-        )
-        translate_lines([])  # this reports a wrong --to or --ablate before any input is awaited
+        stream = files.enter_context(_open(source, text))
+        translator = Translator.load(model, device=device)
+        options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
+        translator.translate_lines(
+            [], **options
+        )  # this reports a wrong --to or --ablate before input is awaited
 
         from translator.views.console import meter, note
         from translator.views.translation import Printer
 
-        printer = Printer(sink, as_json, n_best is not None, numbered=not (text or prompting))
+        printer = Printer(sink, as_json, n_best is not None, numbered=not typed)
         # A bar would get in the way of translations that go to the same terminal.
-        size = source.stat().st_size if source and source.is_file() else None
-        progress = files.enter_context(meter(shown=not (text or prompting or sink.isatty())))
-        batches = (
-            ["\n".join(text).split("\n")]
-            if text
-            else _prompt()
-            if prompting
-            else read_lines(stream or cast(io.BufferedReader, sys.stdin.buffer), encoding)
-        )
-        for lines in batches:
-            printer.show(translate_lines(lines))
-            progress(stream.tell() if stream and size else 0, size)
+        progress = files.enter_context(meter(shown=not (typed or sink.isatty())))
+        encoding = None if text else encoding
+        if chosen != "lines":
+            if document := read_whole(stream, encoding):
+                printer.show_document(
+                    translator.translate_document(document, chosen, progress=progress, **options)
+                )
+        else:
+            size = source.stat().st_size if source and source.is_file() else None
+            for lines in _prompt() if prompting else read_lines(stream, encoding):
+                if source and not (printer.count or format or by_line) and looks_wrapped(lines):
+                    note(
+                        "This text looks wrapped. To translate its sentences whole, add --format paragraphs."
+                    )
+                printer.show(translator.translate_lines(lines, n_best=n_best or 1, **options))
+                progress(stream.tell() if size else 0, size)
         printer.finish()
         if text and len(text) > 2 and all(word.isascii() and " " not in word for word in text):
             note("Each argument is translated apart. Put a sentence in quotes.")
@@ -96,7 +111,14 @@ def translate(
             raise TranslatorError(f"{source or 'The input'} is empty. Give some text to translate.")
 
 
-def _open(path: Path) -> io.BufferedReader:
+def _open(path: Path | None, arguments: list[str] | None) -> AbstractContextManager[io.BufferedIOBase]:
+    """The file, the arguments as the lines of one, or else standard input."""
+    from translator.documents.lines import check_characters
+
+    if arguments:
+        return io.BytesIO(check_characters("\n".join([*arguments, ""]), 1).encode())
+    if path is None:
+        return nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
     try:
         return path.open("rb")
     except OSError as error:

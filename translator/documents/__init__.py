@@ -1,1 +1,1 @@
-"""Lines of real text to sentences and back, with warnings about the result."""
+"""Files and lines of real text to sentences and back, with warnings about the result."""

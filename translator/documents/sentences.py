@@ -2,16 +2,22 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import NamedTuple
 
 import sentencex
 
+from translator.documents.letters import Rules, restore_letters
+from translator.documents.markup import ADDRESS, has_words
 from translator.languages import UNSPACED, language_code
 from translator.store.checkpoint import Checkpoint
-from translator.tokenizer import tidy
 
+PRIVATE = 0xF0000  # Unicode leaves the characters from here on to each program. Ours stand for copied markup.
+_PRIVATE = re.compile(f"[{chr(PRIVATE)}-\U0010ffff]")
 WINDOW, OVERLAP = 2000, 200  # characters
 _BREAKS = r"\t\r\v\f\x1c-\x1e\x85\u2028\u2029"  # no sentence runs across these
 # A match may begin only where the white space does. Otherwise a long run is read again from each place in it.
@@ -21,80 +27,104 @@ _CHINESE_STOP = re.compile(
     r"(?<=[。！？])(?=[^。！？”’」』）\s])"
 )  # sentencex misses one before a Latin letter
 _OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
-_GOES_ON = re.compile(r"""[)\],;]|(?<=[)\]"”’'»] )[a-zà-ÿ]""")  # as in: "Why?" she asked.
-# Web and mail addresses, keycap emoji, and whatever looks like one of our stand-ins.
-_VERBATIM = re.compile(
-    r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
-    rf"[^\s<>\"“”，。！？；（）{UNSPACED}]*[\w/=#&%](?<![{UNSPACED}])"
-    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\d\ufe0f?\u20e3|X\d+Q",
-    re.ASCII,
-)
+# A sentence goes on after a quotation in: "Why?" she asked. In Japanese a particle follows the bracket.
+_GOES_ON = re.compile(r"""[)\],;」』]|(?<=[)\]"”’'»] )[a-zà-ÿ]|(?<=[」』）])(?:と|って|[をがはの]|など)""")
+# A model may change the case of a stand-in, or put a space into it.
+STAND_IN = re.compile(r"[Xx] ?([0-9]{1,6}) ?[Qq]")
+# Web and mail addresses, keycap emoji, copied markup, and whatever looks like one of our stand-ins.
+_VERBATIM = re.compile(rf"{ADDRESS}|[0-9]\ufe0f?\u20e3|{_PRIVATE.pattern}|{STAND_IN.pattern}")
 _WORD = re.compile(rf"[^\W{UNSPACED}]+")
 _TOKEN = re.compile(rf"[^\s{UNSPACED}，。！？；]+")
 # Where to split a long sentence, from the best place to the worst.
 _SEAMS = [re.compile(seam) for seam in (r"[.!?;:]\s|[；：]", r",\s|[，、]", r"\s", r".")]
 
 
+class Kept(NamedTuple):
+    """Text inside a sentence that the model can't read, or must not change."""
+
+    start: int
+    text: str
+    stand_in: str  # the made-up name that the model reads in its place, or none
+
+
 @dataclass(frozen=True)
 class Sentence:
-    """`chunks` is what the model can read, around the `kept` text that it can't: one more than those."""
+    source: str
+    read: list[str]  # what the model reads for each character of `source`
+    kept: list[Kept]
+    capitals: bool  # whether the model reads it in ordinary case, so that its translation needs them back
+    letters: Rules
 
-    chunks: list[str]
-    kept: list[str]
-    marked: bool  # whether a stand-in holds each place; a small model can't copy one
-
-    @property
+    @cached_property
     def text(self) -> str:
         """What the model reads."""
-        marks = [_mark(i) if self.marked and _stands_in(kept) else "" for i, kept in enumerate(self.kept)]
-        return tidy("".join(chunk + mark for chunk, mark in zip(self.chunks, [*marks, ""], strict=True)))
+        return "".join(self.read)
+
+    def miscopied(self, translation: str) -> list[str]:
+        """The kept texts whose stand-ins are not in `translation` exactly once."""
+        counts = Counter(_stand_in(match[1]) for match in STAND_IN.finditer(translation))
+        return [kept.text for kept in self.kept if kept.stand_in and counts[kept.stand_in] != 1]
 
     def restore(self, translation: str) -> str:
-        """Put the kept text back: for its stand-in, or else about as far along as it stood."""
-        places = []
-        *passed, total = accumulate(map(len, self.chunks))
-        last = max(i for i, chunk in enumerate(self.chunks) if has_words(chunk))
-        gaps = [gap.end() for gap in re.finditer(rf" |[{UNSPACED}]", translation)] + [len(translation)]
-        for i, kept in enumerate(self.kept):
-            if self.marked and _stands_in(kept) and (at := translation.find(_mark(i))) >= 0:
-                places.append((at, at + len(_mark(i)), kept))
-                continue
-            wanted = len(translation) * passed[i] / total
-            if i < last:
-                at = min([0, *gaps], key=lambda gap: abs(gap - wanted))
-            else:
-                at = len(translation.rstrip(".!?。！？ "))
-            before = " " * (at > 0 and translation[at - 1] != " ")
-            places.append((at, at, before + kept + " " * translation[at : at + 1].isalnum()))
-        result, done = "", 0
-        for start, end, text in sorted(places, key=lambda place: place[:2]):
-            result, done = result + translation[done:start] + text, end
-        return result + translation[done:]
+        return self.source if translation == self.text else "".join(self.write(translation))
+
+    def write(self, translation: str) -> list[str]:
+        """What each character of the model's translation becomes, and then its end.
+
+        Kept text goes back for its stand-in, or else about as far along as it stood.
+        """
+        cells = [*(c.upper() if self.capitals else c for c in restore_letters(translation, self.letters)), ""]
+        waiting = {kept.stand_in: kept for kept in self.kept if kept.stand_in}
+        for match in STAND_IN.finditer(translation) if waiting else ():
+            found = waiting.pop(_stand_in(match[1]), None)
+            cells[match.start() : match.end()] = [found.text if found else "", *[""] * (len(match[0]) - 1)]
+        gaps = [0, *(gap.end() for gap in re.finditer(rf" |[{UNSPACED}]", translation)), len(translation)]
+        passed = [0, *accumulate(map(len, self.read))]
+        last_word = max(at for at, cell in enumerate(self.read) if cell.isalpha())
+        inserted = defaultdict(list)
+        for kept in self.kept:
+            if not kept.stand_in or kept.stand_in in waiting:
+                wanted = len(translation) * passed[kept.start] / passed[-1]
+                nearest = min(gaps, key=lambda gap: abs(gap - wanted))
+                inserted[nearest if kept.start < last_word else len(translation.rstrip(".!?。！？ "))].append(
+                    kept.text
+                )
+        for at, texts in inserted.items():
+            before, after = at > 0 and translation[at - 1] != " ", translation[at : at + 1].isalnum()
+            cells[at] = " " * before + " ".join(texts) + " " * after + cells[at]
+        return cells
 
 
 @dataclass
 class SplitLine:
-    parts: list[str | Sentence]
-    foreign: list[str]  # words with letters that the vocabulary lacks
+    """Joined, `parts` are the line. The other fields are what the warnings about it are made from."""
+
+    parts: list[str | Sentence] = field(default_factory=list)
+    foreign: list[str] = field(default_factory=list)  # words with letters that the vocabulary lacks
+    miscopied: list[str] = field(default_factory=list)  # kept texts that the model dropped or repeated
+    unplaced: list[str] = field(default_factory=list)  # words whose tags found none to go around
+    reordered: list[str] = field(default_factory=list)  # placeholders that the model wanted in another order
 
     @property
     def sentences(self) -> list[Sentence]:
         return [part for part in self.parts if isinstance(part, Sentence)]
 
 
-def has_words(text: str) -> bool:
-    return any(map(str.isalpha, text))
+def copies_stand_ins(checkpoint: Checkpoint) -> bool:
+    """Whether the model can be trusted to carry a made-up name into its translation.
+
+    A pretrained model spells it again. One of our own reads it as a new name, and so as a placeholder.
+    """
+    return checkpoint.metadata.pretrained is not None or checkpoint.tokenizer.copies
 
 
-def split(text: str, checkpoint: Checkpoint) -> SplitLine:
-    line = SplitLine([], [])
+def split(text: str, checkpoint: Checkpoint, letters: Rules = ()) -> SplitLine:
+    line, language = SplitLine(), language_code(checkpoint.metadata.source_language)
     for stretch in _GAP.split(text):
         margin = _MARGIN.match(stretch)[0]  # type: ignore[index]
         line.parts.append(margin)
-        for sentence in _sentences(
-            stretch[len(margin) :], language_code(checkpoint.metadata.source_language)
-        ):
-            _add(line, sentence, checkpoint)
+        for sentence in _sentences(stretch[len(margin) :], language):
+            _add(line, sentence, checkpoint, letters)
     line.parts = [part for part in line.parts if part]
     return line
 
@@ -104,7 +134,7 @@ def _sentences(text: str, language: str) -> Iterator[str]:
     in_addresses = {at for match in _VERBATIM.finditer(text) for at in range(match.start() + 1, match.end())}
     cuts = {match.end() for match in _CHINESE_STOP.finditer(text)}
     # sentencex keeps a whole quotation together, and a model that gets many sentences drops some.
-    unquoted = _OPENER.sub(" ", text)
+    unquoted = _PRIVATE.sub("X", _OPENER.sub(" ", text))
     for start in _starts(unquoted, language):
         cut = start
         while cut and text[cut - 1] != unquoted[cut - 1]:
@@ -128,13 +158,11 @@ def _starts(text: str, language: str) -> Iterator[int]:
             at += len(sentence)
 
 
-def _add(line: SplitLine, text: str, checkpoint: Checkpoint) -> None:
+def _add(line: SplitLine, text: str, checkpoint: Checkpoint, letters: Rules) -> None:
     if not has_words(text):
         line.parts.append(text)
         return
-    # Python sorts a run of accents in quadratic time, so a long word is composed in parts.
-    text = re.sub(r"\S{1,200}", lambda word: unicodedata.normalize("NFC", word[0]), text)
-    marked = checkpoint.metadata.pretrained is not None
+    marked = copies_stand_ins(checkpoint)
     shape, foreign = _shape(text, checkpoint, marked)
     if not has_words("".join(c for c, kind in zip(text, shape, strict=True) if kind == "t")):
         line.parts.append(text)
@@ -146,16 +174,45 @@ def _add(line: SplitLine, text: str, checkpoint: Checkpoint) -> None:
         start = len(text) - len(text.lstrip())
     if marked and _stands_in(text[end:]):
         end = len(text.rstrip())
-    spans = (run.span() for run in re.compile(r"k(?:[k ]*k)?").finditer(shape, start, end))
-    runs = [text[a:b] for a, b in pairwise([start, *chain.from_iterable(spans), end])]
-    sentence = Sentence(runs[::2], runs[1::2], marked)
+    sentence = _sentence(text[start:end], shape[start:end], checkpoint, letters)
     pieces = checkpoint.tokenizer.source_pieces(sentence.text)
     if len(pieces) > checkpoint.metadata.longest and (cut := _seam(text, shape)):
-        _add(line, text[:cut], checkpoint)
-        _add(line, text[cut:], checkpoint)
+        _add(line, text[:cut], checkpoint, letters)
+        _add(line, text[cut:], checkpoint, letters)
     else:
         line.parts += [text[:start], sentence, text[end:]]
         line.foreign += foreign
+
+
+def _sentence(text: str, shape: str, checkpoint: Checkpoint, letters: Rules) -> Sentence:
+    readable = "".join(c if kind == "t" else " " for c, kind in zip(text, shape, strict=True))
+    capitals = all(c.isupper() for c in readable if c.isalpha())
+    read, kept = list(_ordinary_case(readable, checkpoint) if capitals else readable), []
+    for number, run in enumerate(re.finditer(r"k(?:[k ]*k)?", shape), 1):
+        start, end = run.span()
+        stand_in = _stand_in(number) if copies_stand_ins(checkpoint) and _stands_in(text[start:end]) else ""
+        kept.append(Kept(start, text[start:end], stand_in))
+        read[start:end] = [stand_in, *[""] * (end - start - 1)]
+    # The model reads single spaces, and none at either end.
+    previous, last = " ", max(at for at, cell in enumerate(read) if cell.strip())
+    for at, cell in enumerate(read):
+        if cell == " " and (previous == " " or at > last):
+            read[at] = ""
+        previous = cell or previous
+    return Sentence(text, read, kept, capitals, letters)
+
+
+def _ordinary_case(text: str, checkpoint: Checkpoint) -> str:
+    """Each word in the case that takes the fewest pieces, which is the one that the vocabulary saw most."""
+
+    def usual(word: re.Match[str]) -> str:
+        forms = [word[0].lower(), word[0].capitalize(), word[0]][word.start() == first :]
+        forms = [form for form in forms if len(form) == len(word[0])]
+        return min(forms, key=lambda form: len(checkpoint.tokenizer.source_pieces(form)))
+
+    words = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
+    first = next((word.start() for word in words.finditer(text)), 0)
+    return words.sub(usual, text)
 
 
 def _shape(text: str, checkpoint: Checkpoint, marked: bool) -> tuple[str, list[str]]:
@@ -200,9 +257,9 @@ def _technical(character: str) -> bool:
 
 
 def _stands_in(kept: str) -> bool:
-    return any(c.isalnum() or _technical(c) for c in kept)
+    return any(c.isalnum() or _technical(c) or ord(c) >= PRIVATE for c in kept)
 
 
-def _mark(index: int) -> str:
-    """A made-up name, which a pretrained model copies. No mark begins another."""
-    return f"X{index + 1}Q"
+def _stand_in(number: int | str) -> str:
+    """A made-up name, which the model copies. None of them begins another."""
+    return f"X{number}Q"

@@ -1,15 +1,19 @@
-"""Translate lines of real text: one line in, one line out."""
+"""Translate lines and passages of real text: split them, search, and join the results with their markup."""
 
 import heapq
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 from translator.decoding.engine import MAX_BEAM, Engine
 from translator.decoding.search import Hypothesis
+from translator.documents.alignment import Aligner, Segment, diagonal
+from translator.documents.letters import rules_for
 from translator.documents.lines import check_line
-from translator.documents.sentences import SplitLine, split
+from translator.documents.markup import Parts, find_markup, join
+from translator.documents.placement import Placed, Placement, Stripped
+from translator.documents.sentences import Sentence, SplitLine, split
 from translator.documents.warnings import translation_warnings
 from translator.languages import language_code
 from translator.model.probe import NO_PROBE, Probe
@@ -30,6 +34,13 @@ class Translation:
     warnings: list[str]
 
 
+class Outcome(NamedTuple):
+    """Of one passage."""
+
+    alternatives: list[tuple[Placed | None, float]]  # best first. None stands for the passage as it was
+    warnings: list[str]
+
+
 def translate_lines(
     engine: Engine,
     texts: Sequence[str],
@@ -37,40 +48,80 @@ def translate_lines(
     beam: int = 4,
     n_best: int = 1,
     probe: Probe = NO_PROBE,
+    align: Aligner = diagonal,
 ) -> list[Translation]:
-    checkpoint = engine.checkpoint
-    spaced = language_code(checkpoint.metadata.target(to).split("_")[0]) not in ("zh", "ja", "yue")
-    lines = [split(check_line(text, number), checkpoint) for number, text in enumerate(texts, 1)]
-    distinct = list(dict.fromkeys(sentence.text for line in lines for sentence in line.sentences))
-    # Different pieces can spell the same text, so some alternatives may turn out to be repeats.
-    spare = 2 if 1 < n_best <= MAX_BEAM - 2 else 0
-    found = dict(zip(distinct, engine.search(distinct, to, beam, n_best + spare, probe), strict=True))
+    """One line in, one line out."""
+    passages = [find_markup(check_line(text, number)) for number, text in enumerate(texts, 1)]
+    outcomes = translate_passages(engine, passages, to, beam, n_best, probe, align)
     results = []
-    for text, line in zip(texts, lines, strict=True):
-        alternatives = (
-            _join(engine, line, found, n_best, spaced) if line.sentences else [Alternative(text, 0.0)]
-        )
-        best = [found[sentence.text][0] for sentence in line.sentences]
-        warnings = list(translation_warnings(engine, line, best))
-        results.append(
-            Translation(text, alternatives[0].translation, alternatives[0].score, alternatives, warnings)
-        )
+    for text, parts, outcome in zip(texts, passages, outcomes, strict=True):
+        scores: dict[str, float] = {}
+        for placed, score in outcome.alternatives:
+            scores.setdefault(join(with_marks(placed, parts)), score)
+        best, *_ = alternatives = [Alternative(*each) for each in scores.items()]
+        results.append(Translation(text, best.translation, best.score, alternatives, outcome.warnings))
     return results
 
 
-def _join(
-    engine: Engine, line: SplitLine, found: dict[str, list[Hypothesis]], n_best: int, spaced: bool
-) -> list[Alternative]:
-    """The best ways to choose one translation for each sentence."""
-    options: list[dict[str, float]] = []
-    for before, part, after in zip(["", *line.parts], line.parts, [*line.parts[1:], ""], strict=False):
-        if not isinstance(part, str):
-            # Chinese has no space between sentences, and other languages need one.
-            gap = " " * (spaced and not isinstance(before, str))
-            options.append({gap + part.restore(engine.text(h)): h.score for h in reversed(found[part.text])})
-        elif spaced or part != " " or isinstance(before, str) or isinstance(after, str):
-            options.append({part: 0.0})
-    return [Alternative(_glue(texts), score) for score, texts in _best_choices(options, n_best)]
+def with_marks(placed: Placed | None, passage: Parts) -> Parts:
+    return passage if placed is None else [passage[p] if isinstance(p, int) else p for p in placed]
+
+
+def translate_passages(
+    engine: Engine,
+    passages: Sequence[Parts],
+    to: str | None,
+    beam: int,
+    n_best: int,
+    probe: Probe,
+    align: Aligner,
+) -> list[Outcome]:
+    checkpoint = engine.checkpoint
+    language = language_code(checkpoint.metadata.target(to))
+    letters = rules_for(language, checkpoint.tokenizer.target)
+    stripped = list(map(Stripped.of, passages))
+    lines = [split(passage.text, checkpoint, letters) for passage in stripped]
+    found = _search(
+        engine, [sentence for line in lines for sentence in line.sentences], to, beam, n_best, probe
+    )
+    outcomes = []
+    for passage, line in zip(stripped, lines, strict=True):
+        # Different pieces can spell the same text, and then the best of them counts.
+        options = [{engine.text(h): h.score for h in reversed(found[s.text])} for s in line.sentences]
+        read = [sentence.text for sentence in line.sentences]
+        ways = [
+            (None if texts == read else Placement(passage, _segments(line, texts, language, align)), score)
+            for score, texts in _best_choices(options, n_best)
+        ]
+        best = [found[sentence.text][0] for sentence in line.sentences]
+        line.miscopied = [
+            passage.spell(kept)
+            for sentence, one in zip(line.sentences, best, strict=True)
+            for kept in sentence.miscopied(engine.text(one))
+        ]
+        line.foreign = list(map(passage.spell, line.foreign))
+        if first := ways[0][0]:
+            line.unplaced, line.reordered = first.unplaced, first.reordered
+        alternatives = [(way.parts if way else None, score) for way, score in ways]
+        outcomes.append(Outcome(alternatives, list(translation_warnings(engine, line, best))))
+    return outcomes
+
+
+def _search(
+    engine: Engine, sentences: list[Sentence], to: str | None, beam: int, n_best: int, probe: Probe
+) -> dict[str, list[Hypothesis]]:
+    """The translations of each distinct text. Where the best one spoils a stand-in, the rest of the beam is tried."""
+    distinct = {sentence.text: sentence for sentence in sentences}
+    count = n_best + (2 if 1 < n_best <= MAX_BEAM - 2 else 0)  # some alternatives may turn out to be repeats
+    found = dict(zip(distinct, engine.search(list(distinct), to, beam, count, probe), strict=True))
+
+    def whole(text: str, hypothesis: Hypothesis) -> bool:
+        return not distinct[text].miscopied(engine.text(hypothesis))
+
+    if spoilt := [text for text, hypotheses in found.items() if not whole(text, hypotheses[0])]:
+        for text, more in zip(spoilt, engine.search(spoilt, to, beam, max(beam, count), probe), strict=True):
+            found[text] = [one for one in more if whole(text, one)] or found[text]
+    return found
 
 
 def _best_choices(options: list[dict[str, float]], count: int) -> list[tuple[float, list[str]]]:
@@ -88,9 +139,20 @@ def _best_choices(options: list[dict[str, float]], count: int) -> list[tuple[flo
     return [(score, [changes.get(at, text) for at, text in enumerate(firsts)]) for score, changes in ways]
 
 
-def _glue(texts: list[str]) -> str:
-    """A Chinese source needs no space beside kept text, but two words of its translation do."""
-    return "".join(
-        " " * bool(re.fullmatch(r"[A-Za-z0-9]{2}", before[-1:] + text[:1])) + text
-        for before, text in pairwise(["", *texts])
-    )
+def _segments(line: SplitLine, translations: list[str], language: str, align: Aligner) -> list[Segment]:
+    """Each part of the line, with what becomes of it. Chinese has no space between sentences, and others need one."""
+    spaced, waiting = language not in ("zh", "ja", "yue"), iter(translations)
+    segments: list[Segment] = []
+    for before, part, after in zip(["", *line.parts], line.parts, [*line.parts[1:], ""], strict=False):
+        if isinstance(part, str):
+            between = part == " " and isinstance(before, Sentence) and isinstance(after, Sentence)
+            segment = Segment(part, "" if between and not spaced else part)
+        else:
+            written = next(waiting)
+            segment = Segment(part.source, part.restore(written), part, written, align)
+        # A Chinese source needs no space beside kept text either, but two words of its translation do.
+        touching = segments and re.fullmatch("[A-Za-z0-9]{2}", segments[-1].target[-1:] + segment.target[:1])
+        if touching or (spaced and isinstance(before, Sentence) and isinstance(part, Sentence)):
+            segments.append(Segment("", " "))
+        segments.append(segment)
+    return segments

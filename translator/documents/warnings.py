@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from translator.copying import hide
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
-from translator.documents.sentences import SplitLine, split
+from translator.documents.letters import restore_letters
+from translator.documents.sentences import STAND_IN, SplitLine, split
 from translator.languages import language_code, language_tag
 from translator.store.metadata import Metadata
 from translator.tokenizer import GAP
@@ -23,7 +24,16 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
             f"This model can't spell {_some(line.foreign)}: it lacks a character, or the whole script. "
             "That text is copied as it is. To translate it, respell it or use another model."
         )
-    if any(GAP in text for text in texts):
+    if line.miscopied:
+        yield f"The model lost track of {_some(line.miscopied)}. It is put back by a guess, so check its place."
+    if line.unplaced:
+        yield f"No words were found for the markup around {_some(line.unplaced)}. Put it in its place by hand."
+    if line.reordered:
+        yield (
+            f"The translation needs {_some(line.reordered)} in another order, but a program fills them in turn. "
+            "They keep their first order, so reword the sentence or number them."
+        )
+    if any(GAP in restore_letters(text, s.letters) for s, text in zip(line.sentences, texts, strict=True)):
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
     advice = "try a larger model" if metadata.pretrained else _better(metadata)
     if missing := [
@@ -32,7 +42,10 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
         yield f"The translation seems to leave out {_some(missing)}. Simplify the sentence, or {advice}."
     if new := [word for source in sources for word in _new_words(engine, source)]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
-    elif any(text == source and source.count(" ") > 1 for source, text in zip(sources, texts, strict=True)):
+    elif any(
+        text == source and len(STAND_IN.sub("", source).split()) > 2
+        for source, text in zip(sources, texts, strict=True)
+    ):
         yield f"The model left a sentence as it was. Check its language, or {advice}."
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
         yield (
@@ -56,7 +69,9 @@ def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[st
 def _missing(engine: Engine, hypothesis: Hypothesis, text: str) -> list[str]:
     """The source words that are not in the translation `text`. For a copied word that is certain."""
     copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(hypothesis.source)]
-    return [word for word in dict.fromkeys([*copies, *hypothesis.left_out]) if word not in text]
+    # A lost stand-in has a warning of its own, which names the text that it stood for.
+    words = (STAND_IN.sub("", word).strip() for word in [*copies, *hypothesis.left_out])
+    return [word for word in dict.fromkeys(words) if word not in text]
 
 
 def _new_words(engine: Engine, source: str) -> list[str]:
@@ -67,7 +82,8 @@ def _new_words(engine: Engine, source: str) -> list[str]:
         for copy in copies
         if "word" not in copy.placeholder and not (copy.start == 0 and copy.text.isalpha())
     ]
-    return hashes.new_words(hide(source, [copy._replace(placeholder=" ") for copy in safe])) if hashes else []
+    rest = hide(source, [copy._replace(placeholder=" ") for copy in safe])
+    return hashes.new_words(STAND_IN.sub(" ", rest)) if hashes else []
 
 
 def never_trained(words: list[str], metadata: Metadata) -> str:

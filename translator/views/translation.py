@@ -1,14 +1,17 @@
 """Translations on standard output or in a file, and warnings about them on standard error."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from typing import IO
 
 from translator.documents.translation import Translation
-from translator.views.console import plain, warn
+from translator.views.console import out, plain, warn
 
 WARNED_LINES = 3  # of a file; the rest are counted
+_COLOUR = re.compile(r"(\x1b\[[\d;]*+m(?:\x1b\[K)?)")
 
 
 @dataclass
@@ -23,8 +26,7 @@ class Printer:
     def show(self, lines: Iterable[Translation]) -> None:
         for line in lines:
             self.count += 1
-            text = self._format(line)
-            self.sink.write((plain(text) if self.sink.isatty() else text).encode() + b"\n")
+            self._write(self._format(line) + "\n")
             self.warned += bool(line.warnings)
             if line.warnings and not (self.numbered and self.warned > WARNED_LINES):
                 self.sink.flush()
@@ -32,9 +34,25 @@ class Printer:
                     warn(f"Line {self.count:,}: " * self.numbered + warning)
         self.sink.flush()
 
+    def show_document(self, text: str) -> None:
+        self.count += 1
+        self._write(text + "\n" * (self.sink.isatty() and not text.endswith("\n")))
+        self.sink.flush()
+
     def finish(self) -> None:
         if self.numbered and self.warned > WARNED_LINES:
             warn(f"{self.warned:,} of {self.count:,} lines are in doubt; --json gives each line's warnings.")
+
+    def _write(self, text: str) -> None:
+        """A terminal shows the text's own colours, but no other sequence in it may steer the terminal."""
+        if self.sink.isatty():
+            parts = _COLOUR.split(text)
+            colours = [] if out.no_color else parts[1::2]
+            text = "".join(
+                plain(part) + colour for part, colour in zip_longest(parts[::2], colours, fillvalue="")
+            )
+            text += "\x1b[0m" * bool(colours)
+        self.sink.write(text.encode())
 
     def _format(self, line: Translation) -> str:
         if self.as_json:

@@ -1,0 +1,223 @@
+"""Whole documents. Whatever a model does to the words, the rest of the file must survive."""
+
+import json
+import random
+import re
+import shutil
+import string
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pyromark
+import pytest
+from conftest import shared
+from test_documents import Scripted, Shouter
+
+from translator import Translator, TranslatorError
+from translator.decoding.engine import Engine
+from translator.decoding.search import Hypothesis
+from translator.documents.alignment import diagonal
+from translator.documents.formats import format_of
+from translator.documents.whole import translate_document
+from translator.model.probe import NO_PROBE
+from translator.tokenizer import Tokenizer
+
+ROOT = Path(__file__).parents[1]
+WORDS = ["cat", "Dog", "runs.", "é", "你好", "it,", "{name}", "a_b", "2", "🐕", "www.a.org/x_y", "go!"]
+SIGNS = string.printable[:95] + "é你好吗"
+TOKENIZER = Tokenizer.learn([SIGNS], [SIGNS], 0, fold=False)
+HEADER = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset=UTF-8\\n"\n"Language: fr\\n"\n\n'
+
+
+class Changer(Shouter):
+    def __init__(self, change):
+        super().__init__()
+        self.change, self.checkpoint = change, replace(self.checkpoint, tokenizer=TOKENIZER)
+
+    def search(self, sentences, to, beam, n_best, probe):
+        return [[Hypothesis([*map(ord, self.change(sentence))], 0)] for sentence in sentences]
+
+
+def reverse(sentence):
+    return " ".join(reversed(sentence.split()))
+
+
+def rewrite(text, format, change=str.upper):
+    return translate_document(Changer(change), text, format, None, 4, NO_PROBE, diagonal)[0]
+
+
+def prose(rng, pairs, singles, depth=0):
+    """Random words and `singles`, some of them inside `pairs` of tags."""
+    items = rng.choices(WORDS + singles, k=rng.randint(1, 5))
+    if depth < 2 and pairs and rng.random() < 0.7:
+        pair = rng.choice(pairs)
+        inner = prose(rng, [other for other in pairs if other != pair], singles, depth + 1)
+        items.insert(rng.randrange(len(items)), pair.replace("…", f"big {inner} end"))
+    return " ".join(items)
+
+
+def random_document(format, rng):
+    tags = ["<b>…</b>", "<i>…</i>"]
+    if format == "markdown":
+        singles = ["`a *b*`", r"\*", "&lt;", "![a cat](c.png)", "<http://a.b>", "on\n{more}in", "[ref]"]
+        shapes = [("{}", ""), ("> {}", "> "), ("- {}", "  "), ("```\n{}\n```", ""), ("1. > {}", "   > ")]
+        blocks = [
+            shape.format("So " + prose(rng, ["**…**", "_…_", "~~…~~", "[…](u)", *tags], singles)).replace(
+                "{more}", more
+            )
+            for shape, more in rng.choices(shapes, k=4)
+        ]
+        return "\n\n".join([*blocks, f"| a | {prose(rng, tags, [])} |\n|-|-|", "[ref]: /r\n"])
+    if format == "html":
+        singles = [
+            "<br/>",
+            "&amp;",
+            "&lt;",
+            "<code>a &lt; b</code>",
+            '<img alt="a cat"/>',
+            "\n",
+            "<!-- c -->",
+        ]
+        names, link = rng.sample(["p", "li", "h1", "pre"], k=4), '<a href="u">…</a>'
+        blocks = (f"<{n}>{prose(rng, [*tags, link], singles)}</{n}>\n" for n in names)
+        return f"<div>{''.join(blocks)}</div>"
+    cues = [prose(rng, tags, ["on\nin", "so\n- yes"]) for _ in range(4)]
+    if format == "srt":
+        return "\n".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},500\n{cue}\n" for n, cue in enumerate(cues, 1))
+    if format == "vtt":
+        return "WEBVTT\n\nNOTE so\n" + "".join(f"\n00:01.000 --> 00:02.000 line:0\n{c} &amp;\n" for c in cues)
+    return "\n\n".join(cue.replace("\n", " ") for cue in cues)
+
+
+def elements(text, format):
+    """The tags that a reader of the format finds, which must be well nested."""
+    if format == "markdown":
+        text = pyromark.html(
+            text, options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
+        )
+    root = ElementTree.fromstring(f"<root>{text}</root>")
+    return sorted((element.tag, element.get("href", "")) for element in root.iter())
+
+
+@pytest.mark.parametrize("format", ["markdown", "html", "srt", "vtt", "paragraphs"])
+def test_random_documents_round_trip_and_keep_their_markup(format):
+    rng = random.Random(0)
+    for _ in range(40):
+        text = random_document(format, rng)
+        assert rewrite(text, format, str) == text
+        for change in (str.upper, reverse):
+            changed = rewrite(text, format, change)
+            assert changed != text and elements(changed, format) == elements(text, format), (text, changed)
+            assert changed.count("{name}") == text.count("{name}") and changed.count("-->") == text.count(
+                "-->"
+            )
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name
+)
+def test_the_manual_round_trips(path):
+    text = path.read_text("utf-8")
+    page = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
+    assert rewrite(text, "markdown", str) == text and rewrite(page, "html", str) == page
+    shouted = pyromark.html(rewrite(text, "markdown"), options=pyromark.Options.ENABLE_TABLES)
+    assert shouted != page and sorted("".join(shouted.upper().split())) == sorted(
+        "".join(page.upper().split())
+    )
+    assert re.findall("(?s)<code.*?</code>", shouted) == re.findall("(?s)<code.*?</code>", page)
+
+
+def test_random_catalogues_are_filled_and_otherwise_unchanged():
+    rng = random.Random(0)
+    for _ in range(30):
+        ids = [f"{n} " + prose(rng, ["<b>…</b>"], ["%s", '\\"', "\\\\"]) for n in range(4)]
+        entry = '#: a.c:1\n{}msgctxt "c"\nmsgid "{}"\nmsgstr "{}"\n'.format
+        empty = HEADER + "\n".join(entry("", id, "") for id in ids)
+        assert rewrite(empty, "po", str) == HEADER + "\n".join(entry("#, fuzzy\n", id, id) for id in ids)
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "written", "expected"),
+    [
+        ("markdown", "so", "# a *b* <i> [c](d) &lt;", r"\# a \*b\* \<i> \[c\](d) \&lt;"),
+        ("markdown", "so", "1. Mai", r"1\. Mai"),
+        ("markdown", "| so |\n|-|", "a|b", "| a\\|b |\n|-|"),
+        ("markdown", "[so]\n\n[so]: u", "ja", "[ja][so]\n\n[so]: u"),
+        ("markdown", "a _b_ c", "你好吗", "你<em>好</em>吗"),
+        ("markdown", "<p align=center>\nso\n</p>", "a<b", "<p align=center>\na&lt;b\n</p>"),
+        ("markdown", "1. so\n\n    So.\n\n    ls -l", "ja", "1. ja\n\n    ja\n\n    ls -l"),
+        (
+            "html",
+            "<p title='so'>so",
+            '"a" & <b>',
+            '<p title="&quot;a&quot; &amp; &lt;b&gt;">"a" &amp; &lt;b&gt;',
+        ),
+        ("html", "<p translate=no>so<p>so", "ja", "<p translate=no>so<p>ja"),
+        ("html", "<a>so</a> | <a>so</a>", "ja", "<a>ja</a> | <a>ja</a>"),
+        ("html", "<meta charset=gbk>so", "é", '<meta charset="utf-8">é'),
+        ("vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nso", "a<b", "WEBVTT\n\n00:01.000 --> 00:02.000\na&lt;b"),
+        ("po", 'msgid "so"\nmsgstr ""', '"a"', '#, fuzzy\nmsgid "so"\nmsgstr "\\"a\\""'),
+        ("paragraphs", "a\nb\n\n- c\n  d\n- e\n", "ja", "ja\n\n- ja\n- ja\n"),
+    ],
+)
+def test_a_translation_is_written_as_its_format_needs(format, text, written, expected):
+    assert rewrite(text, format, lambda _: written) == expected
+
+
+def test_tags_that_find_no_words_are_kept_and_warned_of():
+    engine = Scripted({"red button": ["Rotknopf"]})
+    text, warnings = translate_document(
+        engine, "\n<p><b>red</b> <i>button</i>", "html", None, 4, NO_PROBE, diagonal
+    )
+    assert text == "\n<p><b>Rotknopf</b><i></i>" and re.match('Line 2: .*"button"', warnings[0])
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "message"),
+    [
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\na\n\n2\n00:03 -> 4\nb", "Line 5 "),
+        ("srt", "1\n00:00:01,000 --> 00:00:02,000\na\n2\n00:00:03,000 --> 00:00:04,000\nb", "Line 5 "),
+        ("vtt", "hello", "Line 1 .*WEBVTT"),
+        ("vtt", "WEBVTT\n\n00:01 --> x\na", "Line 3 "),
+        ("po", '\nmsgid "a\nmsgstr ""', "Line 2 "),
+        ("html", "a\n<p class='b", "Line 2 "),
+        ("html", "<div>\n" * 201, "Line 201 .*200 deep"),
+        ("markdown", "a\n\n" + ">" * 201, "Line 3 .*200 deep"),
+        ("markdown", "a " * 50_001, "Line 1 .*100,000"),
+        ("markdown", "a" * (21 << 20), "20 MiB"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_bad_file_is_refused_with_the_way_on(format, text, message):
+    with pytest.raises(TranslatorError, match=f"{message}.*--format lines"):
+        rewrite(text, format)
+
+
+def test_a_catalogue_for_another_language_is_refused():
+    with pytest.raises(TranslatorError, match="for German, not French"):
+        rewrite(HEADER.replace(": fr", ": de"), "po")
+
+
+@pytest.mark.filterwarnings("error::translator.errors.TranslatorWarning")
+def test_the_shared_cases(t5):
+    model, folder = Translator(Engine(t5)), shared("cases/documents")
+    for case in json.loads((folder / "files.json").read_text("utf-8")):
+        path = folder / case["file"]
+        result = model.translate_document(
+            path.read_bytes().decode(), format_of(path) or case["args"][1], to="de"
+        )
+        assert all(text in result for text in case["kept"]), result
+        assert not any(text in result for text in case["gone"]), result
+        if path.suffix == ".po" and shutil.which("msgfmt"):
+            subprocess.run(
+                ["msgfmt", "--check", "--use-fuzzy", "-o-", "-"],
+                input=result.encode(),
+                capture_output=True,
+                check=True,
+            )
+    for case in json.loads((folder / "lines.json").read_text("utf-8")):
+        result = model.translate(case["text"], to=case.get("to", "de"))
+        assert all(text in result for text in case.get("has", [])), result
+        assert "like" not in case or result.upper() == model.translate(case["like"], to="de").upper()

@@ -1,0 +1,33 @@
+"""One file for each format of document.
+
+Each has `rewrite(text, translate, language)`, which hands every passage of prose to `translate`, and returns
+the document with the results in their places. Nothing here needs torch.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from translator.documents.markup import Translate
+
+Format = Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"]
+
+_EXTENSIONS: dict[Format, str] = {
+    "markdown": ".md .markdown",
+    "html": ".html .htm .xhtml",
+    "srt": ".srt",
+    "vtt": ".vtt",
+    "po": ".po .pot",
+}
+
+
+def format_of(path: Path) -> Format | None:
+    return next(
+        (name for name, endings in _EXTENSIONS.items() if path.suffix.lower() in endings.split()), None
+    )
+
+
+def rewriter(name: Format) -> Callable[[str, Translate, str], str]:
+    """Only the parser that is needed gets imported."""
+    return import_module(f"{__name__}.{name}").rewrite

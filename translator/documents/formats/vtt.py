@@ -1,0 +1,27 @@
+"""WebVTT subtitles. The header, notes, styles and regions stay as they are."""
+
+from functools import partial
+from html import escape, unescape
+
+from webvtt.vtt import WebVTTCueBlock, is_valid_content
+
+from translator.documents.formats.cues import read_cue, rewrite_blocks
+from translator.documents.markup import Malformed, Passage, Translate, join
+
+
+def rewrite(text: str, translate: Translate, language: str) -> str:
+    if not is_valid_content([text]):
+        raise Malformed(1, "it does not begin with WEBVTT")
+
+    def rewrite_block(lines: list[str], number: int) -> list[str]:
+        if not WebVTTCueBlock.is_valid(lines[:2]):
+            if lines[0].startswith(("WEBVTT", "NOTE", "STYLE", "REGION")) and "-->" not in "".join(lines[1:]):
+                return lines
+            raise Malformed(number, "a cue should begin here, after a blank line and with its times")
+        if not (payload := lines[(head := 1 if "-->" in lines[0] else 2) :]):
+            return lines
+        cue, parts = Passage(number + head), read_cue(payload, number + head)
+        cue.add("\n".join(payload), *(unescape(part) if isinstance(part, str) else part for part in parts))
+        return [*lines[:head], cue.translated(translate, partial(join, escape=partial(escape, quote=False)))]
+
+    return rewrite_blocks(text, rewrite_block)

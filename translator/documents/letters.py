@@ -1,0 +1,50 @@
+"""Put back the few letters that a vocabulary lacks, where their neighbours leave little doubt.
+
+T5 can't write "Ö" or "œ", and gives its unknown piece instead. `benchmarks/letters.py` measures these rules.
+"""
+
+import re
+from collections.abc import Sequence
+
+from translator.tokenizer import GAP, Vocabulary
+
+Rules = Sequence[tuple[str, re.Pattern[str]]]
+
+_SENTENCE_START = r"(?:^|(?<=[.!?:«\"“–—-] )|(?<=[«\"“(]))"
+# A letter, and the spellings that call for it, with _ in its place. The first rule that fits is taken.
+_SPELLINGS = {
+    "de": [
+        ("Ö", r"\b_(?:ff|l(?!te|ple)|k[ou]|ster|stl|rt|d[ei]|se|sen|z[a-z]|fen|fter|sophag|stro|sterr)"),
+        (
+            "Ä",
+            r"\b_(?:nder|hn|hre|r[gmzao]|u[ßs]|ngst|gy|g[äi]|lte|pfel|th|st(?:e\b|en|het)|qu|mt|cht|ck|tz|x)",
+        ),
+    ],
+    "fr": [
+        ("Ç", r"\b_(?=[aà]\b|['’]a)"),
+        ("Ê", r"\b_(?=t(?:es|res?)\b)"),
+        ("À", rf"{_SENTENCE_START}_(?= [^\W_])"),
+        ("ë", r"(?<=[ao])_(?=l(?:le)?s?\b)|(?<=gu)_(?=s?\b)|(?<=[Cc]ano)_|(?<=itro)_"),
+        ("œ", r"(?<![aou])_(?=u[fdrvx]|u\b|il|d[èi]|sophag|strog|cum|nolog)|(?<=f)_(?=t[au])"),
+        ("ï", r"(?<=[a-zA-Z][aou])_|(?<=\b[Aa])_"),
+    ],
+}
+
+
+def rules_for(language: str, vocabulary: Vocabulary) -> Rules:
+    """Those for the letters that `vocabulary` lacks. For any other letter the model has no need of a gap."""
+    return [
+        (letter, re.compile(spellings))
+        for letter, spellings in _SPELLINGS.get(language, [])
+        if not all(piece.known for piece in vocabulary.pieces(letter))
+    ]
+
+
+def restore_letters(text: str, rules: Rules) -> str:
+    """Each character keeps its place, and a gap that fits no rule stays a gap."""
+    if GAP not in text:
+        return text
+    # To a pattern, _ is a letter of its word, as the missing one was.
+    blanked = text.replace("_", " ").replace(GAP, "_")
+    found = {m.start(): letter for letter, spellings in reversed(rules) for m in spellings.finditer(blanked)}
+    return "".join(found.get(at, character) for at, character in enumerate(text))

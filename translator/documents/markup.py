@@ -1,0 +1,166 @@
+"""Prose with inline markup, in the one form that every format is read into: a list of texts and marks."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from translator.languages import UNSPACED
+
+MAX_DEPTH = 200
+
+
+class Mark(NamedTuple):
+    """Markup, which the model never reads.
+
+    open and close go around words, as <b> and </b> do. A copy takes a word's place, as code does.
+    A point sits between words. A wrap is a line break that counts as a space, and a break ends the sentence.
+    """
+
+    kind: Literal["open", "close", "copy", "point", "wrap", "break"]
+    raw: str  # as it is written in the file
+    name: str = ""  # an open is closed by the close of the same name
+
+
+Parts = list[str | Mark]
+# It takes a passage and the number of its line. The result is the same list if nothing has changed.
+Translate = Callable[[Parts, int], Parts]
+
+
+class Malformed(Exception):
+    """A file that can't be read in its format."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        self.line, self.cause = line, cause
+
+
+def check_depth(depth: int, line: int) -> None:
+    if depth > MAX_DEPTH:
+        raise Malformed(line, f"it is nested more than {MAX_DEPTH} deep")
+
+
+@dataclass
+class Passage:
+    """A paragraph, a heading or a cell, as a reader collects it."""
+
+    line: int
+    parts: Parts = field(default_factory=list)
+    written: list[str] = field(default_factory=list)  # how the file spells it, with its entities and escapes
+
+    def add(self, written: str, *parts: str | Mark) -> None:
+        self.written.append(written)
+        self.parts += parts
+
+    def translated(self, translate: Translate, write: Callable[[Parts], str]) -> str:
+        parts = _set_links_apart(self.parts)
+        result = translate(parts, self.line)
+        return "".join(self.written) if result is parts else write(result)
+
+
+def join(parts: Parts, escape: Callable[[str], str] = str) -> str:
+    return "".join(escape(part) if isinstance(part, str) else part.raw for part in parts)
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def clean(text: str) -> str:
+    """Without soft hyphens and zero-width spaces, and with composed accents."""
+    # Python sorts a run of accents in quadratic time, so a long word is composed in parts.
+    visible = re.sub("[\xad\u200b\u2060\ufeff]", "", text)
+    return re.sub(r"\S{1,200}", lambda word: unicodedata.normalize("NFC", word[0]), visible)
+
+
+def _set_links_apart(parts: Parts) -> Parts:
+    """Links with no words between them are a menu, not a sentence."""
+    inside, apart = False, Parts()
+    for part in parts:
+        if isinstance(part, Mark) and part.name == "a":
+            inside = part.kind == "open"
+            apart += [Mark("break", ""), part] if inside else [part, Mark("break", "")]
+        elif isinstance(part, str) and not inside and has_words(part):
+            return parts
+        else:
+            apart.append(part)
+    return apart
+
+
+# In these patterns, what may repeat can't hold the sign that begins a match, or else it has a bound.
+# So no text is read more than a few times.
+ADDRESS = (
+    r"(?a:(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
+    rf"[^\s\x1b<>\"“”，。！？；（）{UNSPACED}]*[\w/=#&%]"
+    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
+)
+_PLACEHOLDER = (
+    r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|\$[A-Z_]{2}\w*|%%"
+    r"|(?<!\d)%(?:(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:hh|ll|[hlLjzt])?[A-Za-z@]|\d(?!\d))"
+)
+_RESET = r"\x1b\[(?:(?:0{0,2}|2[1-9]|[34]9)[;m])+(?<=m)"
+_COPIED = re.compile(f"({ADDRESS}|{_PLACEHOLDER})")
+_INLINE = re.compile(
+    rf"(?P<copy>{ADDRESS}|{_PLACEHOLDER}|<code>[^<>]*+</code>|<https?://[^\s<>]*+>"
+    r"|(?<![A-Za-z0-9`])(?:`[^`\n]++(?<! )`|(?P<ticks>```?)(?!`).{1,1000}?(?P=ticks))(?!`))"
+    r"|(?P<tag></?[A-Za-z0-9][\w:.-]*+(?:\s[^<>=]*+=[^<>]*+| ?/)?>|<(?:v|lang)[ .][^<>]*+>)"
+    rf"|(?P<close>(?:{_RESET}(?:\x1b\[K)?)+)|(?P<open>(?:(?!{_RESET})\x1b\[[\d;:]*+m(?:\x1b\[K)?)+)"
+    r"|(?P<point>\x1b\[[\d;:?]*+[@-~]|\x1b\][^\x1b\x07]*+(?:\x07|\x1b\\)|\x1b\(B|\{\\[^{}]*+\})"
+    r"|(?<![A-Za-z0-9*])(?P<stars>\*{1,3})(?P<stressed>[^\s*][^*]*+)(?<=\S)(?P=stars)(?!\*)"
+    r"|(?P<bracket>!?\[)(?P<label>[^\[\]]++)(?P<target>\]\([^\s()]++(?: \"[^\"]*+\")?\))"
+)
+_WRAP = re.compile(r"(?<![ \t])([ \t]*+\n[ \t\n]*)")
+
+
+def find_markup(text: str) -> Parts:
+    """The tags, terminal colours, links, emphasis, code and placeholders in text of no particular format."""
+    parts, done = Parts(), 0
+    for match in _INLINE.finditer(text):
+        parts += [text[done : match.start()], *_marks(match)]
+        done = match.end()
+    return [part for part in [*parts, text[done:]] if part]
+
+
+def _marks(match: re.Match[str]) -> Parts:
+    if stars := match["stars"]:
+        return [Mark("open", stars, stars), *find_markup(match["stressed"]), Mark("close", stars, stars)]
+    if label := match["label"]:
+        return [Mark("open", match["bracket"], "["), *find_markup(label), Mark("close", match["target"], "[")]
+    if match["tag"]:
+        return [tag_mark(match[0])]
+    if match["open"] or match["close"]:
+        return [Mark("open" if match["open"] else "close", match[0], "colour")]
+    return [Mark("copy" if match["copy"] else "point", match[0])]
+
+
+def tag_mark(raw: str) -> Mark:
+    """The mark for an HTML tag or comment."""
+    name = match[1].lower() if (match := re.match(r"</?([\w:-]+)", raw)) else ""
+    if name in ("br", "img"):
+        return Mark("break" if name == "br" else "copy", raw)
+    return Mark(
+        "point" if raw.endswith("/>") or not name else "close" if raw[1] == "/" else "open", raw, name
+    )
+
+
+def find_copies(text: str, escape: Callable[[str], str]) -> Parts:
+    """Only the addresses and placeholders, for a format whose parser has found the rest."""
+    texts = enumerate(_COPIED.split(text))
+    return [Mark("copy", escape(part)) if i % 2 else part for i, part in texts if part]
+
+
+def find_wraps(parts: Parts) -> Iterator[str | Mark]:
+    for part in parts:
+        if isinstance(part, str):
+            yield from (Mark("wrap", t) if i % 2 else t for i, t in enumerate(_WRAP.split(part)) if t)
+        else:
+            yield part
+
+
+def from_lines(lines: list[str], continues: Callable[[str, str], bool]) -> Parts:
+    """Lines as one passage. `continues` tells whether, of two lines, the second goes on with the sentence."""
+    parts = find_markup(lines[0])
+    for before, line in pairwise(lines):
+        parts += [Mark("wrap" if continues(before, line) else "break", "\n"), *find_markup(line)]
+    return parts

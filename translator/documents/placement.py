@@ -1,0 +1,196 @@
+"""Take the markup out of a passage, and put it back around the right words of the translation."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, count, groupby
+
+from translator.documents.alignment import Segment, Span
+from translator.documents.markup import MAX_DEPTH, Mark, Parts, clean
+from translator.documents.sentences import PRIVATE
+from translator.languages import UNSPACED
+
+_UNNUMBERED = re.compile(r"%[^($%{]*[A-Za-z@]|\{(?:[!:].*)?\}")  # a program fills %s and {} in their order
+_CHINESE = re.compile(f"[{UNSPACED}，。！？；：、]")
+_LINE_END = re.compile(rf" (?=[^\W\d_])|(?<={_CHINESE.pattern})(?=[{UNSPACED}])")
+
+Placed = list[str | int]  # a translation's texts, and for each mark its index in the passage
+
+
+@dataclass
+class Stripped:
+    """A passage without its markup."""
+
+    parts: Parts
+    text: str  # a copy is one private character in it, a wrap is a space, and a break is a vertical tab
+    starts: list[int]  # where each part begins in `text`, and where the last one ends
+    closes: dict[int, int]  # for each open that has text to go around, its close
+    copies: dict[str, int]  # the part that each private character stands for
+
+    @classmethod
+    def of(cls, parts: Parts) -> "Stripped":
+        closes, copies, texts = _pair(parts), {}, []
+        used = {character for part in parts if isinstance(part, str) for character in part}
+        private = (character for character in map(chr, count(PRIVATE)) if character not in used)
+        for i, part in enumerate(parts):
+            before, after = _beside(parts, i - 1)[-1:], _beside(parts, i + 1)[:1]
+            if isinstance(part, str):
+                texts.append(clean(part))
+            elif part.kind == "wrap":
+                texts.append("" if _CHINESE.match(before) and _CHINESE.match(after) else " ")
+            # A lone tag that stands as a word does is a placeholder: "Copy <file> here."
+            elif part.kind == "copy" or (
+                part.raw == f"<{part.name}>" and i not in closes and before in " (" and after in " .,:;)"
+            ):
+                texts.append(next(private))
+                copies[texts[-1]] = i
+            else:
+                texts.append("\v" * (part.kind == "break"))
+        text, starts = "".join(texts), [0, *accumulate(map(len, texts))]
+        closes = {i: j for i, j in sorted(closes.items()) if text[starts[i] : starts[j]].strip()}
+        return cls(parts, text, starts, closes, copies)
+
+    def mark(self, index: int) -> Mark:
+        assert isinstance(mark := self.parts[index], Mark)
+        return mark
+
+    def spell(self, text: str) -> str:
+        """Some of the passage's text as its author knows it, with each copy in the place of its character."""
+        return "".join(self.mark(self.copies[c]).raw if c in self.copies else c for c in text)
+
+
+class Placement:
+    """A passage's marks in one translation of it. `segments` cover the passage and the translation in order."""
+
+    def __init__(self, passage: Stripped, segments: Sequence[Segment]) -> None:
+        self.passage, self.segments = passage, segments
+        self.text = "".join(segment.target for segment in segments)
+        self.unplaced: list[str] = []  # the words whose tags found none to go around
+        self.reordered: list[str] = []  # the placeholders that were put back into their first order
+        self._sources = [0, *accumulate(len(segment.source) for segment in segments)]
+        self._targets = [0, *accumulate(len(segment.target) for segment in segments)]
+        self._owners = [-1] * len(self.text)  # for each character, the innermost open around it so far
+        self._spans: dict[int, Span] = {-1: (0, len(self.text))}  # the places of the marks, by their index
+        self._line_ends: set[Span] = set()
+        self.parts = self._keep_order(self._place())
+
+    def _place(self) -> Placed:
+        passage = self.passage
+        copied = {passage.copies[c]: at for at, c in enumerate(self.text) if c in passage.copies}
+        # Marks at one place are sorted by rank: closes, then opens and points, then what replaces a character.
+        edits: list[
+            tuple[int, int, int, int]
+        ] = []  # a place, a rank, a mark, and the end of what it replaces
+        around = [-1]
+        for i, part in enumerate(passage.parts):
+            if isinstance(part, str):
+                continue
+            if i in passage.closes:
+                start, end = self._spans[i] = self._pair_span(i, around[-1])
+                self._owners[start:end] = [i] * (end - start)
+                edits.append((start, 1 if start < end else self._rank_at_end(around), i, start))
+                around.append(i)
+            elif i == passage.closes.get(around[-1]):
+                end, rank = self._spans[around[-1]][1], self._rank_at_end(around)
+                edits.append((end, rank, i, end))
+                around.pop()
+            elif i in copied:
+                edits.append((copied[i], 2, i, copied[i] + 1))
+            elif part.kind in ("wrap", "break"):
+                edits += [(start, 1 + end - start, i, end) for start, end in self._line_end(i)]
+            else:
+                at = self._point(i, around[-1])
+                edits.append((at, 1 if at < self._spans[around[-1]][1] else self._rank_at_end(around), i, at))
+        placed, done = Placed(), 0
+        for start, _, i, end in sorted(edits):
+            placed += [self.text[done:start], i]
+            done = end
+        return [part for part in [*placed, self.text[done:]] if part != ""]
+
+    def _rank_at_end(self, around: list[int]) -> int:
+        """A mark at the end of a pair goes with the closes. At the end of the passage it follows them."""
+        return int(all(self._spans[i][0] == self._spans[i][1] for i in around[1:]))
+
+    def _pair_span(self, first: int, parent: int) -> Span:
+        """Where a pair of tags goes: inside the pair that held it, and clear of those placed before it."""
+        start, end = self.passage.starts[first], self.passage.starts[self.passage.closes[first]]
+        low, high = self._project(start, end, parent)
+        runs = groupby(range(low, high), key=lambda at: self._owners[at] == parent)
+        free = max((list(run) for is_free, run in runs if is_free), key=len, default=[])
+        if not (text := "".join(self.text[at] for at in free)).strip():
+            self.unplaced.append(self.passage.spell(self.passage.text[start:end]))
+            return self._spans[parent][1], self._spans[parent][1]
+        if len(free) == high - low:
+            return low, high
+        return free[0] + len(text) - len(text.lstrip()), free[0] + len(text.rstrip())
+
+    def _project(self, start: int, end: int, parent: int | None = None) -> Span:
+        """The part of the translation that came from a part of the passage's text."""
+
+        def within(n: int) -> list[int]:
+            source, target = self._sources[n], self._targets[n]
+            span = max(start - source, 0), min(end, self._sources[n + 1]) - source
+            found = self.segments[n].project(span, lambda at: parent in (None, self._owners[target + at]))
+            return [target + at for at in found]
+
+        first, last = bisect_right(self._sources, start) - 1, bisect_left(self._sources, end) - 1
+        return within(first)[0], within(last)[1]
+
+    def _point(self, index: int, parent: int) -> int:
+        """A point stays at the edge of its pair or its sentence. Otherwise it follows the word that it touches."""
+        passage, at = self.passage, self.passage.starts[index]
+        low, high = self._spans[parent]
+        if parent >= 0 and at in (passage.starts[parent], passage.starts[passage.closes[parent]]):
+            return low if at == passage.starts[parent] else high
+        if self._sources[n := bisect_left(self._sources, at)] == at:
+            place = self._targets[n]
+        elif passage.text[at - 1].isspace():
+            place = self._project(at, at + 1)[0]
+        else:
+            place = self._project(at - 1, at)[1]
+        return min(max(place, low), high)
+
+    def _line_end(self, index: int) -> list[Span]:
+        """Between sentences it stays. Within one it takes a space about as far along, if any is left."""
+        start, end = self.passage.starts[index : index + 2]
+        n = min(bisect_right(self._sources, start), len(self.segments)) - 1
+        segment, offset, target = self.segments[n], start - self._sources[n], self._targets[n]
+        if segment.target in (segment.source, "") or start == end == self._sources[n]:
+            return [(target + offset, target + offset + end - start) if segment.target else (target, target)]
+        wanted = target + len(segment.target) * offset / len(segment.source)
+        gaps = {gap.span() for gap in _LINE_END.finditer(self.text, target, self._targets[n + 1])}
+        nearest = sorted(gaps - self._line_ends, key=lambda gap: (abs(gap[0] - wanted), gap))[:1]
+        self._line_ends.update(nearest)
+        return nearest
+
+    def _keep_order(self, placed: Placed) -> Placed:
+        passage = self.passage
+        unnumbered = {i for i in passage.copies.values() if _UNNUMBERED.fullmatch(passage.mark(i).raw)}
+        ordered = iter(sorted(unnumbered))
+        result = [next(ordered) if part in unnumbered else part for part in placed]
+        self.reordered = [
+            passage.mark(new).raw
+            for old, new in zip(placed, result, strict=True)
+            if isinstance(new, int) and new != old
+        ]
+        return result
+
+
+def _beside(parts: Parts, index: int) -> str:
+    """The text at `index`. Past either end there is none, and a mark counts as a word."""
+    part = parts[index] if 0 <= index < len(parts) else ""
+    return part if isinstance(part, str) else "x"
+
+
+def _pair(parts: Parts) -> dict[int, int]:
+    """The close of each open. Tags that are left over, or that cross a pair, are placed as points."""
+    closes: dict[int, int] = {}
+    opened: list[tuple[str, int]] = []
+    for i, part in enumerate(parts):
+        if isinstance(part, Mark) and part.kind == "open":
+            opened = [*opened[1 - MAX_DEPTH :], (part.name, i)]
+        elif isinstance(part, Mark) and part.kind == "close" and part.name in (latest := dict(opened)):
+            closes[latest[part.name]] = i
+            del opened[opened.index((part.name, latest[part.name])) :]
+    return closes

@@ -1,0 +1,30 @@
+"""The model's own word alignment, in the form that puts markup back into a translation."""
+
+import numpy as np
+
+from translator.decoding.engine import Engine
+from translator.documents.alignment import Aligner, Span, WordLinks
+from translator.errors import TranslatorError
+from translator.inspection.align import align, candidates
+from translator.inspection.trace import Side, translate
+from translator.model.probe import Probe
+
+
+def aligner(engine: Engine, to: str | None, probe: Probe) -> Aligner:
+    def links(source: str, target: str) -> WordLinks | None:
+        try:
+            trace = translate(engine, source, to, probe, False, target)
+        except TranslatorError:  # the translation is blank, or longer than a trace may be
+            return None
+        if (trace.source.text, trace.target.text) != (source, target):  # tidying has moved the words
+            return None
+        maps = candidates(trace)
+        chosen = np.stack([maps[reading] for reading in align(engine.checkpoint.transformer, trace).readings])
+        shares = chosen / chosen.sum(axis=-1, keepdims=True).clip(min=1e-9)  # (heads, targets, sources)
+        return WordLinks(_spans(trace.source), _spans(trace.target), shares.mean(axis=0))
+
+    return links
+
+
+def _spans(side: Side) -> list[Span]:
+    return [(word.start, word.start + len(word.text)) for word in side.words if word.start is not None]
