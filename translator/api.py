@@ -53,6 +53,15 @@ class Translator:
         steps: int | None = None,
         size: str | None = None,
         encoder: Literal["attention", "rnn", "cnn"] | None = None,
+        layers: int | str | None = None,
+        heads: int | None = None,
+        width: int | None = None,
+        positions: Literal["sinusoid", "learned", "rotary", "none"] | None = None,
+        score: Literal["scaled", "dot", "cosine", "additive"] | None = None,
+        norm: Literal["pre", "post", "none"] | None = None,
+        optimizer: Literal["muon", "adam"] | None = None,
+        lr: float | None = None,
+        dropout: float | None = None,
         seed: int | None = None,
         init: PathOrName | None = None,
         guide: bool = True,
@@ -68,7 +77,7 @@ class Translator:
     ) -> Translator:
         """Train a model, store it and open it. `source` is --from. Ctrl-C saves, then raises as usual."""
         from translator.training import Note
-        from translator.training.options import TrainOptions
+        from translator.training.options import TrainOptions, both_depths
 
         started = time.monotonic()
         options = TrainOptions(
@@ -82,6 +91,15 @@ class Translator:
             steps=steps,
             size=size,
             encoder=encoder,
+            layers=both_depths(layers),
+            heads=heads,
+            width=width,
+            positions=positions,
+            score=score,
+            norm=norm,
+            optimizer=optimizer,
+            lr=lr,
+            dropout=dropout,
             seed=seed,
             init=_text(init),
             no_guide=not guide or None,

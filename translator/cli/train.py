@@ -8,7 +8,7 @@ from typer import Option
 from translator.api import Translator
 from translator.cli.options import Columns, Device, Encoding, From, To, option
 
-MODEL, RUN = "The model", "The run"
+MODEL, EXPERIMENT, RUN = "The model", "Experiments: these override the size and the rule", "The run"
 
 
 def train(
@@ -45,6 +45,28 @@ def train(
         Literal["attention", "rnn", "cnn"] | None, option(MODEL, "attention, rnn or cnn.", metavar="KIND")
     ] = None,
     no_guide: Annotated[bool, option(MODEL, "Guide no head on the starter corpus.", "--no-guide")] = False,
+    layers: Annotated[
+        str | None, option(EXPERIMENT, "The depth, or the encoder's and the decoder's.", metavar="N|E+D")
+    ] = None,
+    heads: Annotated[int | None, option(EXPERIMENT, "Heads, which share the width.", metavar="N")] = None,
+    width: Annotated[int | None, option(EXPERIMENT, "The paper's d_model.", metavar="N")] = None,
+    positions: Annotated[
+        Literal["sinusoid", "learned", "rotary", "none"] | None,
+        option(EXPERIMENT, "sinusoid, learned, rotary or none.", metavar="KIND"),
+    ] = None,
+    score: Annotated[
+        Literal["scaled", "dot", "cosine", "additive"] | None,
+        option(EXPERIMENT, "scaled, dot (no √d), cosine or additive.", metavar="KIND"),
+    ] = None,
+    norm: Annotated[
+        Literal["pre", "post", "none"] | None,
+        option(EXPERIMENT, "pre, post (the paper's) or none.", metavar="KIND"),
+    ] = None,
+    optimizer: Annotated[
+        Literal["muon", "adam"] | None, option(EXPERIMENT, "muon or adam.", metavar="KIND")
+    ] = None,
+    lr: Annotated[float | None, option(EXPERIMENT, "The peak learning rate.", metavar="X")] = None,
+    dropout: Annotated[float | None, option(EXPERIMENT, "From 0 to below 1.", metavar="X")] = None,
     resume: Annotated[bool, option(RUN, "Continue an unfinished run.", "--resume")] = False,
     overwrite: Annotated[
         bool, option(RUN, "Replace the model once the new one is done.", "--overwrite")

@@ -34,6 +34,8 @@ class Outcome:
     sample: str = ""
     attention: bool = True  # whether its encoder has any
     trained: bool = True  # false if --resume found nothing left to do
+    heads: int = 4
+    diverged_at: int | None = None  # the step at which the loss blew up, if it did
 
 
 Event = Note | Progress | Outcome

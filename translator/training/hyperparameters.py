@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 
@@ -11,6 +12,7 @@ from translator.fast.training import bf16_pays
 from translator.model.config import SIZES, Config
 from translator.store.metadata import Metadata
 from translator.training.options import TrainOptions
+from translator.training.shape import layer_weights, shape
 
 PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
@@ -59,11 +61,10 @@ def choose(
     minutes = options.minutes or (1.4 if simple and not init else min(10, max(1.8, pieces // 150_000 * 1.5)))
     merges = int(min(6000, max(500, 5 * math.sqrt(pieces))))
 
-    def affords(size: str) -> float:
-        """How many target pieces the budget trains that size on."""
-        config = Config(merges, **SIZES[size])
-        square, inner = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
-        weights = config.encoder_layers * (square + inner) + config.decoder_layers * (2 * square + inner)
+    def affords(fields: dict[str, Any]) -> float:
+        """How many target pieces the budget trains a model of that shape on."""
+        config = Config(merges, **fields)
+        weights = layer_weights(config)
         work = 60 * minutes * speed(config.d_model)
         return (
             options.steps * (options.batch or 1024)
@@ -72,9 +73,9 @@ def choose(
         )
 
     # The largest size that still gets enough training.
-    size = options.size or ("tiny" if simple else "base" if affords("base") >= 3.5e6 else "small")
-    trained = min(affords(size), MAX_PASSES * pieces)
-    width = SIZES[size]["d_model"]
+    size = options.size or ("tiny" if simple else "base" if affords(SIZES["base"]) >= 3.5e6 else "small")
+    trained = min(affords(shape(options, size)), MAX_PASSES * pieces)
+    width = options.width or SIZES[size]["d_model"]
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
     passes = trained / pieces
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
@@ -98,12 +99,26 @@ def choose(
     batch = options.batch or min(settings.batch, math.ceil(pieces))
     enough = max(MIN_STEPS, round(MAX_PASSES * pieces / batch))
     return replace(
-        settings,
+        overridden(settings, options, width),
         batch=batch,
         accumulate=options.accumulate or math.ceil(batch / PART),
         seconds=None if options.steps else 60 * minutes,
         steps=options.steps or (100_000 if size == "paper" else enough),
     )
+
+
+def overridden(settings: Hyperparameters, options: TrainOptions, width: int) -> Hyperparameters:
+    """The rule's choice, changed by --optimizer, --lr and --dropout."""
+    adam, muon = settings.adam_learning_rate, settings.muon_learning_rate
+    if options.optimizer == "adam" and muon:
+        # Adam moves every number of a matrix by about the rate, and Muon by the rate / √width.
+        adam, muon = min(adam, 0.04 / math.sqrt(width)), 0.0
+    elif options.optimizer == "muon" and not muon:
+        muon = 4 * adam
+    if options.lr:  # With Muon, Adam still trains the embeddings, and its rate keeps in proportion.
+        adam, muon = (options.lr * adam / muon, options.lr) if muon else (options.lr, 0.0)
+    dropout = settings.dropout if options.dropout is None else options.dropout
+    return replace(settings, adam_learning_rate=adam, muon_learning_rate=muon, dropout=dropout)
 
 
 def learning_rate_schedule(settings: Hyperparameters, step: int, progress: float) -> float:

@@ -9,7 +9,7 @@ from translator.corpus import Corpus
 from translator.decoding.review import common_words
 from translator.errors import UsageError
 from translator.languages import language_code, language_name
-from translator.model.config import SIZES, Config
+from translator.model.config import Config
 from translator.model.transformer import Transformer
 from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint, assemble
@@ -20,11 +20,14 @@ from translator.tokenizer import Tokenizer
 from translator.training import Note, Report
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
+from translator.training.shape import flag_against_qk_norm, shape
 
 GUIDED_HEAD = 3
 
 
-def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparameters) -> Checkpoint:
+def untrained_model(
+    options: TrainOptions, corpus: Corpus, settings: Hyperparameters, report: Report
+) -> Checkpoint:
     sources, targets = zip(*corpus.pairs, strict=True)
     # Only the starter corpus has referents. It is small, so it is read in lower case, which saves pieces.
     starter, encoder = bool(corpus.referents), options.encoder or "attention"
@@ -33,12 +36,18 @@ def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparame
     splits = [word_splitter(language) for language in (corpus.source_language, corpus.target_language)]
     tokenizer = Tokenizer.learn(sources, targets, settings.merges, starter, not ours, splits)
     tokenizer = replace(tokenizer, copier=Copier.learn(corpus.pairs))
+    if (against := flag_against_qk_norm(options)) and starter and ours:
+        report(
+            Note(f"The starter's norm on q and k is switched off, since it would hide what {against} does.")
+        )
+    if options.positions == "none" and encoder != "attention":
+        report(Note(f"The {encoder.upper()} encoder reads words in their order, even with --positions none."))
     config = Config(
         len(tokenizer.source),
-        **SIZES[settings.size],
+        **shape(options, settings.size),
         dropout=settings.dropout,
         encoder=encoder,
-        qk_norm=starter and ours,
+        qk_norm=starter and ours and not against,
         target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
     )
     transformer = Transformer(config).eval()
@@ -46,6 +55,11 @@ def untrained_model(options: TrainOptions, corpus: Corpus, settings: Hyperparame
         if ours and name.endswith(("w_o.weight", "w_2.weight")):
             torch.nn.init.zeros_(weight)  # every layer begins by changing nothing
     guide = starter and ours and encoder == "attention" and not options.no_guide
+    if guide and config.heads < GUIDED_HEAD:
+        report(
+            Note(f"No head is guided: the guided one is head {GUIDED_HEAD}, which this model does not have.")
+        )
+        guide = False
     metadata = Metadata(
         corpus.source_language,
         {corpus.target_language: []},

@@ -14,6 +14,7 @@ from translator.corpus import Corpus, Pair
 from translator.devices import choose_device, keeping_random_state, seed_generator
 from translator.errors import TranslatorError
 from translator.languages import language_name
+from translator.model.config import Config
 from translator.store import folder, registry
 from translator.store.checkpoint import read_checkpoint
 from translator.store.hashes import TrainingHashes
@@ -23,11 +24,14 @@ from translator.training.data import TrainingData, fingerprints, prepare_data, r
 from translator.training.distributed import Ranks, join
 from translator.training.hyperparameters import choose, flops
 from translator.training.initialization import model_to_fine_tune, untrained_model
-from translator.training.options import START_ANEW, TrainOptions
+from translator.training.memory import check_fits
+from translator.training.options import EXPERIMENT_FLAGS, START_ANEW, TrainOptions
+from translator.training.shape import shape
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
 
 ECHO_SECONDS = 0.1  # `timeout` sends its signal twice in an instant, which counts as one request
+_KEPT = "Whatever was saved before is whole."
 
 
 class Plan(NamedTuple):
@@ -59,13 +63,30 @@ def train(
         path, workplace, state, data = plan
         with _stop_on_signal(report) as stopping:
             trainer = Trainer(state, data, ranks, report)
-            finished = trainer.train(started, stopping, lambda: state.save(workplace, resumable=True))
+            # In an experiment a divergence is a result, which is stored unless it would replace a model.
+            keeps_divergence = state.options.given(EXPERIMENT_FLAGS) and workplace == path
+            first_weights = trainer.copy_weights() if keeps_divergence else {}
+            try:
+                finished = trainer.train(started, stopping, lambda: state.save(workplace, resumable=True))
+            except FloatingPointError as error:
+                if not keeps_divergence:
+                    raise _diverged(state) from error
+                trainer.fall_back(first_weights)
+                finished = True
             ranks.lead(lambda: state.save(path if finished else workplace, resumable=not finished))
         if finished and ranks.rank == 0:
             registry.remove_unfinished(path)
-        before = state.log.validations[0].bleu if state.options.init else None
-        replaced, attention = finished or workplace == path, trainer.model.config.encoder == "attention"
-        return Outcome(path, state.checkpoint.metadata, finished, replaced, before, data.sample, attention)
+        return Outcome(
+            path,
+            state.checkpoint.metadata,
+            finished,
+            replaced=finished or workplace == path,
+            bleu_before=state.log.validations[0].bleu if state.options.init else None,
+            sample=data.sample,
+            attention=trainer.model.config.encoder == "attention",
+            heads=trainer.model.config.heads,
+            diverged_at=state.log.diverged_at,
+        )
 
 
 def _plan(
@@ -140,10 +161,13 @@ def _begin(
     base = load(options.init) if options.init else None
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
+    if not base:
+        config = Config(settings.merges, **shape(options, settings.size))
+        check_fits(config, settings.batch // settings.accumulate // ranks.count, ranks.device)
     model = (
         model_to_fine_tune(base, corpus, settings, report)
         if base
-        else untrained_model(options, corpus, settings)
+        else untrained_model(options, corpus, settings, report)
     )
     model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
     data = prepare_data(corpus, valid, model, options.init, report)
@@ -213,20 +237,28 @@ def _stop_on_signal(report: Report) -> Iterator[Callable[[], bool]]:
             signal.signal(number, handler)
 
 
+def _diverged(state: TrainingState) -> TranslatorError:
+    experiment = state.options.given(EXPERIMENT_FLAGS)
+    advice = "a lower --lr, or a new --name to keep the curve" if experiment else "--fp32 or another --seed"
+    return TranslatorError(
+        f"The run diverged at step {state.log.step:,}: its loss blew up or became NaN. {_KEPT} "
+        f"Train again with {advice}."
+    )
+
+
 @contextmanager
 def _explained() -> Iterator[None]:
-    kept = "Whatever was saved before is whole."
     try:
         yield
     except FloatingPointError as error:
         raise TranslatorError(
-            f"The loss became NaN, so training stopped. {kept} Train again with --fp32 or another --seed."
+            f"The weights became NaN, so training stopped. {_KEPT} Train again with --fp32 or another --seed."
         ) from error
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in _OUT_OF_MEMORY):
             raise
         raise TranslatorError(
-            f"Training ran out of memory. {kept} Close other programs and add --resume, "
+            f"Training ran out of memory. {_KEPT} Close other programs and add --resume, "
             "or train again with a smaller --size or a larger --accumulate."
         ) from error
 

@@ -1,9 +1,10 @@
 """What a user can ask of a run. None means "choose for me", or on --resume, "as before"."""
 
 import math
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from translator.corpus import Corpus, has_split
 from translator.errors import TranslatorError, UsageError
@@ -14,7 +15,24 @@ from translator.store import registry
 _FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
 # These say where the pairs are. A resumed run may change them, so long as it finds the same pairs.
 _LOCATORS = ("corpus", "valid", "encoding", "columns")
+SHAPE_FLAGS = ("size", "encoder", "layers", "heads", "width", "positions", "score", "norm")
+EXPERIMENT_FLAGS = (*SHAPE_FLAGS[2:], "optimizer", "lr", "dropout")
 START_ANEW = "To start anew, leave out --resume, and give --corpus with --overwrite or another --name."
+
+
+EncoderKind = Literal["attention", "rnn", "cnn"]
+PositionsKind = Literal["sinusoid", "learned", "rotary", "none"]
+ScoreKind = Literal["scaled", "dot", "cosine", "additive"]
+NormKind = Literal["pre", "post", "none"]
+OptimizerKind = Literal["muon", "adam"]
+_CHOICES = {
+    "size": tuple(SIZES),
+    "encoder": get_args(EncoderKind),
+    "positions": get_args(PositionsKind),
+    "score": get_args(ScoreKind),
+    "norm": get_args(NormKind),
+    "optimizer": get_args(OptimizerKind),
+}
 
 
 @dataclass(frozen=True)
@@ -28,28 +46,44 @@ class TrainOptions:
     minutes: float | None = None
     steps: int | None = None
     size: str | None = None
-    encoder: Literal["attention", "rnn", "cnn"] | None = None
+    encoder: EncoderKind | None = None
     seed: int | None = None
     init: str | None = None
     no_guide: bool | None = None
     batch: int | None = None
     accumulate: int | None = None
     fp32: bool | None = None
+    layers: str | None = None  # "E+D": the encoder's and the decoder's
+    heads: int | None = None
+    width: int | None = None
+    positions: PositionsKind | None = None
+    score: ScoreKind | None = None
+    norm: NormKind | None = None
+    optimizer: OptimizerKind | None = None
+    lr: float | None = None
+    dropout: float | None = None
 
     def __post_init__(self) -> None:
         if self.minutes is not None and self.steps is not None:
             raise UsageError("--minutes and --steps are two kinds of budget. Give one of them.")
-        for name in ("minutes", "steps", "batch", "accumulate"):
+        for name in ("minutes", "steps", "batch", "accumulate", "heads", "lr"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name} must be a number above 0, not {value}.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise UsageError(f"--seed must be from 0 to {2**32 - 1}.")
-        if self.size not in (None, *SIZES):
-            raise UsageError(f"There is no size '{self.size}'. --size can be: {', '.join(SIZES)}.")
-        if self.encoder not in (None, "attention", "rnn", "cnn"):
-            raise UsageError(f"There is no encoder '{self.encoder}'. --encoder can be: attention, rnn, cnn.")
-        if self.init and (self.size or self.encoder):
-            raise UsageError("--init keeps its model's shape. Leave out --size and --encoder.")
+        if self.width is not None and (self.width < 8 or self.width % 2):
+            raise UsageError(f"--width must be an even number from 8 up, not {self.width}.")
+        if self.dropout is not None and not 0 <= self.dropout < 1:
+            raise UsageError(f"--dropout must be from 0 to below 1, not {self.dropout}.")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise UsageError(f"There is no {name} '{value}'. --{name} can be: {', '.join(choices)}.")
+        if self.init and (shaping := self.given(SHAPE_FLAGS)):
+            raise UsageError(f"--init keeps its model's shape. Leave out {' and '.join(shaping)}.")
+
+    def given(self, names: tuple[str, ...]) -> list[str]:
+        """The flags, among these, that the user gave."""
+        return [f"--{name}" for name in names if getattr(self, name) is not None]
 
     def completed(self, corpus: Corpus) -> "TrainOptions":
         """These options as a run saves them: with the languages and the seed filled in, and absolute paths."""
@@ -85,6 +119,19 @@ class TrainOptions:
         if init and (folder := registry.locate(init)) and folder != registry.home() / folder.name:
             init = str(folder.resolve())
         return replace(self, corpus=absolute(self.corpus), valid=absolute(self.valid), init=init)
+
+
+def both_depths(layers: int | str | None) -> str | None:
+    """--layers as "E+D". One number is the depth of both the encoder and the decoder."""
+    if layers is None:
+        return None
+    if not (
+        found := re.fullmatch(r"([1-9][0-9]{0,2})(?:\+([1-9][0-9]{0,2}))?", str(layers).replace(" ", ""))
+    ):
+        raise UsageError(
+            f"--layers can't be '{layers}'. Give a number from 1 to 999, or the encoder's and the decoder's, as in 4+2."
+        )
+    return f"{found[1]}+{found[2] or found[1]}"
 
 
 def _same(name: str, value: Any, before: Any) -> bool:

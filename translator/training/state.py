@@ -11,6 +11,7 @@ import msgspec
 from translator.errors import UsageError
 from translator.store import folder
 from translator.store.checkpoint import Checkpoint, TrainingRecord, Weights, write_checkpoint
+from translator.store.settings import model_settings, optimizer_settings
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
 
@@ -34,6 +35,7 @@ class Log:
     allowance: float | None = None  # the seconds that a budget in minutes leaves for that loop
     validations: list[Validation] = field(default_factory=list)
     stalled_at: float | None = None  # the share of the run at which validation had stopped improving
+    diverged_at: int | None = None  # the step at which the loss was found to have blown up
 
 
 @dataclass
@@ -100,4 +102,5 @@ class TrainingState:
         settings, config = self.hyperparameters, self.checkpoint.transformer.config
         budget = {"minutes": settings.seconds / 60, "steps": None} if settings.seconds else {}
         guides = self.checkpoint.metadata.guided and not self.options.init
-        return asdict(config) | asdict(settings) | budget | {"no_guide": not guides}
+        flags = model_settings(config) | optimizer_settings(asdict(settings))
+        return asdict(settings) | flags | budget | {"no_guide": not guides}

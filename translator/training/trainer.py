@@ -14,6 +14,7 @@ from translator.devices import seed_generator
 from translator.evaluation import bleu_metric
 from translator.fast.attention import fuse_attention
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
+from translator.store.checkpoint import Weights
 from translator.store.metadata import Metadata
 from translator.training import Note, Progress, Report
 from translator.training.batches import Batcher
@@ -31,6 +32,7 @@ LAST_VALIDATION = 0.8
 PATIENCE = 4  # validations in which neither loss nor BLEU improves, before the run ends early
 COOL_DOWN = 0.05  # of the run. Even an early end lets the learning rate fall to 0, which often helps.
 ENOUGH_TO_CHOOSE = 20  # validation pairs; a score on fewer is noise
+BLOWN_UP = 3  # A run that ends with this many times the loss of an untrained model has diverged.
 SAVE_SECONDS = 10.0
 SAVE_GAP = 50  # times as long as a save takes, so that a large model spends only 2% of its run on saving
 SNAPSHOTS = (0, 0.02, 0.05, 0.1, 0.25, 0.5)  # shares of the run, for `inspect --history`
@@ -62,7 +64,10 @@ class Trainer:
         self.sample_translation, self.sample_due = "", 0.0
 
     def train(self, started: float, stopping: Callable[[], bool], save: Callable[[], None]) -> bool:
-        """Train until the budget is spent, or return False once `stopping`. `started` is on the monotonic clock."""
+        """Train until the budget is spent, or return False once `stopping`. `started` is on the monotonic clock.
+
+        Raises FloatingPointError if the run diverges.
+        """
         log, settings = self.log, self.settings
         if self.state.options.init and not log.validations:
             self.validate(0)
@@ -74,7 +79,7 @@ class Trainer:
             [log.allowance] = self.ranks.largest(left)
         begun = time.monotonic()
         origin, save_at, report_at = begun - log.seconds, begun + SAVE_SECONDS, begun
-        pieces, loss = 0, 0.0
+        pieces, loss, first_loss = 0, 0.0, 0.0
         while True:
             now = time.monotonic()
             log.seconds, stop, save_due, diverged = self.ranks.largest(
@@ -85,6 +90,9 @@ class Trainer:
             done = max(log.step / settings.steps, log.seconds / (log.allowance or math.inf))
             end = 1 if log.stalled_at is None else min(1, log.stalled_at + COOL_DOWN)
             if done >= end and log.step:
+                guessing = math.log(len(self.model.output_table))  # the loss of an even guess at every piece
+                if self.ranks.largest(loss)[0] > BLOWN_UP * max(first_loss, guessing):
+                    raise FloatingPointError
                 self.validate(done)
                 return True
             if stop:
@@ -97,6 +105,7 @@ class Trainer:
                 self.validate(done)
 
             latest, count = self.update(done)
+            [first_loss] = [first_loss] if pieces else self.ranks.largest(latest)
             loss, pieces = 0.9 * loss + 0.1 * latest if pieces else latest, pieces + count
 
             if self.ranks.rank == 0 and (now := time.monotonic()) >= report_at:
@@ -107,6 +116,15 @@ class Trainer:
                 self.report(
                     Progress(done / end, left, log.step, loss, pieces / (now - begun), bleu, self.sample())
                 )
+
+    def fall_back(self, first_weights: Weights) -> None:
+        """After a divergence, go back to the best validated weights, or else to those that the run began with."""
+        self.log.diverged_at = self.log.step
+        self.state.best_weights = self.state.best_weights or first_weights
+        self.model.load_state_dict(self.state.best_weights)
+        for step, weights in list(self.state.snapshots.items()):
+            if not all(weight.isfinite().all() for weight in weights.values()):
+                del self.state.snapshots[step]
 
     def update(self, done: float) -> tuple[float, int]:
         """Draw a batch and take one step, when the share `done` of the run is over. Returns its loss and size."""
@@ -149,7 +167,7 @@ class Trainer:
             raise FloatingPointError
         log.validations.append(Validation(log.step, done, log.seconds, loss, bleu))
         if metadata.score is None or bleu >= metadata.score or not self.keeps_best:
-            state.best_weights = {name: w.to("cpu", copy=True) for name, w in self.model.state_dict().items()}
+            state.best_weights = self.copy_weights()
             state.checkpoint.metadata = replace(calibrated, score=bleu, steps=log.step)
         if self.keeps_best and log.stalled_at is None and done < LAST_VALIDATION and stalled(log.validations):
             log.stalled_at = done
@@ -180,6 +198,9 @@ class Trainer:
         ]
         metadata = calibrate(self.state.checkpoint, best, right)
         return loss, metric.corpus_score(texts, [references]).score, metadata, time.monotonic() - begun
+
+    def copy_weights(self) -> Weights:
+        return {name: weight.to("cpu", copy=True) for name, weight in self.model.state_dict().items()}
 
     def take_snapshot(self, done: float) -> None:
         snapshots, small = (

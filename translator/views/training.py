@@ -70,6 +70,11 @@ def show_outcome(outcome: Outcome) -> None:
         say(f"Stopped and saved. {name} {state}. To go on:")
         say(f"  translator train --resume --name {name}", "bold")
         return
+    if outcome.diverged_at is not None:
+        say(f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.", "bold")
+        kept = "its best weights, of step" if metadata.score is not None else "the weights of step"
+        say(f"It is saved with its curve and {kept} {metadata.steps:,}. A lower --lr may keep it stable.")
+        return
     if metadata.score is None:
         say(f"Saved {name}.", "bold")
     elif outcome.bleu_before is None:
@@ -85,5 +90,5 @@ def show_outcome(outcome: Outcome) -> None:
     quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
     say("\nNext:")
     say(f"  translator translate {quoted}", "bold")
-    view = "--head 3" if outcome.attention else "--reach"
+    view = f"--head {min(3, outcome.heads)}" if outcome.attention else "--reach"
     say(f"  translator inspect {view}" + f" {quoted}" * (not metadata.starter), "bold")
