@@ -10,8 +10,10 @@ demo: install
 	$(BIN)/translator inspect --head 3
 
 test: .venv/dev
+	scripts/install-page-tools $(BIN)/python
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	npx --yes @biomejs/biome@2.6.11 ci
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup

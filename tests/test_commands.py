@@ -136,6 +136,12 @@ def test_these_are_answered_without_torch(run, line, code, message):
     assert re.search(r"\| +typer$", done.stderr, re.M) and not re.search(r"\| +torch$", done.stderr, re.M)
 
 
+@pytest.mark.parametrize("command", ["", *(one.callback.__name__ for one in app.registered_commands)])
+def test_help_shows_no_value_beside_a_flag(command):
+    shown = CliRunner().invoke(app, [*command.split(), "--help"]).stdout
+    assert "--help" in shown and "<bool>" not in shown
+
+
 @pytest.mark.parametrize("tour", ["tour.md", "tour.zh.md"])
 def test_the_tours_commands_run(trained, t5, tour, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -165,4 +171,6 @@ def test_a_wheel_holds_all_that_the_three_commands_need(tmp_path):
         "    app(line.split(), standalone_mode=False)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=site, check=True, capture_output=True)
-    assert "guided" in (site / "a.html").read_text("utf-8")
+    page = (site / "a.html").read_text("utf-8")
+    modules = (ROOT / "translator/views/page/modules").glob("*.js")
+    assert '"guided":true' in page and all(f'"page/{module.name}":' in page for module in modules)

@@ -227,6 +227,18 @@ def test_without_positions_the_order_of_words_is_lost(layout):
     assert difference(ablate=["positions"]) < 1e-4 < difference()
 
 
+@pytest.mark.parametrize("positions", ["sinusoid", "learned", "rotary", "relative"])
+def test_ablating_positions_leaves_the_model_that_has_none(positions):
+    whole = tiny(positions=positions).checkpoint
+    bare = tiny(positions="none").checkpoint.transformer
+    weights = {name: whole.transformer.state_dict()[name] for name in bare.state_dict()}
+    without = Engine(replace(whole, transformer=assemble(bare.config, weights)))
+    for kind in ("encoder", "decoder", "cross"):
+        ablated, expected = look(Engine(whole), kind=kind, ablate=["positions"]), look(without, kind=kind)
+        assert_allclose(ablated.attention[-1].weights, expected.attention[-1].weights, atol=1e-5)
+    assert abs(ablated.effect.before.log_probability - expected.focus.trace.log_probability) > 0.01
+
+
 def test_the_heads_of_an_ablated_layer_are_off():
     off = look(ablate=["decoder:2", "encoder:1.ffn", "encoder:3.1"]).focus.off
     assert {(head.kind, head.layer) for head in off} == {("decoder", 2), ("cross", 2), ("encoder", 3)}

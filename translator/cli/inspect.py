@@ -18,7 +18,7 @@ LOOK, ASK = "Where to look", "Questions (one at a time)"
 def inspect(
     sentence: Annotated[
         str | None,
-        Argument(metavar="[SENTENCE]", help="What to translate.", show_default="the example sentence"),
+        Argument(metavar="SENTENCE", help="What to translate.", show_default="the example sentence"),
     ] = None,
     head: Annotated[int | None, Option(metavar="N", help="Draw this head; the first is 1.")] = None,
     layer: Annotated[int | None, Option(metavar="N", help="Look in this layer; the first is 1.")] = None,

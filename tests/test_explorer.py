@@ -1,0 +1,154 @@
+"""The explorer's server: its guards, its port and its end."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+from urllib.request import ProxyHandler, build_opener
+
+import numpy as np
+import pytest
+from conftest import COMMAND
+from test_inspect import look, tiny
+
+from translator.decoding.engine import Engine
+from translator.explorer.app import create_app
+from translator.explorer.models import Models
+from translator.inspection.counterparts import counterparts
+from translator.store.checkpoint import TrainingRecord, write_checkpoint
+from translator.views.page import page
+
+
+def store(path, engine):
+    checkpoint = engine.checkpoint
+    write_checkpoint(path, checkpoint, checkpoint.transformer.state_dict(), TrainingRecord())
+    return path
+
+
+@contextmanager
+def explorer(*arguments, home=None):
+    """The installed command, and its address. It must end cleanly at Ctrl-C."""
+    process = subprocess.Popen(
+        [COMMAND, "explore", "--no-browser", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | ({"TRANSLATOR_HOME": str(home)} if home else {}),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    )
+    try:
+        yield process.stdout.readline().strip()
+    finally:
+        process.send_signal(signal.SIGINT)
+        printed, notes = process.communicate(timeout=30)
+    assert (process.returncode, printed) == (130, "") and "Traceback" not in notes, notes
+
+
+@pytest.fixture
+def client(home):
+    store(home / "second", tiny(norm_first=True))
+    store(home / "first", tiny())
+    return create_app(Models("first", None), None).test_client()
+
+
+def ask(client, question=("sentence",), headers=None, **subject):
+    body = {"subject": {"sentence": "a cat", **subject}, "question": question}
+    return client.post("/ask", json=body, headers=headers)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.com"},
+        {"Host": "localhost.example.com"},
+        {"Origin": "http://example.com"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "null"},
+    ],
+    ids=str,
+)
+def test_other_sites_are_refused(client, headers):
+    assert ask(client, headers={"Origin": "http://localhost"}).status_code == 200
+    for response in (
+        ask(client, headers=headers),
+        *(client.get(at, headers=headers) for at in ("/", "/models")),
+    ):
+        assert response.status_code in (400, 403) and list(response.json) == ["error"]
+
+
+def test_a_request_may_have_64_kib_and_no_more(client):
+    body = json.dumps({"subject": {"sentence": "a cat"}, "question": ["sentence"]})
+    assert client.post("/ask", data=body.ljust(65536)).status_code == 200
+    refused = client.post("/ask", data=body.ljust(65537))
+    assert refused.status_code == 413 and "64 KiB" in refused.json["error"]
+
+
+def test_a_request_can_name_only_a_stored_model(client, home, tmp_path, monkeypatch):
+    assert client.get("/models").json == ["first", "second"]
+    assert ask(client, model="second").json["model"]["config"]["norm_first"]
+    outside = store(tmp_path / "outside", tiny())
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Engine, "load", lambda *given: pytest.fail(f"It tried to load {given}"))
+    for name in (str(outside), "outside", "../../outside", str(home / "second"), "t5-small", ""):
+        refused = ask(client, model=name)
+        assert refused.status_code == 400 and "first, second" in refused.json["error"]
+
+
+def test_a_folder_does_not_hide_the_stored_model_of_its_name(home, tmp_path):
+    store(home / "mine", tiny())
+    folder = shutil.copytree(home / "mine", tmp_path / "mine")
+    assert Models(str(folder), None).names() == ["mine (folder)", "mine"]
+
+
+def test_a_bad_request_gets_a_message(client):
+    responses = [
+        *(client.post("/ask", data=body) for body in (b"", b"[]", b'{"subject": {"sentence": "\xff"}}')),
+        *(ask(client, sentence=text) for text in (" ", "cat " * 300, 3)),
+        ask(client, ablate=["encoder:9.9"]),
+        ask(client, begin=[10**6]),
+        ask(client, window=-1),
+        ask(client, to="de"),
+        ask(client, ["nothing"]),
+        ask(client, ["history"]),
+        ask(client, ["flow", "encoder", -1]),
+        ask(client, ["explain", "cross", 0, 9, 1]),
+        ask(client, ["compare", "encoder", 0, 1, 1, " "]),
+    ]
+    assert [(one.status_code, list(one.json)) for one in responses] == [(400, ["error"])] * len(responses)
+
+
+def test_a_busy_port_gets_the_next_one(home):
+    store(home / "first", tiny())
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        with explorer("a dog", "--port", port) as address:
+            assert address in [f"http://127.0.0.1:{later}/" for later in range(port + 1, port + 10)]
+            assert '"sentence":"a dog"' in build_opener(ProxyHandler({})).open(address).read().decode()
+
+
+def test_mistakes_are_reported_in_the_terminal(run):
+    assert "translator train" in run("explore", "--no-browser").stderr
+    assert run("explore", " ", "--no-browser").returncode == run("explore", "--port", 70000).returncode == 2
+
+
+def test_every_word_has_a_counterpart():
+    result = look(tiny((7, 8)), align=True)
+    trace = result.focus.trace
+    to_target, to_source = counterparts(result.focus.engine.checkpoint.transformer, trace)
+    assert all(
+        (to_target[source], to_source[target]) == (target, source) for source, target in result.answer.links
+    )
+    assert (to_target[-1], to_source[-1]) == (len(trace.target.words), len(trace.source.words) - 1)
+
+
+def test_a_saved_page_of_t5_small_has_every_head_and_stays_small(t5):
+    result = look(Engine(t5), "The animal didn't cross the street because it was too tired", None, to="de")
+    text = page(result)
+    assert len(text.encode()) < 4_000_000
+    data = json.loads(text.partition('id="data">')[2].partition("</script>")[0])
+    heads = data["answers"][0][1]["heads"]
+    assert len(heads) == 3 * 6 * 8
+    assert np.allclose(heads[47]["weights"], result.attention[47].weights, atol=1.01e-4)

@@ -1,0 +1,199 @@
+// The map: figure 1 of the paper, drawn for this model. It is laid out from the bottom up, as it is read.
+
+import { byId, svg } from "./dom.js";
+import { stackOf } from "./flow.js";
+import { t } from "./language.js";
+import { go } from "./state.js";
+
+const [WIDTH, BOX, LINE, GAP] = [430, 146, 17, 11];
+const CENTRE = { encoder: 114, decoder: 316 };
+
+/** One column of the figure. `y` is the top of what has been drawn so far; up is negative. */
+class Column {
+  constructor(focus, stack) {
+    Object.assign(this, { focus, stack, x: CENTRE[stack], y: 0, frames: [], wires: [], boxes: [] });
+    this.outward = stack === "encoder" ? -1 : 1;
+  }
+
+  wire(path, arrow = true) {
+    this.wires.push(svg("path", { class: "wire", d: path, "marker-end": arrow && "url(#arrow)" }));
+  }
+
+  rise(length, arrow = true) {
+    this.wire(`M${this.x} ${this.y}v${-length}`, arrow);
+    this.y -= length;
+  }
+
+  /** Make `shapes` a button that opens the view `opens`. */
+  button(name, colour, label, opens, ...shapes) {
+    const open = async () => {
+      await go(opens);
+      byId("panel").scrollIntoView({ block: "nearest" });
+    };
+    const onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      open();
+    };
+    const look = { id: `box-${this.stack}-${name}`, class: `box ${colour}`, role: "button", tabindex: 0 };
+    const names = { "aria-label": `${t().kinds[this.stack]}: ${label}`, "aria-pressed": isOpen(this.focus, opens) };
+    this.boxes.push(svg("g", { ...look, ...names, onclick: open, onkeydown }, shapes));
+  }
+
+  /** A labelled rectangle whose bottom edge is at `bottom`. */
+  shapes(label, x, bottom, width) {
+    const lines = label.split("\n");
+    const height = lines.length * LINE + 7;
+    const top = bottom - height;
+    const texts = lines.map((line, i) => svg("text", { x, y: top + (i + 1) * LINE - 0.5 }, line));
+    return [height, svg("rect", { x: x - width / 2, y: top, width, height, rx: 6 }), texts];
+  }
+
+  box(name, colour, label, opens) {
+    const [height, ...shapes] = this.shapes(label, this.x, this.y, BOX);
+    this.button(name, colour, label.replace("\n", " "), opens, shapes);
+    this.y -= height;
+  }
+
+  plus(y) {
+    return [svg("circle", { cx: this.x, cy: y, r: 10 }), svg("path", { d: `M${this.x - 6} ${y}h12m-6 -6v12` })];
+  }
+
+  inputs() {
+    const { stack, outward, x } = this;
+    const { positions } = this.focus.config;
+    this.boxes.push(svg("text", { x, y: 17 }, t().boxes[`${stack}Input`]));
+    this.rise(GAP + 3);
+    this.box("embedding", "pink", t().boxes[`${stack}Embedding`], { view: "embedding", kind: stack });
+    const added = !["relative", "rotary", "none"].includes(positions);
+    const label = t().boxes.positions[positions] ?? t().boxes.positions.sinusoid;
+    const middle = this.y - 28;
+    const [, ...shapes] = this.shapes(label, x + outward * 66, middle + 20, 84);
+    this.rise(18, added);
+    if (added) this.wire(`M${x + outward * 24} ${middle}h${-outward * 14}`);
+    else this.wire(`M${x} ${this.y}v-20`, false);
+    this.button(
+      "positions",
+      "white",
+      label.replace("\n", " "),
+      { view: "positions", kind: stack },
+      shapes,
+      added && this.plus(middle),
+    );
+    this.y -= 20;
+    this.rise(18, false);
+  }
+
+  /** A sublayer with its residual connection, and its norm wherever this model has it. */
+  sublayer(part, colour, label, opens) {
+    const { config } = this.focus;
+    const residual = { view: "residual", kind: this.stack, part };
+    const normFirst = config.norm_first && config.norm !== "none";
+    this.rise(7, false);
+    const fork = this.y;
+    this.rise(GAP);
+    if (normFirst) {
+      this.box(`${part}-norm`, "yellow", t().boxes.norm, residual);
+      this.rise(GAP);
+    }
+    const entry = this.y;
+    this.box(part, colour, label, opens);
+    this.rise(GAP - 3, false);
+    const join = this.y - (config.norm_first || config.norm === "none" ? 10 : 12);
+    const side = this.x + this.outward * (BOX / 2 + 14);
+    const plain = config.norm_first || config.norm === "none";
+    const bend = `q${this.outward * 6} 0 ${this.outward * 6} -6V${join + 6}q0 -6 ${-this.outward * 6} -6`;
+    this.wire(`M${this.x} ${fork}H${side - this.outward * 6}${bend}H${this.x + this.outward * (plain ? 10 : BOX / 2)}`);
+    if (plain) {
+      this.button(`${part}-add`, "yellow", t().boxes.add, residual, this.plus(join));
+      this.y -= 20;
+    } else this.box(`${part}-add`, "yellow", t().boxes.addNorm, residual);
+    return entry;
+  }
+
+  attention(part, kind) {
+    const label = t().boxes[kind + (this.focus.config.heads > 1 ? "Heads" : "Head")];
+    const moved = kind !== this.focus.kind && { layer: null, head: null, link: null };
+    return this.sublayer(part, "orange", label, { view: "head", kind, ...moved });
+  }
+
+  feedForward() {
+    this.sublayer("feed_forward", "blue", t().boxes.feedForward, { view: "feedForward", kind: this.stack });
+  }
+
+  /** Draw the layer with `fill`, and frame it with the number of times that it is repeated. */
+  layers(fill) {
+    const { config } = this.focus;
+    const bottom = this.y;
+    fill();
+    this.rise(7, false);
+    const left = this.x - BOX / 2 - (this.outward < 0 ? 22 : 10);
+    this.frames.push(
+      svg("rect", { class: "frame", x: left, y: this.y, width: BOX + 32, height: bottom - this.y, rx: 12 }),
+    );
+    const times = { class: "times", x: this.x + this.outward * 76, y: this.y - 6 };
+    this.boxes.push(svg("text", times, `${this.focus.layers(this.stack)}×`));
+    if (config.norm_first && config.norm !== "none") {
+      this.rise(GAP + 12);
+      this.box("norm", "yellow", t().boxes.norm, { view: "residual", kind: this.stack, part: "last" });
+    }
+  }
+}
+
+function isOpen({ state, kind }, opens) {
+  if (opens.view === "head") return ["head", "history", "compare"].includes(state.view) && kind === opens.kind;
+  const stack = stackOf(state);
+  return Object.entries(opens).every(([name, value]) => (name === "kind" ? stack : state[name]) === value);
+}
+
+export function figure(focus) {
+  const { config, traced } = focus;
+  const [encoder, decoder] = ["encoder", "decoder"].map((stack) => new Column(focus, stack));
+  encoder.inputs();
+  encoder.layers(() => {
+    if (config.encoder === "attention") {
+      encoder.attention("self_attention", "encoder");
+      encoder.feedForward();
+    } else encoder.sublayer("mixer", "blue", t().boxes[config.encoder], { view: "mixer", kind: "encoder" });
+  });
+  let entry;
+  decoder.inputs();
+  decoder.layers(() => {
+    decoder.attention("self_attention", "decoder");
+    entry = decoder.attention("cross_attention", "cross");
+    decoder.feedForward();
+  });
+  // The encoder's output gives cross-attention its keys and values.
+  const [middle, over] = [WIDTH / 2, encoder.y - 16];
+  const turn = Math.sign(entry - 20 - over) * 6;
+  const down = `H${middle - 6}q6 0 6 ${turn}V${entry - 20 - turn}q0 ${turn} 6 ${turn}`;
+  encoder.wire(`M${encoder.x} ${encoder.y}V${over + 6}q0 -6 6 -6${down}H${decoder.x - BOX / 2}`);
+  for (const [name, colour, view] of [
+    ["linear", "purple", "linear"],
+    ["softmax", "green", "next"],
+    ["search", "white", "search"],
+  ]) {
+    decoder.rise(GAP + (name === "linear" && !config.norm_first ? 12 : 0));
+    decoder.box(name, colour, t().boxes[name], { view });
+  }
+  const top = decoder.y - 6;
+  const facts = t()
+    .facts(traced.model)
+    .map((fact, i) => svg("text", { class: "fact", x: 22, y: top + 22 + 21 * i }, fact));
+  const head = {
+    id: "arrow",
+    viewBox: "0 0 6 6",
+    refX: 6,
+    refY: 3,
+    markerWidth: 4.5,
+    markerHeight: 4.5,
+    orient: "auto",
+  };
+  return svg(
+    "svg",
+    { viewBox: `0 ${top} ${WIDTH} ${24 - top}`, role: "group", "aria-label": t().map },
+    svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" })),
+    ["frames", "wires", "boxes"].map((level) => [encoder[level], decoder[level]]),
+    facts,
+  );
+}

@@ -1,0 +1,90 @@
+// Every head of every layer at once, each with its switch.
+
+import { live } from "./answers.js";
+import { ablationSwitch, badges, button, glossary, menu, row, wordPicker } from "./controls.js";
+import { html, note, paragraph } from "./dom.js";
+import { headName } from "./focus.js";
+import { t } from "./language.js";
+import { argmax, fixed, range, ranked } from "./numbers.js";
+import { bar, list, thumbnail } from "./pictures.js";
+import { go } from "./state.js";
+
+const RANKED = 8;
+
+const open = ({ kind, layer, head }) => go({ view: "head", kind, layer, head });
+
+/** Heads by some measure from 0 to 1, the highest first. A click on one calls `choose`. */
+export function ranking(heads, values, choose = open) {
+  const entry = (i) => {
+    const label = [`${heads[i].layer}.${heads[i].head}`, badges(heads[i])];
+    const habit = t().habits[heads[i].habit] ?? heads[i].habit;
+    return [button(`rank-${headName(heads[i])}`, label, () => choose(heads[i])), bar(values[i]), habit];
+  };
+  return list("ranking", ranked(values).slice(0, RANKED).map(entry));
+}
+
+function tile(focus, head, link) {
+  const weights = head.weights[focus.row(head.kind)];
+  const key = head.kind === focus.kind && link >= 0 ? link : argmax(weights);
+  const target = html(
+    "span.target",
+    {},
+    html("span", {}, focus.keys(head.kind)[key].text),
+    html("b", {}, fixed(weights[key])),
+  );
+  const picture = [thumbnail(head.weights), target];
+  return html(
+    "div.tile",
+    { class: head.off && "off" },
+    html(
+      "div",
+      {},
+      html("b", {}, `${head.layer}.${head.head}`),
+      ablationSwitch(focus, headName(head), t().headOnNamed(head), false),
+    ),
+    button(`open-${headName(head)}`, picture, () => open(head), { title: t().headTitle(head) }),
+    html("span.badges", {}, badges(head)),
+  );
+}
+
+export function allHeads(focus) {
+  const { kind, config } = focus;
+  const keys = focus.keys(kind);
+  const link = keys.findIndex((key) => key.name === focus.state.link);
+  const options = [["", t().strongest], ...keys.map((key) => [key.name, key.name])];
+  const section = (of) => {
+    const layers = range(focus.layers(of), 1).map((layer) => focus.heads(of).filter((head) => head.layer === layer));
+    return html(
+      "section",
+      {},
+      html("h3", {}, t().attentionNames[of], " ", html("small", {}, t().following(focus.word(of).name))),
+      layers.map((heads) =>
+        html(
+          "div.tiles",
+          {},
+          heads.map((head) => tile(focus, head, link)),
+        ),
+      ),
+    );
+  };
+  const heads = focus.heads(kind);
+  return [
+    html("h2", {}, t().views.heads),
+    paragraph(t().grid, " ", live && t().gridSwitch),
+    wordPicker(focus, kind),
+    row(menu("link", t().weightOn, options, keys[link]?.name ?? "", (name) => go({ link: name || null }))),
+    link >= 0 && [
+      html("p.finding", {}, t().whichLinks(focus.word(kind).name, keys[link].name)),
+      ranking(
+        heads,
+        heads.map((head) => head.weights[focus.row(kind)][link]),
+      ),
+      note(t().noProof),
+    ],
+    html("div.grid", { style: `--heads: ${config.heads}` }, focus.kinds.map(section)),
+    glossary(
+      [...keys, ...focus.queries("decoder")],
+      focus.traced.heads.some((head) => head.guided),
+    ),
+  ];
+}
