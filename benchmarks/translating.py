@@ -8,13 +8,14 @@ import sys
 from common import DATA, ROOT, TRANSLATOR, WORK, bleu, environment, lines, measure, record, results
 
 LINES = 500
-ENGINES = ("transformers", "float32", "int8", "translator")
+ENGINES = ("transformers", "float32", "int8", "translator", "translator --int8")
 NAMES = {"float32": "CTranslate2 fp32", "int8": "CTranslate2 int8"}
 
 
 def command(engine: str, language: str) -> list[object]:
-    if engine == "translator":
-        return [*TRANSLATOR, "translate", "--model", "t5-small", "--to", language, "--device", "cpu"]
+    if engine.startswith("translator"):
+        flags = engine.split()[1:]
+        return [*TRANSLATOR, "translate", "--model", "t5-small", "--to", language, "--device", "cpu", *flags]
     python = environment("t5-peers", "transformers>=5,<6", "ctranslate2", "sentencepiece")
     converted = WORK / "t5-small-ct2"
     if not converted.exists():

@@ -8,7 +8,7 @@ from test_model import build, close, every_layout, ids
 from translator.fast import attention as fused
 from translator.fast import matrices
 from translator.fast.checks import cache_agrees, packing_agrees
-from translator.fast.search import blockwise_topk
+from translator.fast.topk import blockwise_topk
 from translator.fast.training import cross_entropy, pool_dropout
 from translator.model.attention import scaled_dot_product
 from translator.model.layers import FeedForward
@@ -70,6 +70,19 @@ def test_reordered_matrices_give_the_same_logits(layout, monkeypatch):
     with torch.inference_mode():
         close(twin(source, target), model(source, target))
     assert "reordered" in vars(twin.output_table)
+
+
+@every_layout
+def test_int8_logits_are_near_the_exact_ones_whatever_else_is_in_the_batch(layout, monkeypatch):
+    monkeypatch.setattr(matrices, "NARROWEST", 0)
+    model, source, target = build(layout), ids(3, 6), ids(3, 5)
+    if reason := matrices.why_no_int8(model):
+        pytest.skip(reason)
+    twin = matrices.reorder_matrices(model, int8=True)
+    with torch.inference_mode():
+        rough, exact, alone = twin(source, target), model(source, target), twin(source[:1], target[:1])
+    assert 1e-4 < (rough - exact).norm() / exact.norm() < 0.1
+    assert (alone - rough[:1]).norm() < 0.5 * (exact[:1] - rough[:1]).norm()
 
 
 def test_a_missing_private_operator_leaves_the_plain_model(monkeypatch):

@@ -11,6 +11,7 @@ from test_model import build, every_layout
 
 from translator.decoding.engine import Engine
 from translator.decoding.search import Beam, Hypothesis, beam_search
+from translator.fast import decoder
 from translator.model.probe import Probe
 
 
@@ -55,6 +56,20 @@ def test_search_equals_an_exhaustive_one(layout, beam, n_best, window, monkeypat
         for ours, theirs in zip(beam_search(model, sources, beams, probe), expected, strict=True):
             assert [(one.ids, one.ended) for one in ours] == [(one.ids, one.ended) for one in theirs]
             assert [one.score for one in ours] == pytest.approx([one.score for one in theirs], abs=1e-3)
+
+
+@every_layout
+@pytest.mark.parametrize(("hypotheses", "steps"), [(8, 1), (20, 3)])
+def test_a_batch_that_is_refilled_finds_what_the_plain_search_does(layout, hypotheses, steps, monkeypatch):
+    monkeypatch.setattr(decoder, "HYPOTHESES", hypotheses)
+    monkeypatch.setattr(decoder, "STEPS", steps)
+    model, rng, found = build(layout), random.Random(1), []
+    sources = [[*rng.choices(range(4, 30), k=rng.randint(1, 12)), 2] for _ in range(20)]
+    for plain in ("", "cache"):
+        monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
+        beams = [Beam(4, 2, len(source) + 6, 2) for source in sources]
+        found.append([one.ids for best in beam_search(model, sources, beams, ending(None)) for one in best])
+    assert found[0] == found[1] and len(set(map(len, found[0]))) > 2
 
 
 def test_a_model_that_would_loop_or_say_nothing_does_neither():

@@ -80,3 +80,11 @@ def test_a_wrapped_file_gets_a_note(run, starter, tmp_path):
     path.write_text("the cat is black and the dog is white and the\n" * 3)
     done = run("translate", "-m", starter, "-i", path)
     assert "--format paragraphs" in done.stderr and len(done.stdout.splitlines()) == 3
+
+
+def test_int8_says_why_it_stays_in_fp32_on_a_narrow_model(run, starter_home):
+    plain, asked = (
+        run("translate", "The cat is black.", *flags, env={"TRANSLATOR_HOME": str(starter_home)})
+        for flags in ([], ["--int8"])
+    )
+    assert asked.stdout == plain.stdout != "" and "Staying in fp32" in asked.stderr

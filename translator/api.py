@@ -33,12 +33,17 @@ class Translator:
         self._engine = engine
 
     @classmethod
-    def load(cls, model: PathOrName | None = None, *, device: str | None = None) -> Translator:
+    def load(
+        cls, model: PathOrName | None = None, *, device: str | None = None, int8: bool = False
+    ) -> Translator:
         """Open a stored name, a folder or a Hugging Face id; by default, the model trained last."""
         registry.locate(_text(model))
         from translator.decoding.engine import Engine
 
-        return cls(Engine.load(_text(model), device))
+        engine = Engine.load(_text(model), device)
+        if int8 and (reason := engine.use_int8()):
+            warn([f"Staying in fp32 instead of int8: {reason}."])
+        return cls(engine)
 
     @classmethod
     def train(

@@ -7,7 +7,19 @@ from typing import Annotated
 from typer import Option
 
 from translator.api import Translator
-from translator.cli.options import Ablate, Beam, Columns, Device, Encoding, From, Json, Model, To, Window
+from translator.cli.options import (
+    Ablate,
+    Beam,
+    Columns,
+    Device,
+    Encoding,
+    From,
+    Int8,
+    Json,
+    Model,
+    To,
+    Window,
+)
 
 
 def evaluate(
@@ -22,6 +34,7 @@ def evaluate(
     columns: Columns = None,
     as_json: Json = False,
     beam: Beam = 4,
+    int8: Int8 = False,
     ablate: Ablate = None,
     window: Window = None,
     device: Device = None,
@@ -29,7 +42,7 @@ def evaluate(
     """Score a model with sacreBLEU and chrF."""
     from translator.views.console import meter, out
 
-    translator = Translator.load(model, device=device)
+    translator = Translator.load(model, device=device, int8=int8)
     with meter() as progress:
         scores = translator.evaluate(
             corpus,

@@ -33,6 +33,9 @@ Columns = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Beam = Annotated[int, Option(min=1, max=64, help="How many hypotheses the search keeps; 1 is greedy.")]
+Int8 = Annotated[
+    bool, Option("--int8", help="Multiply in 8-bit integers: faster on large models, and not quite exact.")
+]
 Ablate = Annotated[
     list[str] | None,
     Option(

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, cast
 from typer import Argument, Option
 
 from translator.api import Translator
-from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Json, Model, To, Window
+from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Int8, Json, Model, To, Window
 from translator.errors import TranslatorError, UsageError
 
 
@@ -44,6 +44,7 @@ def translate(
         ),
     ] = None,
     beam: Beam = 4,
+    int8: Int8 = False,
     ablate: Ablate = None,
     window: Window = None,
     device: Device = None,
@@ -77,7 +78,7 @@ def translate(
         # The input is opened last so that it is closed first: Windows can't replace a file that is open.
         sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
         stream = files.enter_context(_open(source, text))
-        translator = Translator.load(model, device=device)
+        translator = Translator.load(model, device=device, int8=int8)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
         translator.translate_lines(
             [], **options

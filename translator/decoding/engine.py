@@ -1,7 +1,7 @@
-"""Translate sentences: sort them into batches, search, and search again where the result is no good."""
+"""Translate sentences: search, and search again where the result is no good."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from translator.decoding.review import find_omissions
@@ -9,7 +9,7 @@ from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
 from translator.errors import UsageError
 from translator.fast.attention import fuse_attention
-from translator.fast.matrices import reorder_matrices
+from translator.fast.matrices import reorder_matrices, why_no_int8
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
@@ -17,8 +17,6 @@ from translator.store.loading import load
 from translator.tokenizer import GAP
 
 MAX_BEAM = 64
-BATCH_PIECES = 7168  # source pieces times the beam; it bounds the cache's memory
-BATCH_ROWS = 256  # sentences times the beam
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
 # One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
@@ -60,11 +58,10 @@ class Engine:
         results: list[list[Hypothesis]] = [[] for _ in sentences]
 
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
-            for batch in _batches(indices, [len(prefix) + len(ids) for ids in encoded], beam):
-                sources = [[*prefix, *encoded[i], end] for i in batch]
-                beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in batch]
-                for i, hypotheses in zip(batch, beam_search(model, sources, beams, probe, ban), strict=True):
-                    results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
+            sources = [[*prefix, *encoded[i], end] for i in indices]
+            beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
+            for i, hypotheses in zip(indices, beam_search(model, sources, beams, probe, ban), strict=True):
+                results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
 
         run(range(len(sentences)), 2, None)
         if retry:
@@ -74,6 +71,12 @@ class Engine:
             reviewed = find_omissions(self.checkpoint, [found[0] for found in results], probe)
             results = [[best, *found[1:]] for best, found in zip(reviewed, results, strict=True)]
         return results
+
+    def use_int8(self) -> str | None:
+        """Search with 8-bit products from now on, or else say why that would gain nothing."""
+        if not (reason := why_no_int8(self.checkpoint.transformer)):
+            self._reordered = reorder_matrices(self.checkpoint.transformer, int8=True)
+        return reason
 
     def lend_model(self) -> Transformer:
         """The model, for a caller who may change it. Search drops its faster copy, which would miss a change."""
@@ -106,12 +109,3 @@ class Engine:
 
 def _loops(ids: list[int]) -> bool:
     return _LOOP.search("".join(map(chr, ids))) is not None
-
-
-def _batches(indices: Sequence[int], lengths: list[int], beam: int) -> Iterator[list[int]]:
-    """Sentences of like length together, so that little is padding."""
-    ordered = sorted(indices, key=lambda i: -lengths[i])
-    while ordered:
-        count = max(1, min(BATCH_ROWS, BATCH_PIECES // (lengths[ordered[0]] + 1)) // beam)
-        yield ordered[:count]
-        ordered = ordered[count:]

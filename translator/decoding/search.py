@@ -10,9 +10,12 @@ from torch import Tensor
 
 from translator import fast
 from translator.fast.checks import cache_agrees
-from translator.fast.search import blockwise_topk, cached_next_logits
+from translator.fast.decoder import cached_next_logits
+from translator.fast.topk import blockwise_topk
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
+
+BATCH = 16  # sentences
 
 Ban = Callable[[list[int]], list[int]]  # the pieces so far, to those that may not come next
 Choices = list[tuple[int, float]]  # pieces that could come next, each with its log probability
@@ -89,9 +92,10 @@ def beam_search(
     ban: Ban | None = None,
 ) -> list[list[Hypothesis]]:
     """The best translations of each source, best first. `beams` has a new Beam for each source."""
-    source = pad(sources, model.config.pad_id, model.embedding.device)
+    # Sentences of like length are searched together, so that little is padding.
+    order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
     steps = cached_next_logits if fast.enabled("cache") and cache_agrees(model.config) else next_logits
-    for active, logits in steps(model, source, beams, probe):
+    for active, logits in steps(model, [sources[i] for i in order], [beams[i] for i in order], probe):
         hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
         choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))
         for beam in active:
@@ -100,17 +104,19 @@ def beam_search(
 
 
 def next_logits(
-    model: Transformer, source: Tensor, beams: Sequence[Beam], probe: Probe
+    model: Transformer, sources: Sequence[Sequence[int]], beams: Sequence[Beam], probe: Probe
 ) -> Iterator[tuple[list[Beam], Tensor]]:
     """For each step, the beams that go on, and logits (hypotheses, vocabulary) for all their live hypotheses.
 
     The caller steps those beams before it asks again. The encoder runs once, and the decoder at every step.
     """
-    memory = model.encode(source, probe)
-    while rows := [row for row, beam in enumerate(beams) for _ in beam.live]:
-        so_far = [[model.config.start_id, *hypothesis.ids] for beam in beams for hypothesis in beam.live]
-        x = model.decode(torch.tensor(so_far, device=source.device), memory[rows], source[rows], probe)
-        yield [beam for beam in beams if beam.live], model.logits(x[:, -1], probe)
+    for first in range(0, len(sources), BATCH):
+        source = pad(sources[first : first + BATCH], model.config.pad_id, model.embedding.device)
+        memory, batch = model.encode(source, probe), beams[first : first + BATCH]
+        while rows := [row for row, beam in enumerate(batch) for _ in beam.live]:
+            so_far = [[model.config.start_id, *hypothesis.ids] for beam in batch for hypothesis in beam.live]
+            x = model.decode(torch.tensor(so_far, device=source.device), memory[rows], source[rows], probe)
+            yield [beam for beam in batch if beam.live], model.logits(x[:, -1], probe)
 
 
 def likeliest_pieces(
