@@ -51,13 +51,14 @@ def test_results_do_not_depend_on_the_callers_grad_mode(numbers, mode):
 def test_every_argument_of_every_method_is_named_if_its_type_is_wrong(model):
     methods = [method for name, method in inspect.getmembers(model, inspect.ismethod) if name[0] != "_"]
     assert len(methods) >= 7
+    fitting = {"format": "html"}
     for method in methods:
         parameters = inspect.signature(method).parameters
-        required = [name for name, one in parameters.items() if one.default is one.empty]
+        required = {
+            name: fitting.get(name, "one") for name, one in parameters.items() if one.default is one.empty
+        }
         for name in parameters:
-            if name in required[1:]:  # The first wrong argument is the one that is named.
-                continue
-            given = dict.fromkeys(required, "one" if name not in required else 1j) | {name: 1j}
+            given = required | {name: 1j}
             with pytest.raises(TranslatorError, match=f"'{name}' must be .*, not 1j"):
                 method(**given)
 

@@ -95,7 +95,7 @@ VARIANTS = [
     *({"positions": kind} for kind in ("sinusoid", "learned", "rotary", "none")),
     *({"score": kind} for kind in ("dot", "cosine", "additive")),
     *({"norm": kind} for kind in ("post", "none")),
-    {"heads": 1, "optimizer": "adam"},
+    {"heads": 1, "optimizer": "adam", "steps": 150},
 ]
 
 
@@ -119,7 +119,7 @@ def test_a_variant_opens_again_and_ignores_word_order_only_without_positions(sce
     monkeypatch.setattr(
         Trainer, "validate", lambda self, done: (kept.append(self.model), original(self, done))
     )
-    model, _ = trained(scenes, steps=40, layers=1, width=32, **flags)
+    model, _ = trained(scenes, **dict(steps=40, layers=1, width=32) | flags)
     source, target = torch.arange(4, 16).view(2, 1, 6)
     torch.testing.assert_close(model.module(source, target), kept[-1].eval()(source, target))
 

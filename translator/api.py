@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, overload
 
 from translator.boundary import guarded, warn
+from translator.errors import UsageError
 from translator.store import registry
 
 if TYPE_CHECKING:
@@ -20,9 +21,12 @@ if TYPE_CHECKING:
     from translator.model.probe import Probe
     from translator.model.transformer import Transformer
     from translator.training import Event
+    from translator.training.reading import Lists
     from translator.views.page import Displayed
 
 PathOrName = str | os.PathLike[str]
+Pairs = Sequence[Sequence[str]]  # each is a sentence and its translation
+Corpora = Sequence[Sequence[str] | PathOrName]  # each is such a pair, or what --corpus takes
 
 
 @guarded
@@ -34,10 +38,15 @@ class Translator:
 
     @classmethod
     def load(
-        cls, model: PathOrName | None = None, *, device: str | None = None, int8: bool = False
+        cls,
+        model: PathOrName | None = None,
+        *,
+        to: str | None = None,
+        device: str | None = None,
+        int8: bool = False,
     ) -> Translator:
-        """Open a stored name, a folder or a Hugging Face id; by default, the model trained last."""
-        registry.locate(_text(model))
+        """Open a stored name, a folder or a Hugging Face id; by default, the latest model that writes `to`."""
+        model = model or registry.locate(None, to)
         from translator.decoding.engine import Engine
 
         engine = Engine.load(_text(model), device)
@@ -48,11 +57,11 @@ class Translator:
     @classmethod
     def train(
         cls,
-        corpus: PathOrName | None = None,
+        corpus: PathOrName | Corpora | None = None,
         *,
         source: str | None = None,
         to: str | None = None,
-        valid: PathOrName | None = None,
+        valid: PathOrName | Pairs | None = None,
         name: str | None = None,
         minutes: float | None = None,
         steps: int | None = None,
@@ -82,11 +91,18 @@ class Translator:
     ) -> Translator:
         """Train a model, store it and open it. `source` is --from. Ctrl-C saves, then raises as usual."""
         from translator.training import Note
-        from translator.training.options import TrainOptions, both_depths
+        from translator.training.options import LISTED, TrainOptions, both_depths
 
         started = time.monotonic()
+        items = [corpus] if isinstance(corpus, str | os.PathLike) else corpus or []
+        specs = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+        lists: Lists = {}
+        if listed := [item for item in items if not isinstance(item, str | os.PathLike)]:
+            specs, lists["train"] = [*specs, LISTED], _pairs(listed)
+        if not isinstance(valid, str | os.PathLike | None):
+            valid, lists["valid"] = LISTED, _pairs(valid)
         options = TrainOptions(
-            corpus=_text(corpus),
+            corpus=specs or None,
             source=source,
             target=to,
             valid=_text(valid),
@@ -123,7 +139,7 @@ class Translator:
 
         from translator.training.launch import train
 
-        report(outcome := train(options, name, resume, overwrite, device, report, started))
+        report(outcome := train(options, name, resume, overwrite, device, report, started, lists))
         if not outcome.finished:
             raise KeyboardInterrupt
         return cls.load(outcome.path, device=device)
@@ -284,6 +300,15 @@ class Translator:
         from translator.decoding.ablation import make_probe
 
         return make_probe(self._engine.checkpoint.transformer.config, ablate, window)
+
+
+def _pairs(items: Pairs) -> list[tuple[str, str]]:
+    for index, item in enumerate(items):
+        if isinstance(item, str) or len(item) != 2:
+            raise UsageError(
+                f"A pair is a sentence and its translation, but pair {index + 1:,} is {item!r:.80}."
+            )
+    return [(source, target) for source, target in items]
 
 
 def _text(path: PathOrName | None) -> str | None:

@@ -1,6 +1,7 @@
 """Where a caller's code meets ours: arguments are checked on the way in, and the caller's state is kept.
 
-`@guarded` does both for every public method of a class, so a new keyword needs only its annotation.
+`@guard` does both for a function, and `@guarded` for every public method of a class, so
+a new keyword needs only its annotation.
 """
 
 import builtins
@@ -15,18 +16,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import wraps
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from translator.errors import TranslatorWarning, UsageError
 
 T = TypeVar("T", bound=type)
+F = TypeVar("F", bound=Callable[..., Any])
 
 LARGEST = 10**18  # torch counts in 64 bits
 _FLAGS = {"source": "--from"}
-_MAY_BE_EMPTY = (
-    "sentence",
-    "target",
-)  # These are text. Any other empty string is most likely an unset variable.
+# These are text. Any other empty string is most likely an unset variable.
+_MAY_BE_EMPTY = ("sentence", "target")
 
 
 class WrongType(UsageError, TypeError):
@@ -38,9 +38,9 @@ def guarded(cls: T) -> T:
         if name.startswith("_"):
             continue
         if isinstance(member, classmethod):
-            setattr(cls, name, classmethod(_guard(member.__func__)))
+            setattr(cls, name, classmethod(guard(member.__func__)))
         elif inspect.isfunction(member):
-            setattr(cls, name, _guard(member))
+            setattr(cls, name, guard(member))
     return cls
 
 
@@ -53,20 +53,22 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, TranslatorWarning, stacklevel=level)
 
 
-def _guard(method: Callable[..., Any]) -> Callable[..., Any]:
+def guard(method: F) -> F:
     signature = inspect.signature(method)
 
     @wraps(method)
     def call(*arguments: Any, **keywords: Any) -> Any:
         bound = signature.bind(*arguments, **keywords)
-        for name, value in list(bound.arguments.items())[1:]:  # The first is self.
+        for name, value in list(bound.arguments.items()):
+            if name in ("self", "cls"):
+                continue
             parameter = signature.parameters[name]
             bound.arguments[name] = value = _typed(value, parameter, method.__globals__)
             _check_value(value, parameter)
         with _own_state():
             return method(*bound.args, **bound.kwargs)
 
-    return call
+    return cast(F, call)
 
 
 def _typed(value: Any, parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
@@ -81,17 +83,18 @@ def _typed(value: Any, parameter: inspect.Parameter, names: dict[str, Any]) -> A
                 form(value), annotation, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS
             )
     expected = re.sub(r"Literal\[([^]]*)]", r"one of \1", parameter.annotation).replace("'", "")
-    expected = expected.replace("PathOrName", "str | Path").replace(" | ", " or ")
+    expected = expected.replace("PathOrName", "str | Path").replace("Pairs", "a list of pairs of str")
+    expected = expected.replace("Corpora", "a list of corpora or of pairs of str").replace(" | ", " or ")
     raise WrongType(f"The argument '{parameter.name}' must be {expected}, not {reprlib.repr(value)}.")
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers as Python's, and a tuple, an array or a generator as a list."""
+    """NumPy's numbers as Python's, and a tuple, an array or a generator as a list, at any depth."""
     if isinstance(value, Real):
         return int(value) if isinstance(value, Integral) else float(value)
-    return (
-        list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) else value
-    )
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+        return list(map(_plain, value))
+    return value
 
 
 def _check_value(value: Any, parameter: inspect.Parameter) -> None:
@@ -99,12 +102,9 @@ def _check_value(value: Any, parameter: inspect.Parameter) -> None:
     flag = _FLAGS.get(parameter.name, f"--{parameter.name.replace('_', '-')}")
     if isinstance(value, int) and abs(value) >= LARGEST:
         raise UsageError(f"{flag} is far too large. Give a number of at most 18 digits.")
-    if (
-        isinstance(value, str)
-        and not value.strip()
-        and parameter.default is None
-        and parameter.name not in _MAY_BE_EMPTY
-    ):
+    items = value if isinstance(value, list | tuple) else [value]
+    empty = not items or any(isinstance(item, str) and not item.strip() for item in items)
+    if empty and parameter.default is None and parameter.name not in _MAY_BE_EMPTY:
         raise UsageError(f"{flag} is empty. Give it a value, or leave it out.")
 
 

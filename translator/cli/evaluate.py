@@ -42,7 +42,7 @@ def evaluate(
     """Score a model with sacreBLEU and chrF."""
     from translator.views.console import meter, out
 
-    translator = Translator.load(model, device=device, int8=int8)
+    translator = Translator.load(model, to=to, device=device, int8=int8)
     with meter() as progress:
         scores = translator.evaluate(
             corpus,

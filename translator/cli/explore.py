@@ -27,7 +27,7 @@ def explore(
     from translator.inspection.options import InspectOptions
 
     InspectOptions(sentence)  # these two report a mistake before torch takes its time to load
-    registry.locate(model)
+    model = model or str(registry.locate(None, to))
     from translator.explorer import serve
     from translator.views.console import note
 

@@ -66,7 +66,7 @@ def inspect(
     InspectOptions(**flags)  # this reports flags that clash, before the model takes its time to load
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
-    result = Translator.load(model, device="cpu").inspect(**flags)
+    result = Translator.load(model, to=to, device="cpu").inspect(**flags)
 
     from translator.views import inspection
     from translator.views.console import note

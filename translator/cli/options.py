@@ -18,7 +18,7 @@ Model = Annotated[
         "-m",
         metavar="MODEL",
         help="A stored model, a folder, or a Hugging Face id such as t5-small.",
-        show_default="the model trained last",
+        show_default="the latest model that writes --to",
     ),
 ]
 From = Annotated[str | None, Option("--from", metavar="LANG", help="The source language, such as en.")]

@@ -13,10 +13,10 @@ MODEL, EXPERIMENT, RUN = "The model", "Experiments: these override the size and 
 
 def train(
     corpus: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             metavar="SPEC",
-            help="A file, the prefix of two line-aligned files, or a catalogue name.",
+            help="A file, the prefix of two line-aligned files, or a catalogue name. Can be repeated.",
             show_default="starter",
         ),
     ] = None,

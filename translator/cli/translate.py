@@ -78,7 +78,7 @@ def translate(
         # The input is opened last so that it is closed first: Windows can't replace a file that is open.
         sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
         stream = files.enter_context(_open(source, text))
-        translator = Translator.load(model, device=device, int8=int8)
+        translator = Translator.load(model, to=to, device=device, int8=int8)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
         translator.translate_lines(
             [], **options

@@ -1,7 +1,17 @@
 """Files, the catalogue and the starter grammar, all to sentence pairs."""
 
 from translator.corpus.pairs import Corpus, Drop, Pair
-from translator.corpus.specs import has_split, read_corpus
+from translator.corpus.specs import from_pairs, has_split, read_corpus
 from translator.corpus.splits import Split, hold_out, sentence_key
 
-__all__ = ["Corpus", "Drop", "Pair", "Split", "has_split", "hold_out", "read_corpus", "sentence_key"]
+__all__ = [
+    "Corpus",
+    "Drop",
+    "Pair",
+    "Split",
+    "from_pairs",
+    "has_split",
+    "hold_out",
+    "read_corpus",
+    "sentence_key",
+]

@@ -1,11 +1,12 @@
 """What a SPEC on the command line stands for: the starter, a catalogue name, a file or a prefix."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from translator.corpus.catalog import catalog, read_entry
 from translator.corpus.formats import read_path
-from translator.corpus.pairs import Corpus
+from translator.corpus.pairs import Corpus, Pair, collect
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
@@ -43,6 +44,15 @@ def read_corpus(
             f"{spec} has no pairs{f' ({drops})' if drops else ''}. Each needs a sentence and its translation."
         )
     corpus.name = re.sub(r"[^\w.-]+", "-", corpus.name)[:40].strip("._-") or "corpus"
+    return corpus
+
+
+def from_pairs(pairs: Sequence[Pair], source: str | None, target: str | None) -> Corpus:
+    """A caller's own list, cleaned as a file's pairs are. Its first pair counts as line 1."""
+    languages = _options(source, target, None, None).languages()
+    corpus = collect(Corpus("pairs", *languages, []), ((n, *pair) for n, pair in enumerate(pairs, 1)))
+    if not corpus.pairs:
+        raise TranslatorError("The list has no pairs. Each needs a sentence and its translation.")
     return corpus
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from translator.errors import TranslatorError, UsageError
+from translator.languages import closest_language
 from translator.store import folder
 from translator.store.metadata import Metadata
 
@@ -92,14 +93,20 @@ def remove_unfinished(path: Path) -> None:
         shutil.rmtree(path / UNFINISHED)
 
 
-def locate(model: str | None) -> Path | None:
-    """The folder that MODEL means, or None if it can only be a Hugging Face id."""
+def locate(model: str | None, to: str | None = None) -> Path | None:
+    """The folder that MODEL means, or None if it can only be a Hugging Face id.
+
+    With no MODEL, it is the latest model that writes the language `to`, or failing that the latest of all.
+    """
     if model is None:
         if not (stored := entries()):
             raise TranslatorError(
                 "There is no model yet. Run 'translator train', or try a pretrained one: --model t5-small --to de."
             )
-        return stored[0].path
+        fitting = (
+            one for one in stored if to and one.metadata and closest_language(to, one.metadata.targets)
+        )
+        return next(fitting, stored[0]).path
     if is_name(model) and holds_model(home() / model):
         return home() / model
     path = _expanded(model)

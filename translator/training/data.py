@@ -1,13 +1,13 @@
-"""A run's data: read the corpus, hold pairs out for validation, and turn the text into piece ids."""
+"""A run's data: its sentence pairs, turned into piece ids."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
 
-from translator.corpus import Corpus, Drop, Pair, has_split, hold_out, read_corpus, sentence_key
+from translator.corpus import Corpus, Drop, Pair
 from translator.corpus.pairs import Span
 from translator.corpus.starter import EXAMPLES
 from translator.errors import TranslatorError
@@ -15,10 +15,9 @@ from translator.fast.packing import Ints
 from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint
 from translator.training import Note, Report
-from translator.training.options import TrainOptions
+from translator.training.reading import VALID_PAIRS
 
 MAX_PIECES = 256
-VALID_PAIRS = 500  # enough to choose weights by, and quick to translate
 PRONOUN, REFERENT = 1, 2  # the roles of source pieces that guide a head; every other piece has role 0
 
 
@@ -46,39 +45,6 @@ class TrainingData:
     guides: bool  # whether the examples have roles to guide a head with
 
 
-def read_pairs(options: TrainOptions, report: Report) -> tuple[Corpus, list[Pair]]:
-    """The training corpus and the validation pairs, with no source sentence in both."""
-    spec, encoding, columns = options.corpus or "starter", options.encoding, options.columns
-
-    def read(spec: str, source: str | None, target: str | None, valid: bool) -> Corpus:
-        split = "valid" if valid else "train"
-        corpus = read_corpus(spec, source, target, split=split, encoding=encoding, columns=columns)  # type: ignore[arg-type]
-        for text in corpus.notes:
-            report(Note(text, warning=True))
-        for reason, drop in corpus.drops.items():
-            report(Note(drop.describe(f"{spec}: {reason}"), warning=True))
-        return corpus
-
-    corpus = read(spec, options.source, options.target, valid=False)
-    if options.valid or has_split(spec, "valid"):
-        target = None if corpus.target_language == "und" else corpus.target_language
-        valid = read(options.valid or spec, corpus.source_language, target, valid=True).pairs
-        keys = {sentence_key(source) for source, _ in valid}
-        kept = [i for i, (source, _) in enumerate(corpus.pairs) if sentence_key(source) not in keys]
-        if not kept:
-            raise TranslatorError(
-                "Every training sentence is in --valid too. Leave --valid out, or give other pairs."
-            )
-        if shared := len(corpus.pairs) - len(kept):
-            text = f"Left out {shared:,} training pairs whose source is in the validation set."
-            report(Note(text, warning=True))
-    else:
-        kept, held = hold_out(corpus.pairs, min(VALID_PAIRS, len(corpus.pairs) // 10), seed=0)
-        valid = [corpus.pairs[i] for i in held]
-    lines = [corpus.lines[i] for i in kept] if corpus.lines else []
-    return replace(corpus, pairs=[corpus.pairs[i] for i in kept], lines=lines), valid
-
-
 def fingerprints(corpus: Corpus, valid: Sequence[Pair]) -> dict[str, str]:
     """Checksums of the pairs, by the flag that gives them. A resumed run must have the same ones."""
 
@@ -103,7 +69,7 @@ def prepare_data(
             f"No pair is left to train on: in each, {too_long}. Split the text into sentences."
         )
     if examples.too_long:
-        first = (corpus.lines or range(1, len(corpus.pairs) + 1))[examples.too_long[0]]
+        first = corpus.lines[examples.too_long[0]]
         report(Note(Drop(len(examples.too_long), first).describe(too_long), warning=True))
     if init and examples.unspellable:
         text = (

@@ -20,12 +20,13 @@ from translator.store.checkpoint import read_checkpoint
 from translator.store.hashes import TrainingHashes
 from translator.store.loading import load
 from translator.training import Note, Outcome, Report
-from translator.training.data import TrainingData, fingerprints, prepare_data, read_pairs
+from translator.training.data import TrainingData, fingerprints, prepare_data
 from translator.training.distributed import Ranks, join
 from translator.training.hyperparameters import choose, flops
 from translator.training.initialization import model_to_fine_tune, untrained_model
 from translator.training.memory import check_fits
-from translator.training.options import EXPERIMENT_FLAGS, START_ANEW, TrainOptions
+from translator.training.options import EXPERIMENT_FLAGS, LISTED, START_ANEW, TrainOptions
+from translator.training.reading import Lists, read_pairs
 from translator.training.shape import shape
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
@@ -49,6 +50,7 @@ def train(
     device: str | None,
     report: Report,
     started: float,
+    lists: Lists | None = None,
 ) -> Outcome:
     """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
     with (
@@ -57,7 +59,7 @@ def train(
         _explained(),
         keeping_random_state(ranks.device),
     ):
-        plan = ranks.lead(lambda: _plan(options, name, resume, overwrite, ranks, locks, report))
+        plan = ranks.lead(lambda: _plan(options, lists or {}, name, resume, overwrite, ranks, locks, report))
         if isinstance(plan, Outcome):
             return plan
         path, workplace, state, data = plan
@@ -91,6 +93,7 @@ def train(
 
 def _plan(
     options: TrainOptions,
+    lists: Lists,
     name: str | None,
     resume: bool,
     overwrite: bool,
@@ -103,7 +106,7 @@ def _plan(
         name = next(iter(registry.unfinished()), None)
     path = locks.enter_context(registry.claim(name)) if name else None
     if path and registry.holds_model(path):
-        if resume and (plan := _resume(options, path, overwrite, report)):
+        if resume and (plan := _resume(options, lists, path, overwrite, report)):
             return plan
         if not overwrite:
             raise TranslatorError(
@@ -115,7 +118,7 @@ def _plan(
             f"There is no run named '{name}' to resume. Unfinished runs: {', '.join(registry.unfinished()) or 'none'}. "
             "To start a new one, leave out --resume or add --corpus."
         )
-    corpus, valid = read_pairs(options, report)
+    corpus, valid = read_pairs(options, lists, report)
     stem = f"{corpus.name}-{corpus.source_language}-{corpus.target_language}".removesuffix("-und")
     path = path or locks.enter_context(registry.claim(registry.as_name(stem), exact=overwrite))
     if registry.holds_model(path) and not options.corpus:
@@ -127,7 +130,9 @@ def _plan(
     return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
 
 
-def _resume(options: TrainOptions, path: Path, overwrite: bool, report: Report) -> Plan | Outcome | None:
+def _resume(
+    options: TrainOptions, lists: Lists, path: Path, overwrite: bool, report: Report
+) -> Plan | Outcome | None:
     """Go on from the last save. None means that the run has finished, and that a new one is to replace it."""
     checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True)
     finished, name = not record.tensors, path.name
@@ -135,10 +140,16 @@ def _resume(options: TrainOptions, path: Path, overwrite: bool, report: Report) 
         return None
     state = TrainingState.restore(checkpoint, record)
     state.options = options = options.continuing(state.options, state.chosen())
-    corpus, valid = read_pairs(options, report)
+    corpus, valid = read_pairs(options, lists, report)
     _check_unchanged(fingerprints(corpus, valid), state.fingerprints)
     if finished:
-        report(Note(f"{name} has finished training. To train it further, use --init {name}."))
+        listed = LISTED in (*options.specs, options.valid)
+        how = (
+            f"give init={name!r}"
+            if listed
+            else f"run: translator train --init {name} {options.corpus_flags()}"
+        )
+        report(Note(f"{name} has finished training. To train it further, {how}"))
         return Outcome(path, checkpoint.metadata, trained=False)
     report(Note(f"Resuming {name} from step {state.log.step:,}."))
     return Plan(path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report))
@@ -147,7 +158,8 @@ def _resume(options: TrainOptions, path: Path, overwrite: bool, report: Report) 
 def _check_is_of_starter(path: Path) -> None:
     """With no --corpus a run learns the starter, which must not take the place of a model of the user's pairs."""
     for place in (path, registry.run_folder(path)):
-        if not (card := folder.read_manifest(place)["card"]).get("starter"):
+        card = folder.read_manifest(place)["card"]
+        if not card.get("starter") or card.get("corpus") != "starter":  # It may be the starter and more.
             raise TranslatorError(
                 f"'{path.name}' learnt the corpus {card.get('corpus')}, and this run names none. To replace the "
                 "model, add --corpus with your pairs, or --corpus starter. Or choose another --name."

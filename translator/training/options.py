@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -17,8 +18,8 @@ _FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
 _LOCATORS = ("corpus", "valid", "encoding", "columns")
 SHAPE_FLAGS = ("size", "encoder", "layers", "heads", "width", "positions", "score", "norm")
 EXPERIMENT_FLAGS = (*SHAPE_FLAGS[2:], "optimizer", "lr", "dropout")
+LISTED = "<pairs>"  # stands in for a list that came from Python, which a run does not store
 START_ANEW = "To start anew, leave out --resume, and give --corpus with --overwrite or another --name."
-
 
 EncoderKind = Literal["attention", "rnn", "cnn"]
 PositionsKind = Literal["sinusoid", "learned", "rotary", "none"]
@@ -37,7 +38,7 @@ _CHOICES = {
 
 @dataclass(frozen=True)
 class TrainOptions:
-    corpus: str | None = None
+    corpus: str | list[str] | None = None
     source: str | None = None
     target: str | None = None
     valid: str | None = None
@@ -81,6 +82,22 @@ class TrainOptions:
         if self.init and (shaping := self.given(SHAPE_FLAGS)):
             raise UsageError(f"--init keeps its model's shape. Leave out {' and '.join(shaping)}.")
 
+    @property
+    def specs(self) -> list[str]:
+        """Each --corpus once, in the order given."""
+        given = [self.corpus] if isinstance(self.corpus, str) else self.corpus or ["starter"]
+        return list({_absolute(spec): spec for spec in given}.values())
+
+    def corpus_flags(self) -> str:
+        """The flags that make a command read the same pairs."""
+        others = [
+            (name, getattr(self, name)) for name in ("source", "target", "valid", "encoding", "columns")
+        ]
+        flags = [*(("corpus", spec) for spec in self.specs), *others]
+        return " ".join(
+            f"{_FLAGS.get(name, f'--{name}')} {shlex.quote(value)}" for name, value in flags if value
+        )
+
     def given(self, names: tuple[str, ...]) -> list[str]:
         """The flags, among these, that the user gave."""
         return [f"--{name}" for name in names if getattr(self, name) is not None]
@@ -111,14 +128,12 @@ class TrainOptions:
 
     def _anchored(self) -> "TrainOptions":
         """With absolute paths, so that the run can be resumed from any folder."""
-
-        def absolute(spec: str | None) -> str | None:
-            return spec if spec is None or has_split(spec, "train") else str(Path(spec).absolute())
-
         init = self.init
         if init and (folder := registry.locate(init)) and folder != registry.home() / folder.name:
             init = str(folder.resolve())
-        return replace(self, corpus=absolute(self.corpus), valid=absolute(self.valid), init=init)
+        specs = list(map(_absolute, self.specs))
+        corpus = self.corpus and (specs[0] if len(specs) == 1 else specs)
+        return replace(self, corpus=corpus, valid=self.valid and _absolute(self.valid), init=init)
 
 
 def both_depths(layers: int | str | None) -> str | None:
@@ -132,6 +147,10 @@ def both_depths(layers: int | str | None) -> str | None:
             f"--layers can't be '{layers}'. Give a number from 1 to 999, or the encoder's and the decoder's, as in 4+2."
         )
     return f"{found[1]}+{found[2] or found[1]}"
+
+
+def _absolute(spec: str) -> str:
+    return spec if spec == LISTED or has_split(spec, "train") else str(Path(spec).absolute())
 
 
 def _same(name: str, value: Any, before: Any) -> bool:
