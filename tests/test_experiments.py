@@ -80,7 +80,7 @@ def test_a_resumed_experiment_equals_an_unbroken_one(numbers, monkeypatch):
     torch.testing.assert_close(resumed.module.state_dict(), whole.module.state_dict(), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("lr", [5, 1e30])
+@pytest.mark.parametrize("lr", [5, 500, 1e30])
 def test_a_divergence_is_a_result_but_replaces_no_model(numbers, home, lr):
     flags = dict(steps=30, lr=lr, norm="none", optimizer="adam", name="m")
     model, events = trained(numbers, **flags)

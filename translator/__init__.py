@@ -5,6 +5,7 @@ The names in `__all__` are the public API, which later releases keep. Everything
 
 from translator.api import Translator
 from translator.errors import TranslatorError
+from translator.functions import models
 
 __version__ = "0.1.0"
-__all__ = ["Translator", "TranslatorError"]
+__all__ = ["Translator", "TranslatorError", "models"]

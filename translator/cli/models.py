@@ -1,16 +1,49 @@
-"""`translator models`: list the store."""
+"""`translator models`: list the store, or compare the runs of some models."""
 
 import json
+from pathlib import Path
+from typing import Annotated
 
+from typer import Argument, Option
+
+from translator import functions
 from translator.cli.options import Json
+from translator.errors import TranslatorError, UsageError
 
 
-def models(as_json: Json = False) -> None:
-    """List your models, the one trained last first."""
-    from translator.store import registry
-    from translator.views.models import describe, show_models
+def models(
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="[NAME]...", help="Compare these models' settings and curves.", show_default=False),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Also write the curves, as .svg or .csv.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List your models, the one trained last first. With names, compare their settings and curves."""
+    from translator.store import folder
+    from translator.views import curves
+    from translator.views.console import note
+    from translator.views.models import describe, runs_of, show_models, show_runs
 
+    if output and not names:
+        raise UsageError(
+            "-o writes the curves of the models that you name. See their names with: translator models"
+        )
+    if output and output.suffix.lower() not in (".svg", ".csv"):
+        raise UsageError(f"-o writes a picture or a table, so its name must end in .svg or .csv: {output}")
+    found = functions.models(names or ())
     if as_json:
-        print(json.dumps([describe(entry) for entry in registry.entries()], ensure_ascii=False))
+        print(json.dumps([describe(entry, whole=bool(names)) for entry in found], ensure_ascii=False))
     else:
-        show_models(registry.entries())
+        (show_runs if names else show_models)(found)
+    if output:
+        drawn = {name: run.curve for name, run in runs_of(found).items()}
+        if not any(drawn.values()):
+            raise TranslatorError(
+                "There is no curve to write. Name a model that has one, or train a new one."
+            )
+        with folder.writing(output) as file:
+            file.write((curves.picture if output.suffix.lower() == ".svg" else curves.table)(drawn).encode())
+        note(f"Wrote {output}")

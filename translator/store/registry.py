@@ -8,10 +8,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from translator.errors import TranslatorError, UsageError
 from translator.languages import closest_language
 from translator.store import folder
 from translator.store.metadata import Metadata
+from translator.store.run import Run, read_run
 
 UNFINISHED = "unfinished"  # the subfolder where a run waits while the model that it will replace stays in use
 
@@ -24,6 +27,7 @@ class StoredModel:
     resumable: bool = False
     problem: str | None = None  # why there is no metadata
     too_new: bool = False  # a later release wrote it; any other problem is damage
+    run: Run | None = None  # None if there is a problem
 
 
 def home() -> Path:
@@ -62,15 +66,32 @@ def run_folder(path: Path) -> Path:
 
 def entries() -> list[StoredModel]:
     """The stored models, the one trained last first."""
-    found = []
-    for path in (manifest.parent for manifest in home().glob(f"*/{folder.MANIFEST}") if manifest.is_file()):
-        try:
-            metadata = Metadata(**folder.read_whole_manifest(path)["card"])
-            found.append(StoredModel(path.name, path, metadata, _resumable(path)))
-        except TranslatorError as error:
-            too_new = isinstance(error, folder.NewerFormat)
-            found.append(StoredModel(path.name, path, None, _resumable(path), str(error), too_new))
+    found = [
+        entry_at(manifest.parent) for manifest in home().glob(f"*/{folder.MANIFEST}") if manifest.is_file()
+    ]
     return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
+
+
+def entry_at(path: Path) -> StoredModel:
+    name, resumable = path.name or path.resolve().name, _resumable(path)
+    try:
+        manifest = folder.read_whole_manifest(path)
+        return StoredModel(name, path, Metadata(**manifest["card"]), resumable, run=read_run(manifest))
+    except msgspec.ValidationError as error:
+        return StoredModel(name, path, None, resumable, str(folder.damaged(path, f"its log: {error}")))
+    except TranslatorError as error:
+        return StoredModel(name, path, None, resumable, str(error), isinstance(error, folder.NewerFormat))
+
+
+def named(model: str) -> StoredModel:
+    """The whole model of ours that this name or folder means."""
+    if not ((path := locate(model)) and holds_model(path)):
+        raise TranslatorError(
+            f"'{model}' is not a stored model or the folder of one, so it has no run to show. {_stored_names()}"
+        )
+    if (entry := entry_at(path)).problem:
+        raise TranslatorError(entry.problem)
+    return entry
 
 
 def _resumable(path: Path) -> bool:
@@ -119,11 +140,14 @@ def _expanded(path: str) -> Path:
 
 
 def no_such_model(model: str) -> TranslatorError:
-    names = ", ".join(entry.name for entry in entries()) or "none yet; run 'translator train'"
     return TranslatorError(
-        f"'{model}' is not a stored model, a model's folder or a Hugging Face id such as t5-small. "
-        f"Stored models: {names}."
+        f"'{model}' is not a stored model, a model's folder or a Hugging Face id such as t5-small. {_stored_names()}"
     )
+
+
+def _stored_names() -> str:
+    names = ", ".join(entry.name for entry in entries()) or "none yet; run 'translator train'"
+    return f"Stored models: {names}."
 
 
 @contextmanager

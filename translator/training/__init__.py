@@ -1,9 +1,10 @@
 """Training. Read step.py first, then trainer.py. `launch.train` is the way in, and reports these events."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from translator.store.log import CurvePoint
 from translator.store.metadata import Metadata
 
 
@@ -36,6 +37,7 @@ class Outcome:
     trained: bool = True  # false if --resume found nothing left to do
     heads: int = 4
     diverged_at: int | None = None  # the step at which the loss blew up, if it did
+    curve: list[CurvePoint] = field(default_factory=list, repr=False)
 
 
 Event = Note | Progress | Outcome

@@ -88,6 +88,7 @@ def train(
             attention=trainer.model.config.encoder == "attention",
             heads=trainer.model.config.heads,
             diverged_at=state.log.diverged_at,
+            curve=state.log.curve(),
         )
 
 

@@ -11,31 +11,10 @@ import msgspec
 from translator.errors import UsageError
 from translator.store import folder
 from translator.store.checkpoint import Checkpoint, TrainingRecord, Weights, write_checkpoint
-from translator.store.settings import model_settings, optimizer_settings
+from translator.store.log import Log
+from translator.store.run import model_settings, optimizer_settings
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
-
-
-@dataclass(frozen=True)
-class Validation:
-    step: int
-    done: float  # the share of the run that was over
-    seconds: float
-    loss: float
-    bleu: float
-
-
-@dataclass
-class Log:
-    """How far a run has come."""
-
-    step: int = 0
-    pairs_drawn: int = 0
-    seconds: float = 0  # spent in the training loop, before and after any interruption
-    allowance: float | None = None  # the seconds that a budget in minutes leaves for that loop
-    validations: list[Validation] = field(default_factory=list)
-    stalled_at: float | None = None  # the share of the run at which validation had stopped improving
-    diverged_at: int | None = None  # the step at which the loss was found to have blown up
 
 
 @dataclass

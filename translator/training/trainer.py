@@ -15,6 +15,7 @@ from translator.evaluation import bleu_metric
 from translator.fast.attention import fuse_attention
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
 from translator.store.checkpoint import Weights
+from translator.store.log import Loss, Validation
 from translator.store.metadata import Metadata
 from translator.training import Note, Progress, Report
 from translator.training.batches import Batcher
@@ -22,7 +23,7 @@ from translator.training.data import TrainingData
 from translator.training.distributed import Ranks
 from translator.training.hyperparameters import learning_rate_schedule
 from translator.training.optimizer import Optimizer
-from translator.training.state import TrainingState, Validation
+from translator.training.state import TrainingState
 from translator.training.step import train_step, translation_loss
 
 VALIDATE_EVERY = 0.05  # of the run
@@ -33,6 +34,9 @@ PATIENCE = 4  # validations in which neither loss nor BLEU improves, before the 
 COOL_DOWN = 0.05  # of the run. Even an early end lets the learning rate fall to 0, which often helps.
 ENOUGH_TO_CHOOSE = 20  # validation pairs; a score on fewer is noise
 BLOWN_UP = 3  # A run that ends with this many times the loss of an untrained model has diverged.
+HOPELESS = (
+    1e4  # A loss above this ends the run at once. So does a negative one, which only rounding can give.
+)
 SAVE_SECONDS = 10.0
 SAVE_GAP = 50  # times as long as a save takes, so that a large model spends only 2% of its run on saving
 SNAPSHOTS = (0, 0.02, 0.05, 0.1, 0.25, 0.5)  # shares of the run, for `inspect --history`
@@ -83,7 +87,7 @@ class Trainer:
         while True:
             now = time.monotonic()
             log.seconds, stop, save_due, diverged = self.ranks.largest(
-                now - origin, stopping(), now >= save_at, not math.isfinite(loss)
+                now - origin, stopping(), now >= save_at, not 0 <= loss < HOPELESS
             )
             if diverged:
                 raise FloatingPointError
@@ -105,6 +109,10 @@ class Trainer:
                 self.validate(done)
 
             latest, count = self.update(done)
+            if 0 <= latest < math.inf:
+                peak = settings.muon_learning_rate or settings.adam_learning_rate
+                rate = peak * self.optimizer.learning_rate_factor
+                log.note_loss(Loss(log.step, round(time.monotonic() - origin, 3), latest, rate))
             [first_loss] = [first_loss] if pieces else self.ranks.largest(latest)
             loss, pieces = 0.9 * loss + 0.1 * latest if pieces else latest, pieces + count
 
@@ -163,7 +171,7 @@ class Trainer:
         if not self.data.valid:
             return
         loss, bleu, calibrated, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
-        if not math.isfinite(loss):
+        if not 0 <= loss < HOPELESS:
             raise FloatingPointError
         log.validations.append(Validation(log.step, done, log.seconds, loss, bleu))
         if metadata.score is None or bleu >= metadata.score or not self.keeps_best:

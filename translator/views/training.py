@@ -11,6 +11,7 @@ from rich.text import Text
 
 from translator.training import Event, Note, Outcome, Progress
 from translator.views.console import ACCENT, err, fit, note, out, plain, warn
+from translator.views.curves import plot
 
 LOG_SECONDS = 10
 
@@ -70,6 +71,8 @@ def show_outcome(outcome: Outcome) -> None:
         say(f"Stopped and saved. {name} {state}. To go on:")
         say(f"  translator train --resume --name {name}", "bold")
         return
+    if len(outcome.curve) > 1:
+        out.print(plot({name: outcome.curve}, height=8), end="\n\n", soft_wrap=True)
     if outcome.diverged_at is not None:
         say(f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.", "bold")
         kept = "its best weights, of step" if metadata.score is not None else "the weights of step"
