@@ -123,6 +123,7 @@ def test_the_manual_round_trips(path):
     page = pyromark.html(text, options=pyromark.Options.ENABLE_TABLES)
     assert rewrite(text, "markdown", str) == text and rewrite(page, "html", str) == page
     shouted = pyromark.html(rewrite(text, "markdown"), options=pyromark.Options.ENABLE_TABLES)
+    shouted = re.sub('<a id="[^"]*"></a>', "", shouted)
     assert shouted != page and sorted("".join(shouted.upper().split())) == sorted(
         "".join(page.upper().split())
     )
@@ -133,9 +134,15 @@ def test_random_catalogues_are_filled_and_otherwise_unchanged():
     rng = random.Random(0)
     for _ in range(30):
         ids = [f"{n} " + prose(rng, ["<b>…</b>"], ["%s", '\\"', "\\\\"]) for n in range(4)]
-        entry = '#: a.c:1\n{}msgctxt "c"\nmsgid "{}"\nmsgstr "{}"\n'.format
-        empty = HEADER + "\n".join(entry("", id, "") for id in ids)
-        assert rewrite(empty, "po", str) == HEADER + "\n".join(entry("#, fuzzy\n", id, id) for id in ids)
+        empty = filled = HEADER
+        for id in ids:
+            above = rng.choice(["", "#: a.c:1\n", f'msgid "{id[0]}"\nmsgstr ""\n"fait"\n\n'])
+            below = rng.choice(["", '#| msgid "old"\n']) + rng.choice(
+                ["", 'msgctxt "c"\n', 'msgctxt ""\n"c"\n']
+            )
+            empty += f'{above}{below}msgid "{id}"\nmsgstr ""\n\n'
+            filled += f'{above}#, fuzzy\n{below}msgid "{id}"\nmsgstr "{id}"\n\n'
+        assert rewrite(empty, "po", str) == filled
 
 
 @pytest.mark.parametrize(
@@ -156,7 +163,17 @@ def test_random_catalogues_are_filled_and_otherwise_unchanged():
         ),
         ("html", "<p translate=no>so<p>so", "ja", "<p translate=no>so<p>ja"),
         ("html", "<a>so</a> | <a>so</a>", "ja", "<a>ja</a> | <a>ja</a>"),
-        ("html", "<meta charset=gbk>so", "é", '<meta charset="utf-8">é'),
+        ("html", "<meta charset=gbk>so", "é", "<meta charset=utf-8>é"),
+        ("html", "<?xml encoding='latin1'?>so", "é", "<?xml encoding='utf-8'?>é"),
+        ("html", "<span>So</span><span>So</span>", "ja", "<span>ja</span><span>ja</span>"),
+        ("html", "so<sup><a>[1]</a></sup>", "ja", "ja<sup><a>[1]</a></sup>"),
+        ("html", "{% if a %}so{% endif %} so", "ja", "{% if a %}ja{% endif %} ja"),
+        ("html", "<p lang=de>so<p lang=en-GB>so", "ja", '<p lang=de>so<p lang="fr">ja'),
+        ("html", "<textarea title=so>so</textarea>", "ja", '<textarea title="ja">so</textarea>'),
+        ("html", "<meta property=og:title content=so>", "ja", '<meta property=og:title content="ja">'),
+        ("markdown", "# So, b\n# So\n[so](#so-b)", "ja", '# ja<a id="so-b"></a>\n# ja\n[ja](#so-b)'),
+        ("markdown", "::: tip\nso\n:::\n\n!!! note\n    so", "ja", "::: tip\nja\n:::\n\n!!! note\n    ja"),
+        ("vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\n \nso", "ja", "WEBVTT\n\n00:01.000 --> 00:02.000\n \nja"),
         ("vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nso", "a<b", "WEBVTT\n\n00:01.000 --> 00:02.000\na&lt;b"),
         ("po", 'msgid "so"\nmsgstr ""', '"a"', '#, fuzzy\nmsgid "so"\nmsgstr "\\"a\\""'),
         ("paragraphs", "a\nb\n\n- c\n  d\n- e\n", "ja", "ja\n\n- ja\n- ja\n"),
@@ -164,6 +181,34 @@ def test_random_catalogues_are_filled_and_otherwise_unchanged():
 )
 def test_a_translation_is_written_as_its_format_needs(format, text, written, expected):
     assert rewrite(text, format, lambda _: written) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "read", "written", "expected"),
+    [
+        ("Save &As", "Save As", "Sauver sous", "S&auver sous"),
+        ("E_xit", "Exit", "Quitter", "_Quitter"),
+        ("Do _it %s", "Do it X1Q", "X1Q va", "%s _va"),
+        ("-v    say more", "say more", "en dire plus", "-v    en dire plus"),
+        ("%d percent", "X1Q percent", "X1Q %", "%d %%"),
+        ("%<PRIu64> in $dir", "X1Q in X2Q", "X1Q dans X2Q", "%<PRIu64> dans $dir"),
+        *((same, same, "oui", "oui") for same in ("my file_name", "R&D costs", "a &amp; b", "the __init__")),
+    ],
+)
+def test_a_message_keeps_what_its_program_reads(message, read, written, expected):
+    entry = 'c-format\nmsgid "{}"\nmsgstr "{}"'.format
+    result = rewrite("#, " + entry(message, ""), "po", lambda text: written if text == read else text)
+    assert result == "#, fuzzy, " + entry(message, expected)
+
+
+@pytest.mark.parametrize(("target", "forms"), [("zh", 1), ("de", 2), ("ro", 3)])
+def test_a_template_gets_the_plural_forms_of_its_language(target, forms):
+    template = (
+        'msgid ""\nmsgstr ""\n"Language: \\n"\n"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\\n"\n\n'
+        'msgid "cat"\nmsgid_plural "cats"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    )
+    result, _ = translate_document(Shouter(target=target), template, "po", None, 4, NO_PROBE, diagonal)
+    assert f"nplurals={forms};" in result and result.endswith(f'msgstr[{forms - 1}] "CATS"\n')
 
 
 def test_tags_that_find_no_words_are_kept_and_warned_of():

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -15,8 +14,11 @@ MAX_DEPTH = 200
 class Mark(NamedTuple):
     """Markup, which the model never reads.
 
-    open and close go around words, as <b> and </b> do. A copy takes a word's place, as code does.
-    A point sits between words. A wrap is a line break that counts as a space, and a break ends the sentence.
+    open, close: a pair that goes around words, such as <b> and </b>
+    copy: it takes a word's place in the sentence, such as `code` or {name}
+    point: it sits between words, such as a footnote's number
+    wrap: a line break that counts as a space
+    break: it ends the sentence, such as <br>
     """
 
     kind: Literal["open", "close", "copy", "point", "wrap", "break"]
@@ -29,6 +31,13 @@ Parts = list[str | Mark]
 Translate = Callable[[Parts, int], Parts]
 
 
+class Languages(NamedTuple):
+    """Language tags. A model of one's own may name no language, and then they are "und"."""
+
+    source: str
+    target: str
+
+
 class Malformed(Exception):
     """A file that can't be read in its format."""
 
@@ -39,24 +48,6 @@ class Malformed(Exception):
 def check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
         raise Malformed(line, f"it is nested more than {MAX_DEPTH} deep")
-
-
-@dataclass
-class Passage:
-    """A paragraph, a heading or a cell, as a reader collects it."""
-
-    line: int
-    parts: Parts = field(default_factory=list)
-    written: list[str] = field(default_factory=list)  # how the file spells it, with its entities and escapes
-
-    def add(self, written: str, *parts: str | Mark) -> None:
-        self.written.append(written)
-        self.parts += parts
-
-    def translated(self, translate: Translate, write: Callable[[Parts], str]) -> str:
-        parts = _set_links_apart(self.parts)
-        result = translate(parts, self.line)
-        return "".join(self.written) if result is parts else write(result)
 
 
 def join(parts: Parts, escape: Callable[[str], str] = str) -> str:
@@ -74,30 +65,17 @@ def clean(text: str) -> str:
     return re.sub(r"\S{1,200}", lambda word: unicodedata.normalize("NFC", word[0]), visible)
 
 
-def _set_links_apart(parts: Parts) -> Parts:
-    """Links with no words between them are a menu, not a sentence."""
-    inside, apart = False, Parts()
-    for part in parts:
-        if isinstance(part, Mark) and part.name == "a":
-            inside = part.kind == "open"
-            apart += [Mark("break", ""), part] if inside else [part, Mark("break", "")]
-        elif isinstance(part, str) and not inside and has_words(part):
-            return parts
-        else:
-            apart.append(part)
-    return apart
-
-
-# In these patterns, what may repeat can't hold the sign that begins a match, or else it has a bound.
-# So no text is read more than a few times.
+# These patterns take linear time: each repeat is bounded, or stops at the sign that would begin the next match.
 ADDRESS = (
     r"(?a:(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w.-])[\w.-]{1,64}\.[a-z]{2,3}/)"
     rf"[^\s\x1b<>\"“”，。！？；（）{UNSPACED}]*[\w/=#&%]"
     r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)"
 )
 _PLACEHOLDER = (
-    r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|\$[A-Z_]{2}\w*|%%"
-    r"|(?<!\d)%(?:(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:hh|ll|[hlLjzt])?[A-Za-z@]|\d(?!\d))"
+    r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}"  # {{ user }} and {% if user %}
+    r"|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
+    r"|(?<!\d)%(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:<PRI\w++>|(?:hh|ll|[hlLjzt])?[A-Za-z@])"  # %s, %1$d, %(n).2f
+    r"|(?<!\d)%\d(?!\d)|%%"  # Qt's %1, and printf's own percent sign
 )
 _RESET = r"\x1b\[(?:(?:0{0,2}|2[1-9]|[34]9)[;m])+(?<=m)"
 _COPIED = re.compile(f"({ADDRESS}|{_PLACEHOLDER})")
@@ -131,7 +109,12 @@ def _marks(match: re.Match[str]) -> Parts:
         return [tag_mark(match[0])]
     if match["open"] or match["close"]:
         return [Mark("open" if match["open"] else "close", match[0], "colour")]
-    return [Mark("copy" if match["copy"] else "point", match[0])]
+    return [_copy(match[0]) if match["copy"] else Mark("point", match[0])]
+
+
+def _copy(raw: str) -> Mark:
+    """A template's {% if %} and {% endif %} must stay in order, so no sentence may carry one elsewhere."""
+    return Mark("break" if raw.startswith("{%") else "copy", raw)
 
 
 def tag_mark(raw: str) -> Mark:
@@ -147,7 +130,7 @@ def tag_mark(raw: str) -> Mark:
 def find_copies(text: str, escape: Callable[[str], str]) -> Parts:
     """Only the addresses and placeholders, for a format whose parser has found the rest."""
     texts = enumerate(_COPIED.split(text))
-    return [Mark("copy", escape(part)) if i % 2 else part for i, part in texts if part]
+    return [_copy(escape(part)) if i % 2 else part for i, part in texts if part]
 
 
 def find_wraps(parts: Parts) -> Iterator[str | Mark]:

@@ -6,7 +6,7 @@ from translator.decoding.engine import Engine
 from translator.documents.alignment import Aligner
 from translator.documents.formats import Format, rewriter
 from translator.documents.lines import MAX_LINE, check_characters, check_size
-from translator.documents.markup import Malformed, Parts
+from translator.documents.markup import Languages, Malformed, Parts
 from translator.documents.translation import Outcome, translate_passages, with_marks
 from translator.errors import TranslatorError
 from translator.languages import short_tag
@@ -29,7 +29,8 @@ def translate_document(
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     check_characters(text, 1)
     check_size(len(text.encode()))
-    rewrite, language = rewriter(format), short_tag(engine.checkpoint.metadata.target(to))
+    rewrite, metadata = rewriter(format), engine.checkpoint.metadata
+    languages = Languages(metadata.source_language, short_tag(metadata.target(to)))
     passages: list[Parts] = []
     lines: list[int] = []
 
@@ -41,7 +42,7 @@ def translate_document(
         return parts
 
     try:
-        rewrite(text, collect, language)
+        rewrite(text, collect, languages)
     except Malformed as error:
         raise TranslatorError(
             f"Line {error.line:,} can't be read as {format}: {error.cause}. "
@@ -52,13 +53,12 @@ def translate_document(
         outcomes += translate_passages(engine, passages[first : first + CHUNK], to, beam, 1, probe, align)
         if progress:
             progress(len(outcomes), len(passages))
-    # The second reading meets the same passages in the same order.
-    best = (outcome.alternatives[0][0] for outcome in outcomes)
-    warnings = [
+    warnings = (
         f"Line {line:,}: {warning}"
         for line, outcome in zip(lines, outcomes, strict=True)
         for warning in outcome.warnings
-    ]
-    return rewrite(text, lambda parts, _: with_marks(next(best), parts), language), list(
-        dict.fromkeys(warnings)
     )
+    # The second reading meets the same passages in the same order.
+    best = (outcome.alternatives[0][0] for outcome in outcomes)
+    result = rewrite(text, lambda parts, _: with_marks(next(best), parts), languages)
+    return result, list(dict.fromkeys(warnings))

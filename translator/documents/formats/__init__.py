@@ -1,6 +1,6 @@
 """One file for each format of document.
 
-Each has `rewrite(text, translate, language)`, which hands every passage of prose to `translate`, and returns
+Each has `rewrite(text, translate, languages)`, which hands every passage of prose to `translate`, and returns
 the document with the results in their places. Nothing here needs torch.
 """
 
@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
-from translator.documents.markup import Translate
+from translator.documents.markup import Languages, Translate
 
 Format = Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"]
 
@@ -28,6 +28,6 @@ def format_of(path: Path) -> Format | None:
     )
 
 
-def rewriter(name: Format) -> Callable[[str, Translate, str], str]:
+def rewriter(name: Format) -> Callable[[str, Translate, Languages], str]:
     """Only the parser that is needed gets imported."""
     return import_module(f"{__name__}.{name}").rewrite

@@ -4,11 +4,12 @@ import re
 from functools import partial
 from html import escape, unescape
 from html.parser import HTMLParser
+from typing import NamedTuple
 
 from translator.documents.markup import (
+    Languages,
     Malformed,
     Mark,
-    Passage,
     Translate,
     check_depth,
     find_copies,
@@ -16,6 +17,8 @@ from translator.documents.markup import (
     join,
     tag_mark,
 )
+from translator.documents.passage import Passage
+from translator.languages import language_code
 
 
 def _names(text: str) -> set[str]:
@@ -37,35 +40,46 @@ _ENDED_BY = {
     "p": _names("p div ul ol dl li dt dd table td th tr pre blockquote section hr h1 h2 h3 h4 h5 h6"),
 }
 _PROSE_ATTRIBUTES = _names("alt title placeholder aria-label")
+_PROSE_META = _names("description og:title og:description twitter:title twitter:description")
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'])([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+_OTHER_ENCODING = re.compile(
+    r"""(?i)(<(?:meta|\?xml)\s[^<>]*?\b(?:charset|encoding)=["']?+)(?!utf-8)[\w-]+"""
+)
 
 Attributes = dict[str, str | None]
 
 
-def rewrite(text: str, translate: Translate, language: str) -> str:
-    page = rewrite_fragment(text, translate, language)
+class _Element(NamedTuple):
+    tag: str
+    kept: bool  # whether its text stays as it is
+    inline: bool  # whether it belongs to the sentence around it
+
+
+def rewrite(text: str, translate: Translate, languages: Languages) -> str:
+    page = _OTHER_ENCODING.sub(r"\1utf-8", rewrite_fragment(text, translate, languages))
     # A browser may guess that a page which names no encoding is Latin-1.
     if text.isascii() and not page.isascii() and "charset" not in text.lower():
         return re.sub(r"(?i)<head(?:\s[^<>]*+)?>", r'\g<0><meta charset="utf-8">', page, count=1)
     return page
 
 
-def rewrite_fragment(text: str, translate: Translate, language: str) -> str:
+def rewrite_fragment(text: str, translate: Translate, languages: Languages) -> str:
     results: list[str] = []
-    opened: list[tuple[str, bool, bool]] = [("", False, False)]  # each element, if it is kept, and if inline
+    opened = [_Element("", kept=False, inline=False)]
     passage, write = Passage(1), partial(join, escape=_escape)
     for kind, tag, attributes, raw, line in _tokens(text):
-        while kind == "start" and tag in _ENDED_BY.get(opened[-1][0], ()):
+        while kind == "start" and tag in _ENDED_BY.get(opened[-1].tag, ()):
             opened.pop()
         _, kept, inline = opened[-1]
         inline = tag in _INLINE or (kept and inline)  # whatever is inside an <svg> or a <code> belongs to it
         if kind == "start":
-            kept = _is_kept(tag, attributes, kept)
-            raw = raw if kept else _rewrite_tag(raw, tag, attributes, translate, language, line)
+            if not (kept := _opts_out(tag, attributes, kept, languages.source)):
+                raw = _rewrite_tag(raw, tag, attributes, translate, languages.target, line)
+            kept = kept or tag in _KEPT
             if tag not in _VOID and not raw.endswith("/>"):
-                opened.append((tag, kept, inline))
+                opened.append(_Element(tag, kept, inline))
                 check_depth(len(opened) - 1, line)
-        elif kind == "end" and (depths := [depth for depth, each in enumerate(opened) if each[0] == tag]):
+        elif kind == "end" and (depths := [depth for depth, each in enumerate(opened) if each.tag == tag]):
             _, kept, inline = opened[depths[-1]]
             del opened[depths[-1] :]
         if tag and not inline:
@@ -80,33 +94,32 @@ def rewrite_fragment(text: str, translate: Translate, language: str) -> str:
     return "".join(results) + passage.translated(translate, write)
 
 
-def _is_kept(tag: str, attributes: Attributes, inherited: bool) -> bool:
-    if (wish := attributes.get("translate", "")) in ("yes", "no"):
+def _opts_out(tag: str, attributes: Attributes, inherited: bool, source: str) -> bool:
+    """Whether the author asks for no translation of an element, or says that it is in another language."""
+    if (wish := attributes.get("translate")) in ("yes", "no"):
         return wish == "no"
-    return inherited or tag in _KEPT or "notranslate" in (attributes.get("class") or "").split()
+    # A whole page's language is often its template's, whatever the text is in.
+    language = "" if tag in ("html", "body") else (attributes.get("lang") or "").lower().partition("-")[0]
+    foreign = bool(language) and language_code(source) not in ("und", language)
+    return inherited or foreign or "notranslate" in (attributes.get("class") or "").split()
 
 
 def _rewrite_tag(
-    raw: str, tag: str, attributes: Attributes, translate: Translate, language: str, line: int
+    raw: str, tag: str, attributes: Attributes, translate: Translate, target: str, line: int
 ) -> str:
+    prose = set(_PROSE_ATTRIBUTES)
+    if tag == "meta" and (attributes.get("name") or attributes.get("property") or "").lower() in _PROSE_META:
+        prose.add("content")
+    if tag == "input" and attributes.get("type") in ("button", "submit", "reset"):
+        prose.add("value")
+
     def rewrite_attribute(match: re.Match[str]) -> str:
-        name, old = match[1].lower(), attributes.get(match[1].lower()) or ""
-        if (
-            name in _PROSE_ATTRIBUTES
-            or (name == "content" and attributes.get("name") == "description")
-            or (
-                name == "value" and tag == "input" and attributes.get("type") in ("button", "submit", "reset")
-            )
-        ):
+        name = match[1].lower()
+        new = old = attributes.get(name) or ""
+        if name in prose:
             new = join(translate(list(find_wraps(find_copies(old, str))), line))
-        elif tag == "html" and name in ("lang", "xml:lang") and language != "und":
-            new = language
-        elif tag == "meta" and name == "charset" and old.lower() != "utf-8":
-            new = "utf-8"
-        elif tag == "meta" and "http-equiv" in attributes:
-            new = re.sub(r"(?i)charset=(?!utf-8)[\w-]+", "charset=utf-8", old)
-        else:
-            new = old
+        elif name in ("lang", "xml:lang") and target != "und":
+            new = target
         return match[0] if new == old else f'{match[1]}="{escape(new)}"'
 
     return _ATTRIBUTE.sub(rewrite_attribute, raw)

@@ -4,44 +4,30 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyromark
-from pyromark import Options
 
 from translator.documents.formats import html
+from translator.documents.formats.markdown_syntax import EMPHASIS, OPTIONS, escape, unpack, write
 from translator.documents.markup import (
+    Languages,
     Malformed,
     Mark,
-    Parts,
-    Passage,
     Translate,
     check_depth,
     find_copies,
     has_words,
     tag_mark,
 )
+from translator.documents.passage import Passage
 
-_OPTIONS = (
-    Options.ENABLE_TABLES
-    | Options.ENABLE_FOOTNOTES
-    | Options.ENABLE_STRIKETHROUGH
-    | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
-    | Options.ENABLE_MATH
-    | Options.ENABLE_GFM
-)
-_STRESS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}
 _LEAVES = {"Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
-_INLINE = {*_STRESS, *_LEAVES, "Text", "Link", "Image"}
-# What would be read as markup anywhere, and what would at the start of a line.
-_SPECIAL = re.compile(
-    r"[`\[\]]|\\(?![^\W_])|(?<!\s)[*~]|[*~](?!\s)|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w++;)"
-)
-_BLOCK_START = re.compile(r" *+(?:\d{1,9}(?=[.)](?!\S))|(?=[-+*=>#|]))")
+_INLINE = {*EMPHASIS, *_LEAVES, "Text", "Link", "Image"}
+# Site generators add blocks of their own, which CommonMark reads as text: "::: tip" and "!!! note".
+_DIRECTIVE = re.compile(r":::|(?:!!!|\?\?\?\+?) ")
 
 
 class _Node(NamedTuple):
@@ -54,13 +40,14 @@ class _Node(NamedTuple):
     children: list["_Node"]
 
 
-def rewrite(text: str, translate: Translate, language: str) -> str:
-    return _Writer(text, translate, language).rewrite()
+def rewrite(text: str, translate: Translate, languages: Languages) -> str:
+    return _Writer(text, translate, languages).rewrite()
 
 
 class _Writer:
-    def __init__(self, text: str, translate: Translate, language: str) -> None:
-        self.text, self.data, self.translate, self.language = text, text.encode(), translate, language
+    def __init__(self, text: str, translate: Translate, languages: Languages) -> None:
+        self.text, self.data, self.translate, self.languages = text, text.encode(), translate, languages
+        self.linked = set(re.findall(r"""[(\s"']#([\w-]+)""", unquote(text)))  # the names in its own #links
         self.line_starts = [0, *(end.end() for end in re.finditer(b"\n", self.data))]
 
     def rewrite(self) -> str:
@@ -72,14 +59,13 @@ class _Writer:
 
     def _parse(self) -> _Node:
         opened = [_Node("Document", None, 0, len(self.data), [])]
-        for event, place in pyromark.events_with_range(self.text, options=_OPTIONS, merge_text=True):
-            kind, detail = _unpack(event)
+        for event, place in pyromark.events_with_range(self.text, options=OPTIONS, merge_text=True):
+            kind, detail = unpack(event)
             if kind == "End":
                 opened.pop()
                 continue
-            node = _Node(
-                *(_unpack(detail) if kind == "Start" else (kind, detail)), place["start"], place["end"], []
-            )
+            name, detail = unpack(detail) if kind == "Start" else (kind, detail)
+            node = _Node(name, detail, place["start"], place["end"], [])
             opened[-1].children.append(node)
             if kind == "Start":
                 opened.append(node)
@@ -93,21 +79,25 @@ class _Writer:
         elif node.name not in ("CodeBlock", "MetadataBlock"):
             for inline, group in groupby(node.children, key=lambda child: child.name in _INLINE):
                 if inline:
-                    nodes = list(group)
-                    start, end = self._span(nodes[0])[0], self._span(nodes[-1])[1]
-                    yield start, end, self._prose(nodes, start, end, node.name == "TableCell")
-                else:
-                    yield from (
-                        edit
-                        for child in group
-                        if not self._is_meant_as_code(child, node)
-                        for edit in self._blocks(child)
-                    )
+                    start, end = self._extent(nodes := list(group))
+                    new = self._prose(nodes, node.name == "TableCell")
+                    yield start, end, new + (self._anchor(node) if new != self._raw(start, end) else "")
+                    continue
+                for child in group:
+                    if not self._is_meant_as_code(child, node):
+                        yield from self._blocks(child)
+
+    def _anchor(self, node: _Node) -> str:
+        """A heading's #name is made from its words. If the file links to it, the old name must still lead here."""
+        if node.name != "Heading" or node.detail["id"]:
+            return ""
+        name = re.sub(r"[^\w -]", "", _plain(node).lower()).replace(" ", "-")
+        return f'<a id="{name}"></a>' if name in self.linked else ""
 
     def _is_meant_as_code(self, node: _Node, parent: _Node) -> bool:
-        """Indented code right after a list is, to the parser, one more paragraph of the last item.
+        """Whether it is indented code after a list, which CommonMark reads as a paragraph of the last item.
 
-        It gives itself away by an indentation that is deeper than the item's text, and by being no sentence.
+        Such code is indented deeper than the item's text, and neither begins nor ends as a sentence does.
         """
         if (parent.name, node.name) != ("Item", "Paragraph"):
             return False
@@ -122,24 +112,22 @@ class _Writer:
         old = "".join(self._raw(line.start, line.end) for line in lines)
         try:
             new = html.rewrite_fragment(
-                old, lambda parts, n: self.translate(parts, first + n - 1), self.language
+                old, lambda parts, n: self.translate(parts, first + n - 1), self.languages
             )
         except Malformed:  # a blank line may end the block in the middle of a tag
             new = old
         prefix = self._raw(lines[0].end, lines[1].start) if lines[1:] else ""
-        return (
-            start,
-            end,
-            self._raw(start, end) if new == old else re.sub("\n(?!$)", lambda _: f"\n{prefix}", new),
-        )
+        prefixed = re.sub("\n(?!$)", lambda _: f"\n{prefix}", new)
+        return start, end, self._raw(start, end) if new == old else prefixed
 
-    def _prose(self, nodes: list[_Node], start: int, end: int, in_cell: bool) -> str:
-        passage = Passage(self._line(start))
-        self._collect(passage, nodes, start, end, in_cell)
-        return passage.translated(self.translate, partial(_write, in_cell=in_cell))
+    def _prose(self, nodes: list[_Node], in_cell: bool) -> str:
+        passage = Passage(self._line(nodes[0].start))
+        self._collect(passage, nodes, in_cell)
+        return passage.translated(self.translate, partial(write, in_cell=in_cell))
 
-    def _collect(self, passage: Passage, nodes: list[_Node], start: int, end: int, in_cell: bool) -> None:
+    def _collect(self, passage: Passage, nodes: list[_Node], in_cell: bool) -> None:
         """Add inline nodes. What lies between two of them is the white space or the prefix of a line break."""
+        start, end = self._extent(nodes)
         spans = [(start, start), *map(self._span, nodes), (end, end)]
         in_code = False
         for node, before, own, after in zip(nodes, spans, spans[1:], spans[2:], strict=False):
@@ -151,38 +139,39 @@ class _Writer:
             elif in_code or (tag and tag.name in html.CODE):
                 passage.add(raw, Mark("copy", raw))
                 in_code = tag.kind == "open" if tag and tag.name in html.CODE else in_code
+            elif node.name == "Text" and _DIRECTIVE.match(raw):
+                passage.add(raw, Mark("break", raw))
             elif node.name == "Text":
-                spelt = raw == node.detail  # or else it has escapes, which a copy needs again
-                passage.add(
-                    raw, *find_copies(node.detail, str if spelt else partial(_escape, in_cell=in_cell))
-                )
+                # If the file spells this text with escapes, an address or a placeholder in it needs them again.
+                respell = str if raw == node.detail else partial(escape, in_cell=in_cell)
+                passage.add(raw, *find_copies(node.detail, respell))
             elif node.children and not _is_name(node):
                 self._collect_pair(passage, node, in_cell)
             else:
                 passage.add(raw, tag or Mark("point" if node.name == "FootnoteReference" else "copy", raw))
 
     def _collect_pair(self, passage: Passage, node: _Node, in_cell: bool) -> None:
-        (start, end), inside = (
-            self._span(node),
-            (self._span(node.children[0])[0], self._span(node.children[-1])[1]),
-        )
+        (start, end), inside = self._span(node), self._extent(node.children)
         opening, written = self._raw(start, inside[0]), self._raw(inside[1], end)
         # A link whose text is its label needs that label spelt out once the text is translated.
         closing = f"][{node.detail['id']}]" if _link_type(node) in ("Shortcut", "Collapsed") else written
         if node.name == "Image":
-            alt = self._prose(node.children, *inside, in_cell)
+            alt = self._prose(node.children, in_cell)
             raw = opening + alt + (written if alt == self._raw(*inside) else closing)
             passage.add(raw, Mark("copy", raw))
         else:
             name = "a" if node.name == "Link" else node.name
             passage.add(opening, Mark("open", opening, name))
-            self._collect(passage, node.children, *inside, in_cell)
+            self._collect(passage, node.children, in_cell)
             passage.add(written, Mark("close", closing, name))
 
     def _span(self, node: _Node) -> tuple[int, int]:
         """The parser leaves out the backslash of a first character that is escaped, and the [] of [label][]."""
         escaped = node.name == "Text" and self.data[node.start - 1 : node.start] == b"\\"
         return node.start - escaped, node.end + 2 * (_link_type(node) == "Collapsed")
+
+    def _extent(self, nodes: list[_Node]) -> tuple[int, int]:
+        return self._span(nodes[0])[0], self._span(nodes[-1])[1]
 
     def _raw(self, start: int, end: int) -> str:
         return self.data[start:end].decode()
@@ -191,8 +180,8 @@ class _Writer:
         return bisect_right(self.line_starts, at)
 
 
-def _unpack(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
+def _plain(node: _Node) -> str:
+    return node.detail if node.name in ("Text", "Code") else "".join(map(_plain, node.children))
 
 
 def _link_type(node: _Node) -> str:
@@ -203,53 +192,3 @@ def _is_name(node: _Node) -> bool:
     """Whether it is a link that shows its own address, or a label such as [1.2.0]."""
     kind = _link_type(node)
     return kind in ("Autolink", "Email") or (kind == "Shortcut" and not has_words(node.detail["id"]))
-
-
-def _escape(text: str, in_cell: bool) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text).replace("|", r"\|" if in_cell else "|")
-
-
-def _write(parts: Parts, in_cell: bool) -> str:
-    texts: list[str] = []
-    for before, part in pairwise(
-        [Mark("break", ""), *(parts if _stress_holds(parts) else map(_as_tag, parts))]
-    ):
-        text = _escape(part, in_cell) if isinstance(part, str) else part.raw
-        starts_line = (
-            isinstance(before, Mark)
-            and before.kind in ("wrap", "break")
-            and before.raw.count("\n") >= bool(texts)
-        )
-        if isinstance(part, str) and starts_line and not in_cell and (block := _BLOCK_START.match(text)):
-            text = f"{block[0]}\\{text[block.end() :]}"
-        if (
-            isinstance(before, str) and before.endswith("!") and text.startswith("[")
-        ):  # or it would be an image
-            texts[-1] = texts[-1][:-1] + r"\!"
-        texts.append(text)
-    return "".join(texts)
-
-
-def _stress_holds(parts: Parts) -> bool:
-    """Whether each * and _ still opens or closes. That depends on its neighbours, which are new."""
-    stress = [part for part in parts if isinstance(part, Mark) and part.name in _STRESS]
-    sketch = "".join(
-        _escape(part, False) if isinstance(part, str) else part.raw if part.name in _STRESS else _edges(part)
-        for part in parts
-    )
-    events = map(_unpack, pyromark.events(f"Text {sketch}", options=_OPTIONS))
-    found = [(kind, name) for kind, name in events if kind in ("Start", "End") and name in list(_STRESS)]
-    return found == [("Start" if mark.kind == "open" else "End", mark.name) for mark in stress]
-
-
-def _edges(mark: Mark) -> str:
-    """A mark as its neighbours see it: letters, punctuation or a space."""
-    if mark.kind in ("wrap", "break"):
-        return " " * bool(mark.raw)
-    return "".join("a" if edge.isalnum() else "." for edge in mark.raw[:1] + mark.raw[-1:])
-
-
-def _as_tag(part: str | Mark) -> str | Mark:
-    if isinstance(part, str) or part.name not in _STRESS:
-        return part
-    return part._replace(raw=f"<{'/' * (part.kind == 'close')}{_STRESS[part.name]}>")

@@ -3,14 +3,14 @@
 import re
 from itertools import groupby, pairwise
 
-from translator.documents.markup import Translate, find_markup, join
+from translator.documents.markup import Languages, Translate, find_markup, join
 from translator.languages import UNSPACED
 
 _ITEM = re.compile(r"\s*+(?:[-*+•>]|#++|\d{1,3}[.)])\s")
 _CHINESE_WRAP = re.compile(f"(?<=[{UNSPACED}，。！？；：、])\n(?=[{UNSPACED}])")
 
 
-def rewrite(text: str, translate: Translate, language: str) -> str:
+def rewrite(text: str, translate: Translate, languages: Languages) -> str:
     """Each paragraph, and each item of a list, becomes one line."""
     lines, starts = text.split("\n"), [0]
     for number, (before, line) in enumerate(pairwise(lines), 1):

@@ -6,10 +6,11 @@ from html import escape, unescape
 from webvtt.vtt import WebVTTCueBlock, is_valid_content
 
 from translator.documents.formats.cues import read_cue, rewrite_blocks
-from translator.documents.markup import Malformed, Passage, Translate, join
+from translator.documents.markup import Languages, Malformed, Translate, join
+from translator.documents.passage import Passage
 
 
-def rewrite(text: str, translate: Translate, language: str) -> str:
+def rewrite(text: str, translate: Translate, languages: Languages) -> str:
     if not is_valid_content([text]):
         raise Malformed(1, "it does not begin with WEBVTT")
 
@@ -18,7 +19,8 @@ def rewrite(text: str, translate: Translate, language: str) -> str:
             if lines[0].startswith(("WEBVTT", "NOTE", "STYLE", "REGION")) and "-->" not in "".join(lines[1:]):
                 return lines
             raise Malformed(number, "a cue should begin here, after a blank line and with its times")
-        if not (payload := lines[(head := 1 if "-->" in lines[0] else 2) :]):
+        head = 1 if "-->" in lines[0] else 2  # a cue may have a name above its times
+        if not (payload := lines[head:]):
             return lines
         cue, parts = Passage(number + head), read_cue(payload, number + head)
         cue.add("\n".join(payload), *(unescape(part) if isinstance(part, str) else part for part in parts))
