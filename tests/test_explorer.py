@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -22,8 +23,8 @@ from translator.store.checkpoint import TrainingRecord, write_checkpoint
 from translator.views.page import page
 
 
-def store(path, engine):
-    checkpoint = engine.checkpoint
+def store(path, model):
+    checkpoint = model.checkpoint
     write_checkpoint(path, checkpoint, checkpoint.transformer.state_dict(), TrainingRecord())
     return path
 
@@ -118,6 +119,22 @@ def test_a_bad_request_gets_a_message(client):
         ask(client, ["compare", "encoder", 0, 1, 1, " "]),
     ]
     assert [(one.status_code, list(one.json)) for one in responses] == [(400, ["error"])] * len(responses)
+
+
+def test_a_sentence_is_searched_once_and_once_more_for_each_ablation(starter, monkeypatch):
+    search, searches = Engine.search, []
+    monkeypatch.setattr(Engine, "search", lambda *given: searches.append(given) or search(*given))
+    client = create_app(Models(str(starter), None), None).test_client()
+    plain = ask(client, sentence=None).json
+    assert len(searches) == 1
+    ablated = ask(client, sentence=None, ablate=["encoder:1.1"]).json
+    assert len(searches) == 2 and ablated["before"]["translation"] == plain["translation"]
+
+
+def test_the_snapshots_of_a_later_run_are_not_shown(client, home):
+    checkpoint = tiny().checkpoint
+    store(home / "first", Engine(replace(checkpoint, metadata=replace(checkpoint.metadata, steps=10))))
+    assert "trained again" in ask(client, ["history"]).json["error"]
 
 
 def test_a_busy_port_gets_the_next_one(home):

@@ -11,6 +11,7 @@ from test_inspect import LAYOUTS, look, tiny
 
 from translator import Translator
 from translator.corpus.starter import EXAMPLE
+from translator.errors import TranslatorWarning
 from translator.views.page import page
 
 HOSTILE = '</script><img src=x onerror="alert(1)"> <!-- $data &amp;'
@@ -18,6 +19,21 @@ TABS = ["heads", "flow", "next", "search", "align", "reach", "compare", "history
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body :not(sub, sup)")]
     .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
     .map((e) => parseFloat(getComputedStyle(e).fontSize) * (e.getScreenCTM?.().a ?? 1)))"""
+
+# WCAG's ratio between each button's text and what lies behind it.
+LEAST_CONTRAST = """() => {
+    const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+    const linear = (c) => (c <= 10 ? c / 3294 : ((c / 255 + 0.055) / 1.055) ** 2.4);
+    const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
+    const behind = (e) => {
+        const colour = channels(getComputedStyle(e).backgroundColor);
+        return colour[3] === 0 ? behind(e.parentElement) : colour;
+    };
+    return Math.min(...[...document.querySelectorAll("button, select, .badge")].map((e) => {
+        const ratio = light(channels(getComputedStyle(e).color)) / light(behind(e));
+        return Math.max(ratio, 1 / ratio);
+    }));
+}"""
 
 
 class Reader:
@@ -119,9 +135,10 @@ def test_it_opens_on_it_and_animal_and_follows_the_typing(visit, address, model)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         data = model.inspect(sentence, word="it", **head).to_json()
-        model.translate(sentence)
+        printed = model.translate(sentence)
     assert reader.weights() == row(data) and reader.text("#translation") == data["translation"]
     assert set(reader.texts(".warning")) == {str(one.message) for one in caught} and len(caught) > 2
+    assert reader.text(".instead b") == printed
 
     reader.do("fill", "#sentence", "cat " * 300)
     assert "256" in reader.text(".problem") and not reader.weights()
@@ -167,7 +184,12 @@ def test_heat_map_arithmetic_and_switching_a_head_off(visit, address, model):
         assert reader.texts(f"td.{step}") == written(data["explain"][step])
 
     off = [f"cross:{config.decoder_layers}.{head + 1}" for head in range(config.heads)]
-    reader.click("tab-heads", *(f"ablate-{head}" for head in off))
+    reader.click("tab-heads")
+    switch = reader.tab.locator(f'[id="ablate-{off[0]}"]')
+    switch.scroll_into_view_if_needed()
+    place = switch.bounding_box()["y"]
+    reader.click(*(f"ablate-{head}" for head in off))
+    assert abs(switch.bounding_box()["y"] - place) < 2
     data = model.inspect(ablate=off).to_json()
     assert reader.text("#translation") == data["translation"]
     assert reader.text("#before") == data["before"]["translation"]
@@ -192,7 +214,7 @@ def test_two_sentences_and_the_snapshots(visit, address, model):
     frame = data["history"]["frames"][-2]
     assert reader.weights() == written(frame["weights"][data["word"]])
     assert reader.text("#frame-step") == f"step {frame['step']:,}"
-    assert reader.text(".translated") == frame["translation"]
+    assert reader.text("#frame-translation") == frame["translation"]
 
 
 def test_stepping_picking_and_a_given_translation(visit, address, model):
@@ -208,10 +230,13 @@ def test_stepping_picking_and_a_given_translation(visit, address, model):
 
     reader.do("fill", "#target", "Le chat dort.")
     assert reader.text("label[for=translation]") == "Given translation"
-    assert f"{model.inspect(next=True, target='Le chat dort.').to_json()['loss']:.2f}." in reader.text(
-        "#loss"
-    )
+    given = model.inspect(next=True, target="Le chat dort.").to_json()
+    assert reader.texts(".step small") == written(step["loss"] for step in given["next"])
+    assert reader.text("#loss").endswith(f"{given['loss']:.2f}.")
     reader.click("tab-search")
+    tree = model.inspect(search=True).to_json()["search"]
+    best = [branch["log_probability"] for step in tree["steps"] for branch in step if branch["best"]]
+    assert reader.texts(".tree .node.best small") == written(best)
     assert reader.texts(".endings > div > :nth-child(2)")[0] == model.translate(EXAMPLE)
 
 
@@ -238,10 +263,26 @@ def test_every_view_fits_a_phone_in_the_dark(visit, address):
         assert reader.texts("h2") and not reader.texts(".problem"), name
         assert reader.tab.evaluate("document.documentElement.scrollWidth") <= 390, name
         assert reader.tab.evaluate(SMALLEST_TEXT) >= 12, name
+        assert reader.tab.evaluate(LEAST_CONTRAST) >= 4.5, name
     colour = "getComputedStyle(document.querySelector('#panel')).backgroundColor.match(/\\d+/g).map(Number)"
     assert max(reader.tab.evaluate(colour)) < 64
     reader.click("theme")
-    assert min(reader.tab.evaluate(colour)) > 240
+    assert min(reader.tab.evaluate(colour)) > 240 and reader.tab.evaluate(LEAST_CONTRAST) >= 4.5
+
+
+def test_sixty_words_stay_readable(visit):
+    reader, result = visit(), look(sentence=" ".join(["a cat"] * 30), layer=1, head=1)
+    reader.open(page(result))
+    assert reader.weights() == row(result.to_json()) and reader.tab.evaluate(SMALLEST_TEXT) >= 11
+    reader.click("mode-heat")
+    cells = "[...document.querySelectorAll('#heat tbody td')]"
+    assert reader.tab.evaluate(f"{cells}.map((cell) => cell.title)") == written(
+        sum(result.attention[0].weights, [])
+    )
+    assert (
+        reader.tab.evaluate(f"Math.max(...{cells}.map((cell) => cell.style.getPropertyValue('--shade')))")
+        == 1
+    )
 
 
 @pytest.mark.parametrize(
@@ -280,11 +321,8 @@ def test_the_map_and_the_formulas_fit_the_model(visit, fields, shown, absent):
         ({"ablate": ["encoder:3.3"]}, ".chip", lambda data: ["encoder:3.3 offguided"]),
         (
             {"flow": True, "word": "chien"},
-            ".stage small",
-            lambda data: [
-                f"What it adds is {one['change']:.2f} times as long as the vector."
-                for one in data["flow"]["sublayers"]
-            ],
+            ".change b",
+            lambda data: written(one["change"] for one in data["flow"]["sublayers"]),
         ),
     ],
     ids=lambda value: str(value) if isinstance(value, dict) else "",
@@ -296,9 +334,20 @@ def test_a_saved_page_opens_on_the_question(visit, question, selector, expected)
     assert reader.text("label[for=translation]") == "Given translation"
 
 
+def test_a_saved_page_says_what_it_lacks_and_keeps_the_way_back(visit):
+    reader = visit(offline=True)
+    reader.open(page(look(sentence="a cat", target=None, compare="a dog", word="a", layer=1, head=1)))
+    weights = reader.weights("other-lines")
+    reader.click("lines-row-1")
+    assert "translator explore" in reader.text(".problem")
+    reader.click("word-0")
+    assert weights and reader.weights("other-lines") == weights
+
+
 def test_a_notebook_gets_the_page_and_text_stays_text(visit):
     tab = visit(offline=True).tab
-    tab.set_content(look(sentence=HOSTILE, target=HOSTILE)._repr_html_())
+    with pytest.warns(TranslatorWarning):
+        tab.set_content(look(sentence=HOSTILE, target=HOSTILE)._repr_html_())
     frame = tab.frame_locator("iframe")
     frame.locator("#mode-heat").click()
     assert frame.locator("#heat thead th").last.text_content() == "<end>"

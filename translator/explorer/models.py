@@ -1,15 +1,39 @@
 """The models that a request may name: the one that the explorer was started with, and the stored ones."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from translator.decoding.engine import Engine
+from translator.decoding.search import Beam, Hypothesis
 from translator.errors import UsageError
+from translator.model.probe import NO_PROBE, Probe
 from translator.store import registry
+from translator.store.checkpoint import Checkpoint
+
+
+class RememberingEngine(Engine):
+    """A sentence's trace, its warnings and each ablation's "before" all need the same search, so it runs once."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__(checkpoint)
+        self._remembered = lru_cache(maxsize=32)(super().search)
+
+    def search(
+        self,
+        sentences: Sequence[str],
+        to: str | None = None,
+        beam: int = 4,
+        n_best: int = 1,
+        probe: Probe = NO_PROBE,
+        retry: bool = True,
+        new_beam: Callable[[int, int, int, int], Beam] = Beam,
+    ) -> list[list[Hypothesis]]:
+        return self._remembered(tuple(sentences), to, beam, n_best, probe, retry, new_beam)
 
 
 class Models:
     def __init__(self, model: str | None, to: str | None) -> None:
-        self.first = Engine.load(model, "cpu")
+        self.first = RememberingEngine.load(model, "cpu")
         checkpoint, metadata = self.first.checkpoint, self.first.checkpoint.metadata
         self.to = to and metadata.target(to)
         # A folder may have the name of a stored model, and must not hide that one.
@@ -41,4 +65,4 @@ def _stored() -> list[str]:
 
 @lru_cache(maxsize=2)
 def _load(path: str) -> Engine:
-    return Engine.load(path, "cpu")
+    return RememberingEngine.load(path, "cpu")

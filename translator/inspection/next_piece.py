@@ -27,6 +27,12 @@ class Prediction(Candidate):
     rank: int  # 1 if no piece is likelier
     candidates: list[Candidate]  # the likeliest pieces, best first
 
+    @property
+    def rest(self) -> float:
+        """The probability of all the pieces that are neither candidates nor the written one."""
+        named = {one.id: one.probability for one in (self, *self.candidates)}
+        return max(0.0, 1 - sum(named.values()))
+
 
 @dataclass(frozen=True)
 class NextPieces:

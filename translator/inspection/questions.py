@@ -129,7 +129,15 @@ class History:
 
 def history(focus: Focus) -> History:
     final, now, head = focus.engine.checkpoint, focus.trace, focus.head
-    snapshots = read_checkpoint(final.path, whole=True)[1].snapshots if final.path else {}
+    snapshots = {}
+    if final.path:
+        stored, record = read_checkpoint(final.path, whole=True)
+        if stored.metadata != final.metadata:
+            raise TranslatorError(
+                f"{final.name} was trained again after it was loaded, so its snapshots are another run's. "
+                "Load it again, or restart the explorer."
+            )
+        snapshots = record.snapshots
     if not snapshots or head is None:
         raise TranslatorError(
             f"{final.name} has no snapshots from its training: pretrained and very large models keep none. "

@@ -58,7 +58,10 @@ def answer(subject: Focus, question: Question) -> Any:
             return _comparison(focus, other)
         case "next":
             pieces = next_pieces(focus)
-            return {"steps": _data(pieces.steps), "loss": pieces.loss}
+            return {
+                "steps": [_data(step) | {"rest": step.rest} for step in pieces.steps],
+                "loss": pieces.loss,
+            }
         case "reach":  # a share can be tiny without being 0, so these few numbers stay whole
             return _data((cross_reach if kind == "cross" else reach)(focus), whole=True)
     ask = {
@@ -83,6 +86,7 @@ def _sentence(focus: Focus) -> dict[str, Any]:
             "name": checkpoint.name,
             "config": asdict(focus.config),
             "parameters": sum(weights.numel() for weights in checkpoint.transformer.parameters()),
+            "smoothed": not metadata.pretrained,
             "targets": list(metadata.targets),
             "to": metadata.target(options.to),
         },
@@ -105,7 +109,7 @@ def _sentence(focus: Focus) -> dict[str, Any]:
             "index": focus.word + (focus.kind == "cross"),
         },
         "heads": [head for kind in KINDS for head in _heads(_of_kind(focus, kind))],
-        "warnings": _warnings(focus),
+        **_warnings(focus),
     }
 
 
@@ -131,11 +135,18 @@ def _heads(focus: Focus) -> list[dict[str, Any]]:
     ]
 
 
-def _warnings(focus: Focus) -> list[str]:
-    """Those of `translate` and those of `inspect`, each once."""
-    engine, text = focus.engine, focus.trace.source.text
-    [line] = translate_lines(engine, [text], focus.options.to, probe=focus.probe)
-    return [plain(one) for one in dict.fromkeys([*line.warnings, *inspection_warnings(engine, text, "")])]
+def _warnings(focus: Focus) -> dict[str, Any]:
+    """Those of `inspect` and of `translate`. The latter stand apart if that command writes something else."""
+    engine, options, text = focus.engine, focus.options, focus.trace.source.text
+    warnings, command = list(inspection_warnings(engine, text, "")), None
+    if options.target is None and not options.begin:
+        [line] = translate_lines(engine, [text], options.to, probe=focus.probe)
+        more = [one for one in line.warnings if one not in warnings]
+        if line.translation.split() == focus.trace.translation.split():
+            warnings += more
+        else:
+            command = {"translation": plain(line.translation), "warnings": _data(more)}
+    return {"warnings": _data(warnings), "command": command}
 
 
 def _comparison(focus: Focus, sentence: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { t } from "./language.js";
+import { Problem } from "./messages.js";
 
 const data = JSON.parse(byId("data").textContent);
 export const live = !data.answers;
@@ -9,9 +10,6 @@ export const opening = data.opening;
 
 const KEPT = 40; // live answers that are remembered, so that Back is instant
 const known = new Map((data.answers ?? []).map(([question, answer]) => [JSON.stringify(question), answer]));
-
-/** A failure that the reader can mend, with a message that says how. */
-export class Problem extends Error {}
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => {

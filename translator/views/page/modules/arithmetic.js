@@ -8,10 +8,14 @@ import { argmax, fixed } from "./numbers.js";
 import { bar, list, scaleOf, strip } from "./pictures.js";
 
 export async function arithmetic(focus) {
-  const { kind, config } = focus;
-  const { layer, head } = focus.head;
-  const steps = await focus.ask("explain", { kind, word: focus.row(kind), layer, head }).catch((error) => error);
-  if (steps instanceof Error) return [wordPicker(focus, kind), html("p.problem", {}, steps.message)];
+  const { kind, layer, head } = focus.head;
+  const body = await focus.draw("explain", { kind, word: focus.row(kind), layer, head }, (steps) =>
+    worked(focus, steps),
+  );
+  return [wordPicker(focus, kind), body];
+}
+
+function worked({ kind, config, head }, steps) {
   const texts = t().arithmetic;
   const [keyScale, valueScale] = [scaleOf(...steps.k), scaleOf(...steps.v)];
   const number = (name) => (i) => fixed(steps[name][i]);
@@ -33,13 +37,20 @@ export async function arithmetic(focus) {
       columns.map(([name, , cell]) => html(`td.${name}`, {}, cell(i))),
     ),
   );
-  const header = html(
-    "tr",
-    {},
-    columns.map(([name, title]) => html(`th.${name}`, {}, title)),
-  );
+  const z = steps.heads[head.head - 1];
+  const margin = (cells) =>
+    html(
+      "tr",
+      {},
+      columns.map(([name]) => html(`th.${name}`, {}, cells[name])),
+    );
+  // The query stands over the keys and the sum under the values, so that their stripes can be compared.
+  const header = [
+    margin({ piece: "q", k: strip(steps.q) }),
+    margin(Object.fromEntries(columns.map(([name, title]) => [name, title]))),
+  ];
+  const total = margin({ weights: "z = Σ w v", v: strip(z, valueScale) });
   return [
-    wordPicker(focus, kind),
     html("h3", {}, texts.first),
     paragraph((kind === "cross" ? texts.projectCross : texts.project)(steps.piece, config.d_k)),
     formulas.projections(config, kind),
@@ -49,13 +60,14 @@ export async function arithmetic(focus) {
     ]),
     html("h3", {}, texts.second),
     paragraph(texts.scores[config.score], " ", texts.softmax),
-    scroller(html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows))),
+    formulas.attention(config, kind),
+    scroller(html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, total))),
     html("h3", {}, texts.third),
     paragraph(texts.sum(config.heads)),
     list("vectors", [
-      ["z = Σ w v", strip(steps.heads[head - 1], valueScale), t().numbers(config.d_k)],
+      ["z", strip(z, valueScale), t().numbers(config.d_k)],
       [formulas.typeset("Concat(z) W^{O}"), strip(steps.output), t().numbers(steps.output.length)],
     ]),
-    note(t().strips),
+    note(t().strips, " ", t().wordStart),
   ];
 }

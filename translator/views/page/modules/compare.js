@@ -1,20 +1,29 @@
 // Two sentences side by side in one head, and the heads that differ most between them.
 
-import { glossary, headPicker } from "./controls.js";
+import { glossary, headPicker, wordPicker } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
 import { Focus, headName, keySide, querySide } from "./focus.js";
 import { ranking } from "./grid.js";
 import { finding, headLines, headTitle } from "./head.js";
 import { t } from "./language.js";
 import { lines } from "./lines.js";
-import { changes, warning } from "./sentences.js";
+import { problem, warnings } from "./messages.js";
+import { changes } from "./sentences.js";
 import { go } from "./state.js";
 
 export async function compare(focus) {
+  const { kind, state, traced } = focus;
+  const hint = html("p.finding", {}, t().compareHow);
+  if (!state.other?.trim()) return hint;
+  const body = await focus.ask("compare", { kind, word: focus.row(kind), other: state.other }).then(
+    (found) => sideBySide(focus, found),
+    (error) => [wordPicker(focus, kind), problem(error)],
+  );
+  return [state.other === traced.source && hint, headTitle(focus.head), headPicker(focus), body];
+}
+
+function sideBySide(focus, found) {
   const { kind, head, traced, state } = focus;
-  const title = html("h2", {}, t().views.compare);
-  if (!state.other?.trim()) return [title, paragraph(t().compareHow)];
-  const found = await focus.ask("compare", { kind, word: focus.row(kind), other: state.other });
   const other = new Focus(state, found.other);
   const twin = other.heads(kind).find((one) => headName(one) === headName(head));
   const [queries, keys] = [other.queries(kind), other.keys(kind)];
@@ -28,9 +37,7 @@ export async function compare(focus) {
       pictures,
     );
   return [
-    headTitle(head),
-    found.other.warnings.map(warning),
-    headPicker(focus),
+    warnings(found.other),
     html(
       "div.columns",
       {},
@@ -51,7 +58,7 @@ export async function compare(focus) {
             ],
       ),
     ),
-    found.moved && [
+    found.moved?.some(Boolean) && [
       html("h3", {}, t().whichMoved),
       paragraph(t().moved(focus.word(kind).name)),
       ranking(focus.heads(kind), found.moved, (one) => go({ layer: one.layer, head: one.head })),

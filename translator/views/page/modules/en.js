@@ -22,7 +22,7 @@ export default {
   notSaved: "This saved page does not hold these numbers. To see them for any word and head, run: translator explore",
   messages: [],
 
-  fields: { sentence: "Sentence", other: "Compare with", target: "Your own" },
+  fields: { sentence: "Sentence", other: "Compare with", target: "Your version" },
   placeholders: {
     sentence: "Type a sentence",
     other: "Type a second sentence",
@@ -36,8 +36,9 @@ export default {
   product: ", that of all its pieces multiplied",
   probabilityMeans:
     "A translation's probability is that of all its pieces multiplied, so it can be low for a correct one.",
-  unchanged: "The translation is the same.",
-  oldNow: (value) => `It now has ${value}.`,
+  unchanged: "The same translation",
+  oldNow: (value) => `, and now ${value}`,
+  commandWrites: "The translate command prepares the text first, and writes: ",
   switchedOff: (part) => `${part} off`,
   window: (size) => `a window of ${size}`,
   pickedChip: "your pick",
@@ -118,11 +119,12 @@ export default {
   looksAt: (word, key, weight) => `“${word}” looks most at “${key}”: ${weight}`,
   lookedAtBy: (word, query, weight) => `“${word}” is looked at most while writing “${query}”: ${weight}`,
   attention: {
-    encoder:
-      "Each word on the left shares out its attention among all the words of the sentence. Its weights sum to 1.",
+    encoder: "Each word on the left shares out its attention among all the words. Its weights sum to 1.",
     decoder: "Each word of the translation looks back at the words so far. A mask hides those that come later.",
     cross: "To write each word of the translation, the decoder looks at the sentence. That word's weights sum to 1.",
   },
+  columnMeans: "Each number is from another word's row, so these need not sum to 1.",
+  dense: (most) => `The strongest colour is ${most}. Point at a cell to read its number.`,
   habit: (habit) => `This head's habit over the whole sentence: ${habit}.`,
   habits: {},
   pooled: "The weights of a word's pieces are taken together.",
@@ -149,6 +151,7 @@ export default {
   },
   numbers: (length) => `${count(length)} numbers`,
   strips: "Each strip is a vector: red is above zero, and blue below. Point at a stripe to read its number.",
+  wordStart: "▁ marks the start of a word.",
 
   grid: "Each picture is one head: a row for each word that looks, and a column for each word that it looks at. Click one to open it.",
   gridSwitch: "Flip its switch to see the translation without it.",
@@ -158,7 +161,7 @@ export default {
   whichLinks: (word, key) => `Which head links “${word}” to “${key}”?`,
   noProof: "Weight is no proof of use. To test a head, switch it off.",
 
-  compareHow: "Type a second sentence above. Changing just one word works best.",
+  compareHow: "Edit the second sentence. Changing just one word works best.",
   whichMoved: "Which head moved?",
   moved: (word) => `Heads by the share of the attention of “${word}” that went to other words.`,
   noTwin: (word) => `Nothing stands in the place of “${word}” here. Follow a word that both sentences have.`,
@@ -190,19 +193,20 @@ export default {
     mixer: "mixer",
   },
   flow: {
-    about:
-      "One vector travels up the map. Each sublayer reads it and adds something to it. Here the path reads downward.",
+    about: "One vector travels up the map, and down this list. Each sublayer reads it and adds an output to it.",
     reads: ({ piece, place, pieces, word }) =>
       `“${piece}” at position ${place}${pieces.length > 1 ? `, the last piece of “${word}”: ${pieces.join(" + ")}` : ""}`,
     writes: ({ piece, place, word }) => `To write “${word}”, the decoder reads “${piece}” at position ${place}`,
     embedding: "embedding",
     position: "+ position",
     sum: "= sum",
-    adds: "+ it adds",
+    adds: "+ output",
     hidden: "hidden layer",
     output: "output",
     sublayer: (layer, part) => `Layer ${layer}, ${part}`,
-    change: (ratio) => `What it adds is ${ratio} times as long as the vector.`,
+    change: (ratio) => `The sublayer's output is ${ratio} times as long as the vector.`,
+    changeLabel: "change",
+    changeMeans: "Its change is the length of that output, over the length of the vector.",
     leaves: { encoder: "Out of the encoder, to cross-attention", decoder: "Out of the decoder, to the softmax" },
     nearest: "Its nearest pieces",
     nearestAre: (pieces) => `Embedding, nearest to: ${pieces}`,
@@ -212,7 +216,7 @@ export default {
     afterLayer: (layer) => `After layer ${layer}`,
   },
   embedding: (id, width) =>
-    `The text is cut into pieces, and ▁ marks the start of a word. This piece is row ${id} of a learnt table E, where each row has ${width} numbers.`,
+    `The text is cut into pieces. This piece is row ${id} of a learnt table E, where each row has ${width} numbers.`,
   residual: {
     add: "A sublayer never replaces the vector x. Its output is added to x, so what was there can pass on.",
     post: "A norm then brings the sum back to a standard size.",
@@ -253,7 +257,11 @@ export default {
     on: "Next →",
     loss: (piece, loss, mean) => `Loss of “${piece}”: ${loss}. Mean of all steps: ${mean}.`,
     lossMeans: "The loss on a correct translation is what training lowers.",
-    pieces: "▁ marks the start of a word. The bar under a piece is its probability.",
+    bars: "The bar under a piece is its probability.",
+    losses: "The number under a piece is its loss, and the bar its probability.",
+    end: "Writing <end> ends the translation.",
+    rest: (value) => `All other pieces share ${value}.`,
+    smoothing: "Training taught the model to keep a little for them. That is the paper's label smoothing.",
   },
   search: {
     title: "Beam search: several beginnings at once",
@@ -279,6 +287,9 @@ export default {
     estimate: "This model is wide, so the shares are estimates from random directions.",
     cross: (value) =>
       `The model gives this word a probability of ${value}. The bars are each source word's share of its gradient. Beside each is the probability with that word's embedding set to zero.`,
+    window: "Window",
+    noWindow: "None",
+    windowMeans: "A window lets self-attention see only that many pieces on each side, like a convolution.",
     without: (value) => `blanked: ${value}`,
   },
 };

@@ -63,6 +63,7 @@ class Column {
     const { stack, outward, x } = this;
     const { positions } = this.focus.config;
     this.boxes.push(svg("text", { x, y: 17 }, t().boxes[`${stack}Input`]));
+    this.boxes.push(svg("text", { class: "times", x, y: 40 }, t().kinds[stack]));
     this.rise(GAP + 3);
     this.box("embedding", "pink", t().boxes[`${stack}Embedding`], { view: "embedding", kind: stack });
     const added = !["relative", "rotary", "none"].includes(positions);
@@ -72,6 +73,9 @@ class Column {
     this.rise(18, added);
     if (added) this.wire(`M${x + outward * 24} ${middle}h${-outward * 14}`);
     else this.wire(`M${x} ${this.y}v-20`, false);
+    // Relative and rotary positions are not added here: they act inside self-attention.
+    const attends = stack === "decoder" || this.focus.config.encoder === "attention";
+    this.positionsAt = !added && positions !== "none" && attends ? middle - 21 : null;
     this.button(
       "positions",
       "white",
@@ -98,6 +102,10 @@ class Column {
     }
     const entry = this.y;
     this.box(part, colour, label, opens);
+    if (part === "self_attention" && this.positionsAt) {
+      const path = `M${this.x + this.outward * 103} ${this.positionsAt}V${entry - 20}H${this.x + (this.outward * BOX) / 2}`;
+      this.wires.push(svg("path", { class: "wire dashed", d: path, "marker-end": "url(#arrow)" }));
+    }
     this.rise(GAP - 3, false);
     const join = this.y - (config.norm_first || config.norm === "none" ? 10 : 12);
     const side = this.x + this.outward * (BOX / 2 + 14);
@@ -191,7 +199,7 @@ export function figure(focus) {
   };
   return svg(
     "svg",
-    { viewBox: `0 ${top} ${WIDTH} ${24 - top}`, role: "group", "aria-label": t().map },
+    { viewBox: `0 ${top} ${WIDTH} ${46 - top}`, role: "group", "aria-label": t().map },
     svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" })),
     ["frames", "wires", "boxes"].map((level) => [encoder[level], decoder[level]]),
     facts,

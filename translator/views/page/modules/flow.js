@@ -22,11 +22,11 @@ export function stackPicker(state) {
 
 /** A view of the followed word's flow. In the decoder, `kind` "cross" is the step that writes the word. */
 async function view(focus, kind, title, controls, draw) {
-  const found = await focus.ask("flow", { kind, word: focus.row(kind) }).catch((error) => error);
-  const body =
-    found instanceof Error
-      ? html("p.problem", {}, found.message)
-      : [reading(found, kind), draw(found), note(t().strips)];
+  const body = await focus.draw("flow", { kind, word: focus.row(kind) }, (found) => [
+    reading(found, kind),
+    draw(found),
+    note(t().strips, " ", t().wordStart),
+  ]);
   return [html("h2", {}, title), controls && row(controls), wordPicker(focus, kind), body];
 }
 
@@ -65,11 +65,8 @@ export function path(focus) {
   const stage = (colour, title, rows) => html(`div.stage.${colour}`, {}, html("h4", {}, title), list("vectors", rows));
   const sublayer = (one) => {
     const scale = scaleOf(one.before, one.sum);
-    const name = [
-      t().flow.sublayer(one.layer, t().parts[one.kind]),
-      " ",
-      html("small", {}, t().flow.change(fixed(one.change))),
-    ];
+    const change = html("span.change", {}, t().flow.changeLabel, bar(Math.min(1, one.change), fixed(one.change)));
+    const name = [t().flow.sublayer(one.layer, t().parts[one.kind]), change];
     const normed = !config.norm_first && config.norm !== "none";
     return stage(COLOURS[one.kind], name, [
       [t().flow.adds, strip(one.output, scale)],
@@ -77,10 +74,10 @@ export function path(focus) {
     ]);
   };
   return view(focus, kind, t().views.flow, stackPicker(state), (found) => [
-    paragraph(t().flow.about),
+    paragraph(t().flow.about, " ", t().flow.changeMeans),
     stage(
       "pink",
-      t().flow.nearestAre(found.nearest.map((one) => one.piece).join("  ")),
+      t().flow.nearestAre(found.nearest.map((one) => one.piece).join(" · ")),
       entrance(found).map((one) => one?.slice(0, 2)),
     ),
     found.sublayers.map(sublayer),
@@ -144,7 +141,7 @@ export function residual(focus) {
       list("vectors", [
         vector("x", one.before, scale),
         style === "pre" && vector(`${name}(x)`, one.input),
-        vector(t().flow.adds, one.output, scale),
+        vector("+ Sublayer", one.output, scale),
         vector(t().flow.sum, one.sum, scale),
         style === "post" && vector(name, one.result),
       ]),

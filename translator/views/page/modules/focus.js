@@ -1,6 +1,7 @@
 // The state and the traced sentence together: which word and which head they mean, like Focus in Python.
 
 import { ask } from "./answers.js";
+import { problem } from "./messages.js";
 import { argmax, clamp } from "./numbers.js";
 
 export const headName = ({ kind, layer, head }) => `${kind}:${layer}.${head}`;
@@ -23,6 +24,11 @@ export class Focus {
 
   ask(name, details) {
     return ask(this.state, name, details);
+  }
+
+  /** What `draw` makes of an answer, or else why there is none. The pickers around it stay either way. */
+  draw(name, details, draw) {
+    return this.ask(name, details).then(draw, problem);
   }
 
   /** The target's words run from <start> to <end>. The decoder reads all but the last, and writes all but the first. */

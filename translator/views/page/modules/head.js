@@ -34,7 +34,7 @@ function asLines(focus) {
     const best = argmax(weights);
     const names = [focus.keys(kind)[followed.index].name, focus.queries(kind)[best].name];
     const found = html("p.finding", {}, t().lookedAtBy(...names, fixed(weights[best])));
-    return [found, headLines(focus, head.weights, { column: followed.index })];
+    return [found, headLines(focus, head.weights, { column: followed.index }), note(t().columnMeans)];
   }
   return [finding(focus.word(kind), focus.keys(kind), head.weights[focus.row(kind)]), headLines(focus, head.weights)];
 }
@@ -61,8 +61,7 @@ export async function oneHead(focus) {
   const about = html(
     "div.about",
     {},
-    paragraph(t().attention[kind]),
-    formulas.attention(config, kind),
+    mode !== "arithmetic" && [paragraph(t().attention[kind]), formulas.attention(config, kind)],
     note(t().habit(t().habits[head.habit] ?? head.habit), " ", !state.pieces && mode !== "arithmetic" && t().pooled),
     head.off && note(t().offMeans),
     glossary([...focus.queries(kind), ...focus.keys(kind)], head.guided),

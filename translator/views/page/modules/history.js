@@ -9,12 +9,17 @@ import { clamp } from "./numbers.js";
 import { remember } from "./state.js";
 
 export async function history(focus) {
+  const { kind, layer, head } = focus.head;
+  const body = await focus.draw("history", { kind, layer, head }, ({ frames }) => snapshots(focus, frames));
+  return [headTitle(focus.head), headPicker(focus), body];
+}
+
+function snapshots(focus, frames) {
   const { kind, head } = focus;
-  const { frames } = await focus.ask("history", { kind, layer: head.layer, head: head.head });
   const [row, keys, last] = [focus.row(kind), focus.keys(kind), frames.length - 1];
   const [step, translation, picture, table] = [
     html("b", { id: "frame-step" }),
-    html("p.translated"),
+    html("p", { id: "frame-translation", dir: "auto" }),
     html("div"),
     html("div"),
   ];
@@ -37,8 +42,6 @@ export async function history(focus) {
   show(start);
   const about = [paragraph(t().history), kind !== "encoder" && note(t().historyReads), glossary(keys, head.guided)];
   return [
-    headTitle(head),
-    headPicker(focus),
     html("div.framed", {}, html("div.slider", {}, step, slider), translation),
     html("div.beside", {}, picture, html("div.about", {}, about)),
     html("h3", {}, t().everySnapshot(focus.word(kind).name)),

@@ -1,7 +1,7 @@
 // The decoder, one step at a time: its softmax, its loss, and what follows from another choice.
 
 import { live } from "./answers.js";
-import { button, glossary, row } from "./controls.js";
+import { button, row } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
 import * as formulas from "./formulas.js";
 import { t } from "./language.js";
@@ -31,7 +31,8 @@ export async function nextPiece(focus) {
       style: `--probability: ${step.probability}`,
       "aria-pressed": i === at,
     };
-    return button(`step-${i}`, step.piece, () => go({ step: i }), look);
+    const label = [html("span", {}, step.piece), traced.given && html("small", {}, fixed(step.loss))];
+    return button(`step-${i}`, label, () => go({ step: i }), look);
   };
   const pick = (candidate, i) => {
     const written = candidate.id === now.id;
@@ -47,13 +48,13 @@ export async function nextPiece(focus) {
     formulas.softmax(),
     html("p.finding", { id: "loss" }, t().next.loss(now.piece, fixed(now.loss), fixed(loss))),
     note(t().next.lossMeans, " ", t().probabilityMeans),
-    note(t().next.pieces),
-    glossary(traced.words.target.slice(-1)),
+    note(traced.given ? t().next.losses : t().next.bars, " ", t().wordStart, " ", t().next.end),
   ];
   const choices = [
     html("h3", {}, t().next.step(at + 1, steps.length)),
     row(move("step-back", t().next.back, -1), move("step-on", t().next.on, 1)),
     candidates(now, now.candidates.length, pick),
+    note(t().next.rest(small(now.rest)), " ", traced.model.smoothed && t().next.smoothing),
   ];
   return [
     html("h2", {}, t().next.title),

@@ -6,7 +6,11 @@ export function fixed(value, digits = 2) {
   return value < 0 && Number(text) ? `−${text}` : text;
 }
 
-export const small = (value) => (value >= 0.001 || value === 0 ? fixed(value, 3) : value.toExponential(1));
+/** A probability, with as many digits as it takes to tell it from 0. */
+export function small(value) {
+  if (value >= 0.001 || value === 0) return fixed(value, 3);
+  return value >= 0.0001 ? fixed(value, 4) : value.toExponential(1);
+}
 
 /** A long sentence's probability can be too small for a float, so it comes as a logarithm. */
 export function fromLog(log) {

@@ -20,6 +20,7 @@ export async function positions(focus) {
     rows: found.bias.map((_, head) => `${t().head} ${head + 1}`),
     columns: found.distances.map((distance) => fixed(distance, 0)),
     values: found.bias,
+    middle: found.distances.indexOf(0),
     write: (value) => fixed(value, 1),
     shade: (value) => Math.max(0, value) / Math.max(1e-9, ...found.bias.flat()),
     upright: true,

@@ -1,17 +1,27 @@
-// The sentence, its translation, what has been done to the model, and every warning.
+// The sentence, its translation, and what has been done to the model.
 
 import { live } from "./answers.js";
 import { badge, button } from "./controls.js";
 import { byId, html, replace } from "./dom.js";
 import { headName } from "./focus.js";
 import { t } from "./language.js";
+import { warnings } from "./messages.js";
 import { fromLog } from "./numbers.js";
-import { go, state } from "./state.js";
+import { go } from "./state.js";
+
+const LONGEST = 6000; // far more than the 256 pieces that are allowed, and three such texts fit in a request
 
 /** A text box for one field of the state. It is made once, so that a redraw never disturbs the typing. */
 function field(name, reset) {
   let typing = false;
-  const box = html("textarea", { id: name, rows: 1, dir: "auto", spellcheck: "false", readonly: !live });
+  const box = html("textarea", {
+    id: name,
+    rows: 1,
+    dir: "auto",
+    spellcheck: "false",
+    readonly: !live,
+    maxlength: LONGEST,
+  });
   const send = (event) => {
     if (event.isComposing) return;
     go({ ...reset, [name]: box.value }, typing);
@@ -49,16 +59,8 @@ const fields = {
   target: field("target", { begin: [], step: null }),
 };
 const [result, remarks] = [html("div", { "aria-live": "polite" }), html("div.remarks")];
-replace(byId("sentences"), fields.sentence(), result, fields.target(), fields.other(), remarks);
-
-export const problem = (error) => html("p.problem", { role: "alert" }, inBothLanguages(error.message));
-export const warning = (text) => html("p.warning", {}, inBothLanguages(text));
-
-/** The program's messages are English. Another language puts its own summary in front, where it has one. */
-function inBothLanguages(message) {
-  const summary = t().messages.find(([pattern]) => pattern.test(message))?.[1];
-  return summary ? [summary, " ", html("small", { lang: "en" }, message)] : message;
-}
+replace(byId("sentences"), fields.sentence(), result, remarks);
+replace(byId("fields"), fields.target(null, false), fields.other(null, false));
 
 /** `text`, with the words marked that `other` lacks. */
 export function changes(text, other) {
@@ -74,23 +76,26 @@ function line(id, label, text, remark) {
   return html("div.line", {}, html("label", { for: id }, label), html("div", {}, output, " ", remark));
 }
 
-function translation({ translation: now, before, given, log_probability: log }) {
+function translation({ traced, state }) {
+  const { translation: now, before, given, log_probability: log } = traced;
   const remark = (id, value, more) =>
     html("small", { id, title: t().probabilityMeans }, t().probability(fromLog(value)), more);
   const label = given ? t().given : state.begin.length ? t().steered : t().translation;
   if (!before) return line("translation", label, now, remark("probability", log, t().product));
-  const verdict = before.translation === now ? t().unchanged : t().oldNow(fromLog(before.kept));
+  const same = before.translation === now;
   return [
     line("translation", label, changes(now, before.translation), remark("probability", log)),
-    line("before", t().before, changes(before.translation, now), [
-      remark("probability-before", before.log_probability),
-      html("small", {}, verdict),
-    ]),
+    line(
+      "before",
+      t().before,
+      same ? t().unchanged : changes(before.translation, now),
+      remark("probability-before", before.log_probability, !same && t().oldNow(fromLog(before.kept))),
+    ),
   ];
 }
 
 /** One chip for each thing that was done to the model. On the live page, a click undoes it. */
-function chips(focus) {
+function chips(state, focus) {
   const guided = focus?.traced.heads.filter((head) => head.guided).map(headName) ?? [];
   const done = state.ablate.map((part) => [
     [t().switchedOff(part), guided.includes(part) && badge("guided")],
@@ -106,10 +111,10 @@ function chips(focus) {
   return done.length > 0 && html("div.controls", {}, done.map(chip));
 }
 
-export function drawSentences(focus, error) {
+export function drawSentences(state, focus, failure) {
   fields.sentence(state.sentence ?? focus?.traced.source);
-  fields.target(state.target, live && (state.view === "next" || Boolean(state.target)));
+  fields.target(state.target, live && state.view === "next");
   fields.other(state.other, state.view === "compare");
-  replace(result, focus && translation(focus.traced));
-  replace(remarks, chips(focus), error && problem(error), focus?.traced.warnings.map(warning));
+  replace(result, focus && translation(focus));
+  replace(remarks, chips(state, focus), failure, focus && warnings(focus.traced));
 }

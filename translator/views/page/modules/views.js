@@ -20,7 +20,7 @@ const VIEWS = { ...TABS, embedding, positions, residual, feedForward, mixer, lin
 // These take long to work out, so a saved page has them only if they were asked for.
 const SLOW = ["reach", "compare", "history"];
 
-export function panel(focus) {
+export async function panel(focus) {
   const { view } = focus.state;
   return (Object.hasOwn(VIEWS, view) ? VIEWS[view] : oneHead)(focus);
 }

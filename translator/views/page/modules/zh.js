@@ -21,10 +21,13 @@ export default {
     [/can't spell "/, "模型无法拼写其中一些字符。"],
     [/lacks a character of this/, "模型的词表缺少译文中的某个字符。"],
     [/left a sentence as it was/, "模型没有翻译这句话，请检查它的语言。"],
+    [/seems to leave out/, "译文似乎漏掉了一些词。"],
+    [/lost track of|markup around|in another order/, "照抄的内容或标记可能放错了位置，请检查。"],
     [/is unsure/, "模型对这个译文没有把握。"],
     [/gets this text whole/, "整段文字一次送入模型，可能漏译。"],
     [/takes at most/, "句子太长，请缩短。"],
     [/is empty|can read nothing/, "请输入一个句子。"],
+    [/trained again/, "这个模型在载入后重新训练过，请重启 translator explore。"],
     [/no snapshots/, "这个模型没有训练快照，请换用自己训练的模型。"],
   ],
 
@@ -37,8 +40,9 @@ export default {
   probability: (value) => `概率 ${value}`,
   product: "，即各词元概率之积",
   probabilityMeans: "整句的概率是各词元概率的乘积，所以正确的译文概率也可能很低。",
-  unchanged: "译文没有变。",
-  oldNow: (value) => `它现在的概率是 ${value}。`,
+  unchanged: "译文相同",
+  oldNow: (value) => `，现在是 ${value}`,
+  commandWrites: "translate 命令会先整理文本，它的译文是：",
   switchedOff: (part) => `已关闭 ${part}`,
   window: (size) => `窗口为 ${size}`,
   pickedChip: "你的改选",
@@ -123,6 +127,8 @@ export default {
     decoder: "译文中的每个词回看已写出的词，掩码遮住了后面的词。",
     cross: "每写一个词，解码器都要看原句。这个词的权重之和为 1。",
   },
+  columnMeans: "这些数各来自不同的行，所以总和不一定为 1。",
+  dense: (most) => `颜色最浓的是 ${most}。把指针放在格子上可读出数值。`,
   habit: (habit) => `这个头在整句中的习惯：${habit}。`,
   habits: {
     "task prefix": "看任务前缀",
@@ -156,6 +162,7 @@ export default {
   },
   numbers: (length) => `${count(length)} 维`,
   strips: "每条色带是一个向量：红色为正，蓝色为负。把指针放在条纹上可读出数值。",
+  wordStart: "▁ 表示一个词的开头。",
 
   grid: "每幅小图是一个头：每行是发出注意力的词，每列是被关注的词。点击即可打开。",
   gridSwitch: "拨动开关，看看没有它时译文会怎样。",
@@ -165,7 +172,7 @@ export default {
   whichLinks: (word, key) => `哪个头把“${word}”连到“${key}”？`,
   noProof: "权重大不等于真的有用。要检验一个头，请把它关掉。",
 
-  compareHow: "请在上方输入第二个句子。只改一个词效果最好。",
+  compareHow: "请修改第二个句子。只改一个词效果最好。",
   whichMoved: "哪个头变了？",
   moved: (word) => `按“${word}”的注意力转移到其他词的比例排序。`,
   noTwin: (word) => `这句里没有与“${word}”对应的词。请跟踪两句都有的词。`,
@@ -190,7 +197,7 @@ export default {
   },
   parts: { self_attention: "自注意力", cross_attention: "交叉注意力", feed_forward: "前馈网络", mixer: "混合层" },
   flow: {
-    about: "一个向量沿结构图向上走，每个子层读取它，再往上加一些内容。这里按从上到下的顺序列出。",
+    about: "一个向量沿结构图向上走，每个子层读取它，再把自己的输出加上去。这里按从上到下的顺序列出。",
     reads: ({ piece, place, pieces, word }) =>
       `位置 ${place} 上的“${piece}”${pieces.length > 1 ? `，是“${word}”的最后一个词元：${pieces.join(" + ")}` : ""}`,
     writes: ({ piece, place, word }) => `为写出“${word}”，解码器读入位置 ${place} 上的“${piece}”`,
@@ -202,6 +209,8 @@ export default {
     output: "输出",
     sublayer: (layer, part) => `第 ${layer} 层，${part}`,
     change: (ratio) => `所加向量的长度是原向量的 ${ratio} 倍。`,
+    changeLabel: "改变量",
+    changeMeans: "改变量是子层输出的长度与原向量长度之比。",
     leaves: { encoder: "离开编码器，送往交叉注意力", decoder: "离开解码器，送往 softmax" },
     nearest: "最相近的词元",
     nearestAre: (pieces) => `嵌入，最接近：${pieces}`,
@@ -210,8 +219,7 @@ export default {
     guessesMean: "假如解码器到这一层就停下，softmax 会给出什么。最后一个是模型真正的答案。",
     afterLayer: (layer) => `第 ${layer} 层之后`,
   },
-  embedding: (id, width) =>
-    `文本被切成词元，▁ 表示一个词的开头。这个词元是学到的表 E 的第 ${id} 行，每行有 ${width} 个数。`,
+  embedding: (id, width) => `文本被切成词元。这个词元是学到的表 E 的第 ${id} 行，每行有 ${width} 个数。`,
   residual: {
     add: "子层从不替换向量 x，而是把输出加到 x 上，原有的信息因此得以保留。",
     post: "随后归一化把和调回标准大小。",
@@ -251,7 +259,11 @@ export default {
     on: "下一步 →",
     loss: (piece, loss, mean) => `“${piece}”的损失：${loss}。各步平均：${mean}。`,
     lossMeans: "训练要降低的，就是正确译文的损失。",
-    pieces: "▁ 表示一个词的开头。词元下方的横条是它的概率。",
+    bars: "词元下方的横条是它的概率。",
+    losses: "词元下方的数字是它的损失，横条是它的概率。",
+    end: "写出 <end>，译文就结束了。",
+    rest: (value) => `其余所有词元合计 ${value}。`,
+    smoothing: "训练时让模型给它们留出一点概率，这就是论文中的标签平滑。",
   },
   search: {
     title: "束搜索：同时尝试几个开头",
@@ -270,6 +282,9 @@ export default {
     estimate: "这个模型较宽，所以比例是沿随机方向估计的。",
     cross: (value) =>
       `模型给这个词的概率是 ${value}。横条是原句各词在其梯度中所占的比例，旁边是把该词的嵌入置零后的概率。`,
+    window: "窗口",
+    noWindow: "不限",
+    windowMeans: "窗口让自注意力只看左右各这么多个词元，就像卷积那样。",
     without: (value) => `抹去后：${value}`,
   },
 };
