@@ -20,6 +20,7 @@ from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.alignment import diagonal
 from translator.documents.formats import format_of
+from translator.documents.translation import translate_lines
 from translator.documents.whole import translate_document
 from translator.model.probe import NO_PROBE
 from translator.tokenizer import Tokenizer
@@ -217,6 +218,30 @@ def test_tags_that_find_no_words_are_kept_and_warned_of():
         engine, "\n<p><b>red</b> <i>button</i>", "html", None, 4, NO_PROBE, diagonal
     )
     assert text == "\n<p><b>Rotknopf</b><i></i>" and re.match('Line 2: .*"button"', warnings[0])
+
+
+def test_a_word_that_is_left_out_is_named_with_its_line():
+    class Forgetful(Shouter):
+        def search(self, sentences, *options):
+            return [[Hypothesis([*map(ord, "le chat X1Q")], 0, left_out=("black", "X1Q"))]]
+
+    text, warnings = translate_document(
+        Forgetful(), "\nthe *black*\ncat `a`", "markdown", None, 4, NO_PROBE, diagonal
+    )
+    assert "`a`" in text and len(warnings) == 1 and re.match('Line 2: .* leave out "black"\\. ', warnings[0])
+
+
+@pytest.mark.parametrize("copied", ["{name}", "%1$s", "%(who)s", "`git log -n 1`", "{{ user.name }}"])
+def test_a_model_of_our_own_copies_code_and_placeholders(starter, copied):
+    [line] = Translator.load(starter).translate_lines([f"My name is {copied}."])
+    assert line.translation == f"Je m'appelle {copied}." and not line.warnings
+
+
+def test_only_markup_around_words_costs_an_alignment():
+    asked = []
+    lines = ["a cat, 5% [sic] at a.org/b", "a {name} runs", "<i>a cat runs</i>", "a <i>red</i> cat"]
+    translate_lines(Shouter(), lines, align=lambda source, target: asked.append(source))
+    assert asked == ["a red cat"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import COMMAND
 
+from translator import Translator
 from translator.cli.translate import translate
 
 CAT = "The cat is black."
@@ -73,6 +74,24 @@ def test_a_file_is_read_by_its_extension_unless_told_otherwise(run, starter, tmp
     assert "**noir**" in whole and whole.endswith(f"\n\n```\n{CAT}\n```\n")
     assert CAT not in run("translate", "-m", starter, "-i", path, "--format", "lines").stdout
     assert run("translate", "-i", path, "--format", "markdown", "--json").returncode == 2
+
+
+@pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
+@pytest.mark.parametrize("name", ["cat.md", "cat.txt"])
+def test_python_translates_a_file_as_the_command_does(starter, tmp_path, name):
+    source, output = tmp_path / name, tmp_path / "out"
+    source.write_text(f"The dog is\r\n*white*.\r\n\r\n    {CAT}", "utf-16")
+    translate(model=str(starter), source=source, output=output, encoding="utf-16")
+    result = Translator.load(starter).translate_file(str(source), encoding="utf-16")
+    assert result == output.read_text("utf-8") and "chien" in result and (CAT in result) == (name == "cat.md")
+
+
+def test_the_warnings_about_a_document_name_lines_and_are_few(starter, tmp_path, capsys):
+    path = tmp_path / "quarks.html"
+    path.write_text("<p>The quark is black.\n" * 30)
+    translate(model=str(starter), source=path, output=path)
+    said = capsys.readouterr().err.splitlines()
+    assert len(said) == 11 and "Line 1: " in said[0] and "more." in said[-1]
 
 
 def test_a_wrapped_file_gets_a_note(run, starter, tmp_path):

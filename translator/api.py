@@ -231,6 +231,25 @@ class Translator:
         warn(doubts)
         return result
 
+    def translate_file(
+        self,
+        path: PathOrName,
+        *,
+        format: Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po"] | None = None,
+        encoding: str | None = None,
+        to: str | None = None,
+        beam: int = 4,
+    ) -> str:
+        """What `translate -i` prints. The file is read by its extension, unless `format` says otherwise."""
+        from translator.documents.formats import format_of
+        from translator.documents.lines import open_file, read_lines, read_whole
+
+        with open_file(path) as stream:
+            if (format := format or format_of(path) or "lines") != "lines":
+                return self.translate_document(read_whole(stream, encoding), format, to=to, beam=beam)
+            lines = [line for batch in read_lines(stream, encoding) for line in batch]
+        return "".join(f"{line}\n" for line in self.translate(lines, to=to, beam=beam))
+
     def alternatives(self, line: str, n_best: int = 4, *, to: str | None = None) -> list[Alternative]:
         """Up to `n_best` translations with their scores, best first."""
         [found] = self.translate_lines([line], to=to, n_best=n_best)

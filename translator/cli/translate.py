@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
@@ -80,9 +81,8 @@ def translate(
         stream = files.enter_context(_open(source, text))
         translator = Translator.load(model, to=to, device=device, int8=int8)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
-        translator.translate_lines(
-            [], **options
-        )  # this reports a wrong --to or --ablate before input is awaited
+        # This reports a wrong --to or --ablate before any input is awaited.
+        translator.translate_lines([], **options)
 
         from translator.views.console import meter, note
         from translator.views.translation import Printer
@@ -93,16 +93,14 @@ def translate(
         encoding = None if text else encoding
         if chosen != "lines":
             if document := read_whole(stream, encoding):
-                printer.show_document(
-                    translator.translate_document(document, chosen, progress=progress, **options)
-                )
+                with warnings.catch_warnings(record=True) as doubts:
+                    result = translator.translate_document(document, chosen, progress=progress, **options)
+                printer.show_document(result, [str(doubt.message) for doubt in doubts])
         else:
             size = source.stat().st_size if source and source.is_file() else None
             for lines in _prompt() if prompting else read_lines(stream, encoding):
                 if source and not (printer.count or format or by_line) and looks_wrapped(lines):
-                    note(
-                        "This text looks wrapped. To translate its sentences whole, add --format paragraphs."
-                    )
+                    note("This text looks wrapped. To translate whole sentences, add --format paragraphs.")
                 printer.show(translator.translate_lines(lines, n_best=n_best or 1, **options))
                 progress(stream.tell() if size else 0, size)
         printer.finish()
@@ -114,16 +112,11 @@ def translate(
 
 def _open(path: Path | None, arguments: list[str] | None) -> AbstractContextManager[io.BufferedIOBase]:
     """The file, the arguments as the lines of one, or else standard input."""
-    from translator.documents.lines import check_characters
+    from translator.documents.lines import check_characters, open_file
 
     if arguments:
         return io.BytesIO(check_characters("\n".join([*arguments, ""]), 1).encode())
-    if path is None:
-        return nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
-    try:
-        return path.open("rb")
-    except OSError as error:
-        raise TranslatorError(f"Can't read {path}: {error.strerror}. Check the path after -i.") from error
+    return open_file(path) if path else nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
 
 
 def _prompt() -> Iterator[list[str]]:

@@ -4,6 +4,8 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
 
 from translator.corpus.specs import check_encoding
 from translator.errors import TranslatorError
@@ -41,7 +43,15 @@ def check_size(size: int) -> None:
         )
 
 
+def open_file(path: str | PathLike[str]) -> io.BufferedIOBase:
+    try:
+        return Path(path).open("rb")
+    except OSError as error:
+        raise TranslatorError(f"Can't read {path}: {error.strerror}. Check the path.") from error
+
+
 def read_whole(stream: io.BufferedIOBase, encoding: str | None) -> str:
+    check_encoding(encoding)
     data, encoding = stream.read(MAX_DOCUMENT + 1), encoding or "utf-8"
     check_size(len(data))
     try:

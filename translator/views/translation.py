@@ -11,6 +11,7 @@ from translator.documents.translation import Translation
 from translator.views.console import out, plain, warn
 
 WARNED_LINES = 3  # of a file; the rest are counted
+DOCUMENT_WARNINGS = 10  # more than for lines, since --json can't list the rest
 _COLOUR = re.compile(r"(\x1b\[[\d;]*+m(?:\x1b\[K)?)")
 
 
@@ -34,10 +35,14 @@ class Printer:
                     warn(f"Line {self.count:,}: " * self.numbered + warning)
         self.sink.flush()
 
-    def show_document(self, text: str) -> None:
+    def show_document(self, text: str, warnings: list[str]) -> None:
         self.count += 1
         self._write(text + "\n" * (self.sink.isatty() and not text.endswith("\n")))
         self.sink.flush()
+        for warning in warnings[:DOCUMENT_WARNINGS]:
+            warn(warning)
+        if more := len(warnings[DOCUMENT_WARNINGS:]):
+            warn(f"And {more:,} more. Read the whole translation before you use it.")
 
     def finish(self) -> None:
         if self.numbered and self.warned > WARNED_LINES:

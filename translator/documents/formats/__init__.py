@@ -6,6 +6,7 @@ the document with the results in their places. Nothing here needs torch.
 
 from collections.abc import Callable
 from importlib import import_module
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -22,10 +23,9 @@ _EXTENSIONS: dict[Format, str] = {
 }
 
 
-def format_of(path: Path) -> Format | None:
-    return next(
-        (name for name, endings in _EXTENSIONS.items() if path.suffix.lower() in endings.split()), None
-    )
+def format_of(path: str | PathLike[str]) -> Format | None:
+    extension = Path(path).suffix.lower()
+    return next((name for name, known in _EXTENSIONS.items() if extension in known.split()), None)
 
 
 def rewriter(name: Format) -> Callable[[str, Translate, Languages], str]:
