@@ -5,7 +5,7 @@ The names in `__all__` are the public API, which later releases keep. Everything
 
 from translator.api import Translator
 from translator.errors import TranslatorError
-from translator.functions import models
+from translator.functions import compare, models, read_pairs
 
 __version__ = "0.1.0"
-__all__ = ["Translator", "TranslatorError", "models"]
+__all__ = ["Translator", "TranslatorError", "compare", "models", "read_pairs"]

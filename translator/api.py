@@ -15,6 +15,7 @@ from translator.errors import UsageError
 from translator.store import registry
 
 if TYPE_CHECKING:
+    from translator.corpus import Corpus
     from translator.decoding.engine import Engine
     from translator.documents.translation import Alternative, Translation
     from translator.evaluation import Scores
@@ -292,7 +293,7 @@ class Translator:
 
     def evaluate(
         self,
-        corpus: PathOrName | None = None,
+        corpus: PathOrName | Pairs | None = None,
         *,
         source: str | None = None,
         to: str | None = None,
@@ -304,21 +305,38 @@ class Translator:
         progress: Callable[[int, int], None] | None = None,
     ) -> Scores:
         """BLEU and chrF on `corpus`; for a starter model, by default on the starter's test set."""
-        from translator.evaluation import evaluate, read_test_set
+        from translator.evaluation import evaluate
 
         probe = self._probe(ablate, window)
-        pairs = read_test_set(self._engine.checkpoint.metadata, _text(corpus), source, to, encoding, columns)
+        pairs = self._test_set(corpus, source, to, encoding, columns)
+        return _doubted(evaluate(self._engine, pairs, to, beam, probe, progress))
+
+    def _test_set(
+        self,
+        corpus: PathOrName | Pairs | None,
+        source: str | None,
+        to: str | None,
+        encoding: str | None,
+        columns: str | None,
+    ) -> Corpus:
+        from translator.evaluation import read_test_set
+
+        spec = _text(corpus) if isinstance(corpus, str | os.PathLike | None) else _pairs(corpus)
+        pairs = read_test_set(self._engine.checkpoint.metadata, spec, source, to, encoding, columns)
         warn([*pairs.notes, *(drop.describe(reason) for reason, drop in pairs.drops.items())])
-        scores = evaluate(self._engine, pairs, to, beam, probe, progress)
-        if scores.trained_on:
-            flattered = f"The model trained on {scores.trained_on:,} of these {scores.pairs:,} sentences"
-            warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
-        return scores
+        return pairs
 
     def _probe(self, ablate: Sequence[str], window: int | None) -> Probe:
         from translator.decoding.ablation import make_probe
 
         return make_probe(self._engine.checkpoint.transformer.config, ablate, window)
+
+
+def _doubted(scores: Scores) -> Scores:
+    if scores.trained_on:
+        flattered = f"{scores.model} trained on {scores.trained_on:,} of these {scores.pairs:,} sentences"
+        warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
+    return scores
 
 
 def _pairs(items: Pairs) -> list[tuple[str, str]]:

@@ -1,7 +1,8 @@
-"""`translator evaluate`: score a model against references."""
+"""`translator evaluate`: score one model or several against references."""
 
 import json
-from dataclasses import asdict
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -16,14 +17,25 @@ from translator.cli.options import (
     From,
     Int8,
     Json,
-    Model,
     To,
     Window,
 )
+from translator.errors import UsageError
+from translator.functions import compare
+from translator.languages import is_language
 
 
 def evaluate(
-    model: Model = None,
+    models: Annotated[
+        list[str] | None,
+        Option(
+            "--model",
+            "-m",
+            metavar="MODEL",
+            help="A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first.",
+            show_default="the latest model that writes --to",
+        ),
+    ] = None,
     corpus: Annotated[
         str | None,
         Option(metavar="SPEC", help="The test pairs.", show_default="the starter's, for a starter model"),
@@ -32,6 +44,21 @@ def evaluate(
     to: To = None,
     encoding: Encoding = None,
     columns: Columns = None,
+    worst: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="Show the N worst sentences, or those in which the models differ most."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write every translation with its chrF: .tsv, .csv, .json or .jsonl.",
+        ),
+    ] = None,
     as_json: Json = False,
     beam: Beam = 4,
     int8: Int8 = False,
@@ -39,25 +66,42 @@ def evaluate(
     window: Window = None,
     device: Device = None,
 ) -> None:
-    """Score a model with sacreBLEU and chrF."""
-    from translator.views.console import meter, out
+    """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
+    from translator.store import folder
 
-    translator = Translator.load(model, to=to, device=device, int8=int8)
-    with meter() as progress:
-        scores = translator.evaluate(
-            corpus,
-            source=source,
-            to=to,
-            beam=beam,
-            ablate=ablate or (),
-            window=window,
-            encoding=encoding,
-            columns=columns,
-            progress=progress,
-        )
+    if output and corpus and output.exists() and _is_part_of(output, Path(corpus)):
+        raise UsageError(f"-o would replace the test pairs in {output}. Choose another file.")
+    with folder.writing(output) if output else nullcontext() as file:
+        loaded = [Translator.load(model, to=to, device=device, int8=int8) for model in models or [None]]  # type: ignore[list-item]
+        from translator.views import scores
+        from translator.views.console import meter
+
+        with meter() as progress:
+            results = compare(
+                loaded,
+                corpus,
+                source=source,
+                to=to,
+                beam=beam,
+                ablate=ablate or (),
+                window=window,
+                encoding=encoding,
+                columns=columns,
+                progress=progress,
+            )
+        rows = scores.rows_of(results, ablate or (), window)
+        if output and file:
+            file.write(scores.every_sentence(rows, output.suffix.lower()).encode())
     if as_json:
-        print(json.dumps(asdict(scores)))
-        return
-    out.print(f"BLEU {scores.bleu:.1f}   chrF {scores.chrf:.1f}   exact {scores.exact:.1%}", style="bold")
-    out.print(f"{translator.name} on {scores.pairs:,} pairs of {scores.corpus}, beam {beam}", soft_wrap=True)
-    out.print(scores.signature, style="dim", soft_wrap=True)
+        for one in scores.as_json(results, rows, worst):
+            print(json.dumps(one, ensure_ascii=False))
+    else:
+        scores.show(rows, beam, worst)
+
+
+def _is_part_of(file: Path, corpus: Path) -> bool:
+    """Whether `file` is the corpus, or one of the two line-aligned files that it is the prefix of."""
+    whole = corpus.resolve()
+    return file.resolve() == whole or (
+        file.resolve().with_suffix("") == whole and is_language(file.suffix[1:])
+    )

@@ -70,14 +70,15 @@ def plot(curves: Curves, height: int) -> Text:
 
 def _loss_range(curves: Curves) -> tuple[float, float]:
     """The first steep fall, and a loss that has blown up, are cut off, since they would flatten all the rest."""
-    shown, first = [], 0.0
+    shown: list[float] = []
     for curve in filter(None, curves.values()):
         points = series(curve, "loss") + series(curve, "valid_loss")
-        shown += [loss for step, loss in points if step >= curve[-1].step / 20] + [
-            min(loss for _, loss in points)
+        losses = [loss for _, loss in points]
+        shown += [
+            min(losses),
+            *(min(loss, 1.2 * losses[0]) for step, loss in points if step >= curve[-1].step / 20),
         ]
-        first = max(first, points[0][1])
-    return min(shown), max(min(max(shown), 1.5 * first), min(shown) + 0.1)
+    return min(shown), max(*shown, min(shown) + 0.1)
 
 
 def _round_up(value: float) -> float:
@@ -108,7 +109,9 @@ def picture(curves: Curves) -> str:
         if drawn:
             grid.add_one(chart)
     grid.to_svg(file := io.StringIO(), 1100, 760)
-    return file.getvalue()
+    return file.getvalue().replace(
+        'font-family="Monaco"', 'font-family="sans-serif"'
+    )  # Only Macs have Monaco.
 
 
 def table(curves: Curves) -> str:
