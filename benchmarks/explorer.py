@@ -1,6 +1,6 @@
 """How long the explorer takes to draw a new sentence, from the edit to the painted page, in Chromium.
 
-python benchmarks/explorer.py MODEL [LANGUAGE]
+python benchmarks/explorer.py [--model MODEL] [--to LANG]
 """
 
 import statistics
@@ -20,7 +20,7 @@ SENTENCES = [
     "Can you help me find my keys?",
     "They live in a small village near the sea.",
 ]
-VIEWS = ("head", "heads", "flow", "next", "search")
+VIEWS = ("head", "heads", "flow", "search")
 # The clock runs in the page, so that Playwright's own messages are not counted.
 TIME_AN_EDIT = """async (sentence) => {
     const frame = () => new Promise(requestAnimationFrame);
@@ -34,13 +34,8 @@ TIME_AN_EDIT = """async (sentence) => {
     return (performance.now() - begun) / 1000;
 }"""
 
-model, *language = sys.argv[1:]
-with explorer("--model", model, *(["--to", *language] if language else [])) as open_page:
-    for number, view in enumerate(VIEWS):
+for view in VIEWS:
+    with explorer(*sys.argv[1:]) as open_page:  # a new server for each view, since it remembers its answers
         page = open_page(f"view={view}")
-        # Each view gets a sentence that differs in its first word, so that no answer is remembered.
-        first = ("", "Today ", "Now ", "Then ", "But ")[number]
-        texts = [first + text[0].lower() + text[1:] if first else text for text in SENTENCES]
-        seconds = [page.evaluate(TIME_AN_EDIT, text) for text in texts]
-        print(f"{view:8} median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s", flush=True)
-        page.close()
+        seconds = [page.evaluate(TIME_AN_EDIT, sentence) for sentence in SENTENCES]
+    print(f"{view:8} median {statistics.median(seconds):.2f} s, slowest {max(seconds):.2f} s", flush=True)

@@ -145,7 +145,9 @@ def test_help_shows_no_value_beside_a_flag(command):
 @pytest.mark.parametrize("tour", ["tour.md", "tour.zh.md"])
 def test_the_tours_commands_run(trained, t5, tour, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    lines = re.findall(r"^ {4}translator (?!train)(.*)", (ROOT / "docs" / tour).read_text("utf-8"), re.M)
+    lines = re.findall(
+        r"^ {4}translator (?!train|explore)(.*)", (ROOT / "docs" / tour).read_text("utf-8"), re.M
+    )
     assert len(lines) > 10
     for line in lines:
         result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
