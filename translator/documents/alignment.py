@@ -17,7 +17,9 @@ Span = tuple[int, int]  # a start and an end, in characters
 
 _LETTER = rf"[^\W{UNSPACED}]"
 _WORD = re.compile(rf"{_LETTER}+|\S")
-INSIDE = 0.5  # a word belongs to a stretch if more than this share of it came from there
+# A word belongs to a stretch if more than this share of it came from there. Attention is diffuse, so half would
+# be too strict. The value is the best on the first half of the sentences in `benchmarks/tags.py`.
+INSIDE = 0.375
 
 
 class WordLinks(NamedTuple):
@@ -48,7 +50,7 @@ class Segment:
     align: Aligner = diagonal
 
     def project(self, span: Span, is_free: Callable[[int], bool]) -> Span:
-        """The stretch of `target` that answers to a stretch of `source`, among the places that are free."""
+        """The stretch of `target` that answers to a stretch of `source`, where no other tag is yet."""
         if self.source == self.target:
             return span
         if not self.written or span == (0, len(self.source)):
@@ -83,9 +85,10 @@ class Segment:
         assert self.sentence
         read, written = self.sentence.text, self.written
         sources, targets, weights = self.align(read, written) or diagonal(read, written)
-        # Each word's shares sum to 1 along its row and along its column. A link counts if it is strong in both.
+        # A link is strong only if each of its two words prefers the other, so both shares are multiplied.
         weights = weights.clip(min=1e-9)
         weights = np.sqrt(weights / weights.sum(axis=1, keepdims=True) * weights / weights.sum(axis=0))
+        # A stand-in is spelt alike on both sides, so its link is certain.
         for s, (start, end) in enumerate(sources):
             if stand_in := STAND_IN.search(read, start, end):
                 for t in (t for t, (a, b) in enumerate(targets) if stand_in[0] in written[a:b]):
