@@ -44,7 +44,7 @@ def restore_letters(text: str, rules: Rules) -> str:
     """Each character keeps its place, and a gap that fits no rule stays a gap."""
     if GAP not in text:
         return text
-    # To a pattern, _ is a letter of its word, as the missing one was.
+    # A regular expression counts _ as a letter, so \b does not split a word at its gap.
     blanked = text.replace("_", " ").replace(GAP, "_")
     found = {m.start(): letter for letter, spellings in reversed(rules) for m in spellings.finditer(blanked)}
     return "".join(found.get(at, character) for at, character in enumerate(text))

@@ -1,10 +1,15 @@
-"""Take the markup out of a passage, and put it back around the right words of the translation."""
+"""Take the markup out of a passage, and put it back around the right words of the translation.
+
+the <b>red</b> car    `Stripped` gives the model "the red car", and notes that the pair held characters 4 to 7.
+la voiture rouge      The word alignment links "red" to "rouge", so `Placement` puts the pair there.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, groupby
+from typing import NamedTuple
 
 from translator.documents.alignment import Segment, Span
 from translator.documents.markup import MAX_DEPTH, Mark, Parts, clean
@@ -17,6 +22,18 @@ _LINE_END = re.compile(rf" (?=[^\W\d_])|(?<={_CHINESE.pattern})(?=[{UNSPACED}])"
 
 Placed = list[str | int]  # a translation's texts, and for each mark its index in the passage
 
+_WHOLE = -1  # it stands for the passage itself, as if that were the outermost pair of tags
+_CLOSES, _OPENS, _REPLACES = range(3)  # the order of marks that fall on one place
+
+
+class _Edit(NamedTuple):
+    """A mark goes at `start` in the translation, and replaces the text up to `end`."""
+
+    start: int
+    rank: int
+    mark: int
+    end: int
+
 
 @dataclass
 class Stripped:
@@ -25,7 +42,7 @@ class Stripped:
     parts: Parts
     text: str  # a copy is one private character in it, a wrap is a space, and a break is a vertical tab
     starts: list[int]  # where each part begins in `text`, and where the last one ends
-    closes: dict[int, int]  # for each open that has text to go around, its close
+    closes: dict[int, int]  # for each opening mark around some text, the index of its closing mark
     copies: dict[str, int]  # the part that each private character stands for
 
     @classmethod
@@ -70,38 +87,37 @@ class Placement:
         self.reordered: list[str] = []  # the placeholders that were put back into their first order
         self._sources = [0, *accumulate(len(segment.source) for segment in segments)]
         self._targets = [0, *accumulate(len(segment.target) for segment in segments)]
-        self._owners = [-1] * len(self.text)  # for each character, the innermost open around it so far
-        self._spans: dict[int, Span] = {-1: (0, len(self.text))}  # the places of the marks, by their index
+        self._owners = [_WHOLE] * len(self.text)  # for each character, the innermost pair around it so far
+        self._spans: dict[int, Span] = {_WHOLE: (0, len(self.text))}  # each pair's words, by its open's index
         self._line_ends: set[Span] = set()
         self.parts = self._keep_order(self._place())
 
     def _place(self) -> Placed:
         passage = self.passage
         copied = {passage.copies[c]: at for at, c in enumerate(self.text) if c in passage.copies}
-        # Marks at one place are sorted by rank: closes, then opens and points, then what replaces a character.
-        edits: list[
-            tuple[int, int, int, int]
-        ] = []  # a place, a rank, a mark, and the end of what it replaces
-        around = [-1]
+        edits: list[_Edit] = []
+        around = [_WHOLE]  # the pairs that are open, outermost first
         for i, part in enumerate(passage.parts):
             if isinstance(part, str):
                 continue
             if i in passage.closes:
                 start, end = self._spans[i] = self._pair_span(i, around[-1])
                 self._owners[start:end] = [i] * (end - start)
-                edits.append((start, 1 if start < end else self._rank_at_end(around), i, start))
+                edits.append(_Edit(start, _OPENS if start < end else self._rank_at_end(around), i, start))
                 around.append(i)
             elif i == passage.closes.get(around[-1]):
                 end, rank = self._spans[around[-1]][1], self._rank_at_end(around)
-                edits.append((end, rank, i, end))
+                edits.append(_Edit(end, rank, i, end))
                 around.pop()
             elif i in copied:
-                edits.append((copied[i], 2, i, copied[i] + 1))
+                edits.append(_Edit(copied[i], _REPLACES, i, copied[i] + 1))
             elif part.kind in ("wrap", "break"):
-                edits += [(start, 1 + end - start, i, end) for start, end in self._line_end(i)]
+                for start, end in self._line_end(i):
+                    edits.append(_Edit(start, _REPLACES if start < end else _OPENS, i, end))
             else:
                 at = self._point(i, around[-1])
-                edits.append((at, 1 if at < self._spans[around[-1]][1] else self._rank_at_end(around), i, at))
+                inside = at < self._spans[around[-1]][1]
+                edits.append(_Edit(at, _OPENS if inside else self._rank_at_end(around), i, at))
         placed, done = Placed(), 0
         for start, _, i, end in sorted(edits):
             placed += [self.text[done:start], i]
@@ -109,8 +125,9 @@ class Placement:
         return [part for part in [*placed, self.text[done:]] if part != ""]
 
     def _rank_at_end(self, around: list[int]) -> int:
-        """A mark at the end of a pair goes with the closes. At the end of the passage it follows them."""
-        return int(all(self._spans[i][0] == self._spans[i][1] for i in around[1:]))
+        """A mark at the end of a pair's words is sorted among the closes, so that it stays inside the pair."""
+        has_words = any(self._spans[i][0] < self._spans[i][1] for i in around[1:])
+        return _CLOSES if has_words else _OPENS
 
     def _pair_span(self, first: int, parent: int) -> Span:
         """Where a pair of tags goes: inside the pair that held it, and clear of those placed before it."""
@@ -141,7 +158,7 @@ class Placement:
         """A point stays at the edge of its pair or its sentence. Otherwise it follows the word that it touches."""
         passage, at = self.passage, self.passage.starts[index]
         low, high = self._spans[parent]
-        if parent >= 0 and at in (passage.starts[parent], passage.starts[passage.closes[parent]]):
+        if parent != _WHOLE and at in (passage.starts[parent], passage.starts[passage.closes[parent]]):
             return low if at == passage.starts[parent] else high
         if self._sources[n := bisect_left(self._sources, at)] == at:
             place = self._targets[n]
@@ -152,7 +169,7 @@ class Placement:
         return min(max(place, low), high)
 
     def _line_end(self, index: int) -> list[Span]:
-        """Between sentences it stays. Within one it takes a space about as far along, if any is left."""
+        """A line break between sentences stays. One inside a sentence replaces a space about as far along."""
         start, end = self.passage.starts[index : index + 2]
         n = min(bisect_right(self._sources, start), len(self.segments)) - 1
         segment, offset, target = self.segments[n], start - self._sources[n], self._targets[n]
@@ -165,6 +182,7 @@ class Placement:
         return nearest
 
     def _keep_order(self, placed: Placed) -> Placed:
+        """Put unnumbered placeholders back into the source's order, wherever the model has moved them."""
         passage = self.passage
         unnumbered = {i for i in passage.copies.values() if _UNNUMBERED.fullmatch(passage.mark(i).raw)}
         ordered = iter(sorted(unnumbered))
@@ -184,7 +202,7 @@ def _beside(parts: Parts, index: int) -> str:
 
 
 def _pair(parts: Parts) -> dict[int, int]:
-    """The close of each open. Tags that are left over, or that cross a pair, are placed as points."""
+    """The closing mark of each opening one. Tags that are left over, or that cross a pair, are placed as points."""
     closes: dict[int, int] = {}
     opened: list[tuple[str, int]] = []
     for i, part in enumerate(parts):

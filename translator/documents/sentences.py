@@ -23,9 +23,8 @@ _BREAKS = r"\t\r\v\f\x1c-\x1e\x85\u2028\u2029"  # no sentence runs across these
 # A match may begin only where the white space does. Otherwise a long run is read again from each place in it.
 _GAP = re.compile(rf"(?<!\s)([^\S{_BREAKS}]*+[{_BREAKS}]\s*)")
 _MARGIN = re.compile(r"\s*(?:(?:[-*+•>]|#+|\d{1,3}[.)])\s+)*")  # indentation and list marks
-_CHINESE_STOP = re.compile(
-    r"(?<=[。！？])(?=[^。！？”’」』）\s])"
-)  # sentencex misses one before a Latin letter
+# sentencex misses a Chinese stop before a Latin letter.
+_CHINESE_STOP = re.compile(r"(?<=[。！？])(?=[^。！？”’」』）\s])")
 _OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
 # A sentence goes on after a quotation in: "Why?" she asked. In Japanese a particle follows the bracket.
 _GOES_ON = re.compile(r"""[)\],;」』]|(?<=[)\]"”’'»] )[a-zà-ÿ]|(?<=[」』）])(?:と|って|[をがはの]|など)""")
@@ -86,9 +85,8 @@ class Sentence:
             if not kept.stand_in or kept.stand_in in waiting:
                 wanted = len(translation) * passed[kept.start] / passed[-1]
                 nearest = min(gaps, key=lambda gap: abs(gap - wanted))
-                inserted[nearest if kept.start < last_word else len(translation.rstrip(".!?。！？ "))].append(
-                    kept.text
-                )
+                at = nearest if kept.start < last_word else len(translation.rstrip(".!?。！？ "))
+                inserted[at].append(kept.text)
         for at, texts in inserted.items():
             before, after = at > 0 and translation[at - 1] != " ", translation[at : at + 1].isalnum()
             cells[at] = " " * before + " ".join(texts) + " " * after + cells[at]
@@ -225,6 +223,8 @@ def _shape(text: str, checkpoint: Checkpoint, marked: bool) -> tuple[str, list[s
     for piece in checkpoint.tokenizer.source_pieces(re.sub(r"\s", " ", text)):
         if not piece.known:
             keep(piece.start, piece.end)
+    if text.isascii() and "k" not in shape and not _VERBATIM.search(text):  # most sentences keep nothing
+        return "".join(shape), []
     for token in _TOKEN.finditer(text) if marked else ():
         # A path or a formula stays in one piece. So does "1½", which T5's tokenizer would read as 112.
         kinds = zip(token[0], shape[token.start() : token.end()], strict=True)

@@ -97,6 +97,7 @@ def translate_passages(
         line.miscopied = [
             passage.spell(kept)
             for sentence, one in zip(line.sentences, best, strict=True)
+            if sentence.kept
             for kept in sentence.miscopied(engine.text(one))
         ]
         line.foreign = list(map(passage.spell, line.foreign))
@@ -116,7 +117,7 @@ def _search(
     found = dict(zip(distinct, engine.search(list(distinct), to, beam, count, probe), strict=True))
 
     def whole(text: str, hypothesis: Hypothesis) -> bool:
-        return not distinct[text].miscopied(engine.text(hypothesis))
+        return not (distinct[text].kept and distinct[text].miscopied(engine.text(hypothesis)))
 
     if spoilt := [text for text, hypotheses in found.items() if not whole(text, hypotheses[0])]:
         for text, more in zip(spoilt, engine.search(spoilt, to, beam, max(beam, count), probe), strict=True):
