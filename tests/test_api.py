@@ -51,7 +51,7 @@ def test_results_do_not_depend_on_the_callers_grad_mode(numbers, mode):
 def test_every_argument_of_every_method_is_named_if_its_type_is_wrong(model):
     methods = [method for name, method in inspect.getmembers(model, inspect.ismethod) if name[0] != "_"]
     assert len(methods) >= 7
-    fitting = {"format": "html"}
+    fitting = {"format": "html", "hook": print}
     for method in methods:
         parameters = inspect.signature(method).parameters
         required = {

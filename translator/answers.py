@@ -1,8 +1,11 @@
-"""The types of what `Translator.inspect` returns. docs/inspect.md lists their fields.
+"""The types of what the Python API returns. docs/python.md and docs/inspect.md list their fields.
 
 They stand apart from `translator` itself because they need torch, which takes seconds to load.
 """
 
+from translator.documents.translation import Alternative, Translation
+from translator.evaluation import ScoredSentence, Scores
+from translator.inspection.activations import Activations
 from translator.inspection.align import Alignment
 from translator.inspection.explain import Explanation
 from translator.inspection.flow import Flow
@@ -10,20 +13,36 @@ from translator.inspection.next_piece import NextPieces
 from translator.inspection.positions import Positions
 from translator.inspection.questions import Comparison, History, Link
 from translator.inspection.reach import CrossReach, Reach
-from translator.inspection.result import Inspection
+from translator.inspection.result import Attention, Inspection
 from translator.inspection.search_tree import SearchTree
+from translator.store.log import CurvePoint
+from translator.store.registry import StoredModel
+from translator.store.run import Run
+from translator.training import Note, Outcome, Progress
 
 __all__ = [
+    "Activations",
     "Alignment",
+    "Alternative",
+    "Attention",
     "Comparison",
     "CrossReach",
+    "CurvePoint",
     "Explanation",
     "Flow",
     "History",
     "Inspection",
     "Link",
     "NextPieces",
+    "Note",
+    "Outcome",
     "Positions",
+    "Progress",
     "Reach",
+    "Run",
+    "ScoredSentence",
+    "Scores",
     "SearchTree",
+    "StoredModel",
+    "Translation",
 ]

@@ -15,12 +15,16 @@ from translator.errors import UsageError
 from translator.store import registry
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from translator.corpus import Corpus
     from translator.decoding.engine import Engine
     from translator.documents.translation import Alternative, Translation
     from translator.evaluation import Scores
+    from translator.inspection.activations import Activations
     from translator.model.probe import Probe
     from translator.model.transformer import Transformer
+    from translator.tokenizer import Tokenizer
     from translator.training import Event
     from translator.training.reading import Lists
     from translator.views.page import Displayed
@@ -34,8 +38,10 @@ Corpora = Sequence[Sequence[str] | PathOrName]  # each is such a pair, or what -
 class Translator:
     """A model. Get one from `Translator.load` or `Translator.train`. Failures raise `TranslatorError`."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, hooks: Probe | None = None) -> None:
+        from translator.model.probe import NO_PROBE
+
+        self._engine, self._hooks = engine, hooks or NO_PROBE
 
     @classmethod
     def load(
@@ -131,6 +137,7 @@ class Translator:
         )
         if name is not None:
             registry.path_of(name)
+        progress = progress or _notebook_progress()
 
         def report(event: Event) -> None:
             if isinstance(event, Note) and event.warning:
@@ -153,6 +160,26 @@ class Translator:
     def module(self) -> Transformer:
         """The torch module. Whatever you change in it holds for this object, and is not stored."""
         return self._engine.lend_model()
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._engine.checkpoint.tokenizer
+
+    def activations(
+        self, sentence: str, name: str = "*", *, to: str | None = None, target: str | None = None
+    ) -> Activations:
+        """The tensors that `name` fits, such as "encoder.*.weights", for `sentence` and its translation."""
+        from translator.inspection.activations import read
+
+        return read(self._engine, sentence, name, to, target, self._hooks)
+
+    def with_hook(self, name: str, hook: Callable[[str, Tensor], Tensor | None]) -> Translator:
+        """This model, in which `hook(name, value)` replaces each activation that `name` fits."""
+        from translator.inspection.activations import with_hook
+
+        return Translator(
+            self._engine, with_hook(self._engine.checkpoint.transformer, self._hooks, name, hook)
+        )
 
     @overload
     def translate(
@@ -287,7 +314,7 @@ class Translator:
         from translator.inspection.result import inspect
         from translator.views.page import Displayed
 
-        result = inspect(self._engine, InspectOptions(**arguments))
+        result = inspect(self._engine, InspectOptions(**arguments), self._hooks)
         warn(result.warnings)
         return Displayed.of(result)
 
@@ -329,7 +356,17 @@ class Translator:
     def _probe(self, ablate: Sequence[str], window: int | None) -> Probe:
         from translator.decoding.ablation import make_probe
 
-        return make_probe(self._engine.checkpoint.transformer.config, ablate, window)
+        return make_probe(self._engine.checkpoint.transformer.config, ablate, window, self._hooks)
+
+
+def _notebook_progress() -> Callable[[Event], None] | None:
+    from translator.views.console import err
+
+    if not err.is_jupyter:
+        return None
+    from translator.views.notebook import NotebookProgress
+
+    return NotebookProgress().report
 
 
 def _doubted(scores: Scores) -> Scores:

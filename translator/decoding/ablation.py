@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple, cast
 
@@ -10,7 +11,7 @@ from torch import Tensor
 
 from translator.errors import UsageError
 from translator.model.config import Config
-from translator.model.probe import Probe
+from translator.model.probe import NO_PROBE, Probe
 
 Kind = Literal["encoder", "decoder", "cross"]
 
@@ -100,11 +101,13 @@ def parse_parts(texts: Iterable[str], config: Config) -> list[Part]:
     return sorted(parts, key=str)
 
 
-def make_probe(config: Config, ablate: Iterable[str] = (), window: int | None = None) -> Probe:
-    """A probe that zeroes what each part in `ablate` adds, and narrows self-attention to `window`."""
+def make_probe(
+    config: Config, ablate: Iterable[str] = (), window: int | None = None, base: Probe = NO_PROBE
+) -> Probe:
+    """`base`, made to zero what each part in `ablate` adds, and to narrow self-attention to `window`."""
     if window is not None and window < 0:
         raise UsageError("--window can't be negative. Give 0 or more.")
-    probe = Probe(window=window)
+    probe = replace(base, window=window)
     for part in parse_parts(ablate, config):
         match part:
             case Head(kind, layer, head):

@@ -94,7 +94,8 @@ def beam_search(
     """The best translations of each source, best first. `beams` has a new Beam for each source."""
     # Sentences of like length are searched together, so that little is padding.
     order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
-    steps = cached_next_logits if fast.enabled("cache") and cache_agrees(model.config) else next_logits
+    cached = probe.cached and fast.enabled("cache") and cache_agrees(model.config)
+    steps = cached_next_logits if cached else next_logits
     for active, logits in steps(model, [sources[i] for i in order], [beams[i] for i in order], probe):
         hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
         choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))

@@ -15,7 +15,7 @@ from translator.inspection.trace import KINDS, Array, Side, Trace, translate
 from translator.inspection.words import Word, locate, matches, names, plainly
 from translator.languages import language_code, language_name
 from translator.model.config import Config
-from translator.model.probe import Probe
+from translator.model.probe import NO_PROBE, Probe
 
 PRONOUNS = {
     *("it", "they", "he", "she", "them", "il", "elle", "ils", "elles", "er", "sie", "es"),
@@ -36,6 +36,7 @@ class Focus:
     word: int = 0  # the query that is followed
     head: Head | None = None  # set when the view is of one head
     choices: list[str] = field(default_factory=list)  # what was chosen for the user, and why
+    hooks: Probe = NO_PROBE  # a Python caller's own; `probe` is these and the ablations
 
     @property
     def config(self) -> Config:
@@ -102,7 +103,7 @@ class Focus:
         return locate(name, self.keys, "translation" if self.kind == "decoder" else "sentence")
 
 
-def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
+def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROBE) -> Focus:
     config = engine.checkpoint.transformer.config
     sentence = options.sentence or example(engine.checkpoint.metadata.source_language)
     usual = SUITED_KINDS.get(options.question or "", KINDS)[0]
@@ -112,7 +113,7 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
         if config.encoder != "attention" and not options.kind and experiment:
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
-    probe = make_probe(config, options.ablate, options.window)
+    probe = make_probe(config, options.ablate, options.window, hooks)
     trace = translate(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
     if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
         kind = "cross"
@@ -121,7 +122,7 @@ def choose_focus(engine: Engine, options: InspectOptions) -> Focus:
         for head, weights in trace.maps(kind).items()
         if options.layer in (None, head.layer) and options.head in (None, head.head)
     }
-    focus = Focus(engine, options, probe, trace, kind, maps)
+    focus = Focus(engine, options, probe, trace, kind, maps, hooks=hooks)
     if (name := options.link[0] if options.link else options.word) is not None:
         focus.word = focus.query(name)
     elif options.question not in ("align", "next", "search"):

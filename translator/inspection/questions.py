@@ -12,7 +12,6 @@ from translator.errors import TranslatorError, UsageError
 from translator.inspection.focus import Focus
 from translator.inspection.trace import Array, Trace, trace, translate
 from translator.inspection.words import END, START, TASK, Word, plainly
-from translator.model.probe import NO_PROBE
 from translator.store.checkpoint import assemble, read_checkpoint
 
 HABIT = 0.4  # the mean weight on one place that earns a head its tag
@@ -110,7 +109,9 @@ class Effect:
 def effect(focus: Focus) -> Effect:
     options, engine = focus.options, focus.engine
     sentence = focus.trace.source.text
-    before = translate(engine, sentence, options.to, NO_PROBE, options.pieces, options.target, options.begin)
+    before = translate(
+        engine, sentence, options.to, focus.hooks, options.pieces, options.target, options.begin
+    )
     kept = trace(engine.checkpoint.transformer, before.source, before.target, focus.probe)
     return Effect(before, kept.log_probability)
 

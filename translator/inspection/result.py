@@ -21,6 +21,7 @@ from translator.inspection.positions import Positions, positions
 from translator.inspection.questions import Comparison, Effect, History, Link, Ranking, habit
 from translator.inspection.reach import Reach, cross_reach, reach
 from translator.inspection.search_tree import SearchTree, search_tree
+from translator.model.probe import NO_PROBE, Probe
 
 Answer = (
     Explanation | Link | Comparison | Alignment | History | Reach | Flow | NextPieces | SearchTree | Positions
@@ -129,8 +130,8 @@ def as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def inspect(engine: Engine, options: InspectOptions) -> Inspection:
-    focus = choose_focus(engine, options)
+def inspect(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROBE) -> Inspection:
+    focus = choose_focus(engine, options, hooks)
     found: Answer | None = None
     if options.explain:
         found = explain(focus)

@@ -17,6 +17,7 @@ Hook = Callable[[str, Tensor], Tensor]
 class Probe:
     hooks: tuple[tuple[str, Hook], ...] = ()  # each with the name that it is for, in which * matches anything
     window: int | None = None  # self-attention sees only this many positions on each side (section 4)
+    cached: bool = True  # if not, search gives the decoder the whole translation so far at each step
     path: str = ""  # the part of the model that the probe has been handed to
 
     def __call__(self, name: str, value: Tensor) -> Tensor:

@@ -109,9 +109,10 @@ def picture(curves: Curves) -> str:
         if drawn:
             grid.add_one(chart)
     grid.to_svg(file := io.StringIO(), 1100, 760)
-    return file.getvalue().replace(
-        'font-family="Monaco"', 'font-family="sans-serif"'
-    )  # Only Macs have Monaco.
+    svg = file.getvalue()[
+        file.getvalue().index("<svg") :
+    ]  # Without its DOCTYPE, it can stand inside HTML too.
+    return svg.replace('font-family="Monaco"', 'font-family="sans-serif"')  # Only Macs have Monaco.
 
 
 def table(curves: Curves) -> str:

@@ -34,27 +34,50 @@ class Dashboard(Live):
         elif time.monotonic() >= self.log_at:
             self.log_at = time.monotonic() + max(LOG_SECONDS, event.seconds_left / 20)
             note(
-                f"{event.done:4.0%}  {_left(event)}  {_figures(event)}\n      {fit(event.sample[1], 74).rstrip()}"
+                f"{event.done:4.0%}  {time_left(event)}  {figures(event)}\n      {fit(event.sample[1], 74).rstrip()}"
             )
 
 
 def panel(now: Progress, width: int) -> Group:
     top = Table.grid(padding=(0, 2))
     bar = ProgressBar(1, now.done, width=min(50, width - 22), complete_style=ACCENT)
-    top.add_row(bar, f"{now.done:.0%}", _left(now))
+    top.add_row(bar, f"{now.done:.0%}", time_left(now))
     source, translation = (fit(text, width - 3).rstrip() for text in now.sample)
-    return Group("", top, _figures(now), "", Text(f"  {source}", "dim"), Text(f"→ {translation}", "bold"))
+    return Group("", top, figures(now), "", Text(f"  {source}", "dim"), Text(f"→ {translation}", "bold"))
 
 
-def _left(now: Progress) -> str:
+def time_left(now: Progress) -> str:
     minutes, seconds = divmod(round(now.seconds_left), 60)
     return f"{minutes}:{seconds:02} left"
 
 
-def _figures(now: Progress) -> str:
+def figures(now: Progress) -> str:
     score = "-" if now.bleu is None else f"{now.bleu:.1f}"
     return (
         f"step {now.step:,}  loss {now.loss:.2f}  {now.pieces_per_second:,.0f} pieces/s  valid BLEU {score}"
+    )
+
+
+def summary(outcome: Outcome) -> list[str]:
+    """What came of a run: a headline, and any lines that explain it."""
+    metadata, name = outcome.metadata, outcome.path.name
+    if not outcome.finished:
+        state = "is usable as it is" if outcome.replaced else "stays as it was until the new run ends"
+        return [f"Stopped and saved. {name} {state}."]
+    if outcome.diverged_at is not None:
+        kept = "its best weights, of step" if metadata.score is not None else "the weights of step"
+        return [
+            f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.",
+            f"It is saved with its curve and {kept} {metadata.steps:,}. A lower --lr may keep it stable.",
+            "It is now the latest model, so commands use it unless you give another --model.",
+        ]
+    if metadata.score is None:
+        return [f"Saved {name}."]
+    if outcome.bleu_before is None:
+        return [f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}."]
+    headline = f"Saved {name}: validation BLEU {outcome.bleu_before:.1f} before, {metadata.score:.1f} after."
+    return [headline] + ["No step scored better, so these are the weights that it began with."] * (
+        not metadata.steps
     )
 
 
@@ -66,29 +89,15 @@ def show_outcome(outcome: Outcome) -> None:
 
     if not outcome.trained:
         return
-    if not outcome.finished:
-        state = "is usable as it is" if outcome.replaced else "stays as it was until the new run ends"
-        say(f"Stopped and saved. {name} {state}. To go on:")
-        say(f"  translator train --resume --name {name}", "bold")
-        return
-    if len(outcome.curve) > 1:
+    if outcome.finished and len(outcome.curve) > 1:
         out.print(plot({name: outcome.curve}, height=8), end="\n\n", soft_wrap=True)
-    if outcome.diverged_at is not None:
-        say(f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.", "bold")
-        kept = "its best weights, of step" if metadata.score is not None else "the weights of step"
-        say(f"It is saved with its curve and {kept} {metadata.steps:,}. A lower --lr may keep it stable.")
+    for number, line in enumerate(summary(outcome)):
+        say(line, None if number else "bold")
+    if not outcome.finished:
+        say("To go on:")
+        say(f"  translator train --resume --name {name}", "bold")
+    if not outcome.finished or outcome.diverged_at is not None:
         return
-    if metadata.score is None:
-        say(f"Saved {name}.", "bold")
-    elif outcome.bleu_before is None:
-        say(f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}.", "bold")
-    else:
-        say(
-            f"Saved {name}: validation BLEU {outcome.bleu_before:.1f} before, {metadata.score:.1f} after.",
-            "bold",
-        )
-        if not metadata.steps:
-            say("No step scored better, so these are the weights that it began with.")
     sample = outcome.sample or "Your sentence"
     quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
     say("\nNext:")
