@@ -8,8 +8,9 @@ from operator import getitem
 from pathlib import Path
 
 import pytest
-from conftest import COMMAND
+from conftest import COMMAND, number_pairs
 
+import translator
 from translator import Translator, TranslatorError
 from translator.store import folder, registry
 from translator.store.checkpoint import read_checkpoint, write_checkpoint
@@ -34,6 +35,22 @@ def test_format_1_resumes(copy, numbers):
     before = read_checkpoint(copy)[1].run["log"]["step"]
     Translator.train(numbers, name="copy", resume=True)
     assert read_checkpoint(copy)[1].run["log"]["step"] > before
+
+
+def test_format_2_opens_whole_and_resumes(home):
+    path = shutil.copytree(FORMAT_1.with_name("format-2"), home / "copy")
+    assert folder.read_manifest(path)["format"] == 2
+    model = Translator.load("copy")
+    assert model.translate("seven one five") == "sieben eins fünf"
+    assert len(model.inspect("one two", history=True).answer.frames) > 1
+    before = translator.models("copy")[0].run
+    assert (
+        before.special["positions"] == "rotary"
+        and sum(point.loss is not None for point in before.curve) >= 50
+    )
+    resumed = Translator.train(number_pairs(300), name="copy", resume=True)
+    assert translator.models("copy")[0].run.steps > before.steps
+    assert resumed.translate("seven one five") == "sieben eins fünf"
 
 
 def test_damage_to_any_file_is_refused(copy):
