@@ -25,8 +25,8 @@ class Entry:
     about: str
     licence: str
     credit: str
-    url: str  # a file's address is this and its name
-    # The language beside English -> a split, or "all" -> one file, or two line-aligned ones.
+    url: str  # A file's name is appended to this.
+    # files[language][split] names one file or two line-aligned ones. The split is "all" if there are none.
     files: dict[str, dict[str, list[str]]]
     sha256: dict[str, str] = field(default_factory=dict)  # by file name
 

@@ -13,16 +13,16 @@ from translator.corpus.files import NumberedLine
 
 Record = tuple[int, list[str]]  # its first line's number, and its cells
 
-_SEPARATORS = ("\t", "|||", "|", ";", ",")  # the rarest in prose comes first, and wins a tie
-_LONGEST_CELL = 200  # lines
+_SEPARATORS = ("\t", "|||", "|", ";", ",")  # Those that are rarer in prose come first, and win a tie.
+_LONGEST_CELL = 200  # A quoted cell may run over this many lines.
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
     width: int = 2  # cells in a usual line
-    raw: bool = False  # no quote is markup
-    wraps: bool = True  # quotes are markup even round a cell that doesn't need them
+    raw: bool = False  # if true, every quotation mark is part of the text
+    wraps: bool = True  # if true, quotes round a whole cell are removed even where CSV would not need them
 
     def records(self, lines: Iterable[NumberedLine]) -> Iterator[Record]:
         for number, text in self.rows(lines):
@@ -49,7 +49,7 @@ class Dialect:
     def _cells(self, line: str) -> list[str]:
         parsed = self.parse(line)
         if not self.wraps:
-            # A CSV writer would have quoted every cell with a quote, and quoted none without a need.
+            # A CSV writer quotes just the cells that need it. If this line was not quoted so, its quotes are text.
             needed = any(mark in quoted for quoted, _ in parsed for mark in ('"', "\n", self.separator))
             if not needed or len(parsed) < self.width or any('"' in bare for _, bare in parsed):
                 return line.split(self.separator)
@@ -72,7 +72,7 @@ class Dialect:
             all(part.count(self.separator) >= self.width - 1 for part in parts)
             or any("\n" in quoted and self.separator in quoted for quoted, _ in parsed)
         ):
-            return None  # these lines are rows in their own right
+            return None  # Each line is a whole row, so the quote did not open a cell of several lines.
         for _ in parts[1:]:
             ahead.popleft()
         return "\n".join(parts)
@@ -100,7 +100,7 @@ def find_dialect(sample: list[NumberedLine], suffix: str) -> Dialect | None:
             continue
         title = min(rows.index(cut[0]), count, 10)
         share = count / (len(rows) - title)
-        # Tabs are no accident, however evenly the commas fall, unless a CSV file has them in just one row.
+        # Prose has commas but no tabs, so tabs in half the rows decide, except for one stray tab in a .csv file.
         if separator == "\t" and share >= 0.5 and (count > 1 or suffix != ".csv"):
             return _with_quoting(Dialect(separator, width), sample)
         # The wrong separator leaves quotes in the middle of cells.
@@ -123,7 +123,7 @@ def _with_quoting(dialect: Dialect, sample: list[NumberedLine]) -> Dialect:
     loose = sum('"' in text for _, text in cells)
     if loose >= max(1, len(quoted)):
         return replace(dialect, raw=True)
-    # Exports quote every cell, or every cell but the header's, or (Excel) each one with a comma.
+    # Exporters add needless quotes in three ways: to every cell, to all but the header, or to cells with a comma.
     everything = len(bare) <= dialect.width and len(quoted) > len(bare)
     commas = all(re.search('[,"\n\t]', text) for text in quoted) and not any("," in text for text in bare)
     return replace(dialect, wraps=bool(quoted) and (everything or (commas and not loose)))

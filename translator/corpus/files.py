@@ -74,7 +74,9 @@ class File:
         for text in self.text(encoding):
             if old_mac is None:
                 text = text.lstrip("\ufeff")
-                if text.count("\0") > len(text) / 4:  # valid UTF-8, but no text
+                if (
+                    text.count("\0") > len(text) / 4
+                ):  # UTF-16 and binary data can be valid UTF-8 full of NULs.
                     raise self._not_text(encoding, 1)
                 old_mac = len(re.findall(r"\r(?!\r?\n)", text)) > 2 * text.count("\n")
             text = rest + text
@@ -98,7 +100,7 @@ def zip_members(path: Path) -> list[File]:
             members = archive.infolist()
     except (zipfile.BadZipFile, NotImplementedError) as error:
         raise TranslatorError(f"{path} is a damaged zip ({error}). Download it again.") from None
-    # zipfile never reads past a member's declared size, so a zip gains nothing by lying.
+    # zipfile never reads past a member's declared size, so that size can be trusted for the limit.
     check_size(path, sum(member.file_size for member in members))
     files = [File(path, member.filename) for member in members if not member.is_dir()]
     return [file for file in files if not file.name.name.startswith(".")]

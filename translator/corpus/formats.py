@@ -51,7 +51,7 @@ def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corp
             if left and right:
                 yield left[0], left[1], right[1]
                 continue
-            # Blank lines after the end of the other file can shift nothing.
+            # One file has ended. If the rest of the other is blank, the pairs still line up.
             shorter, (longer, text) = (left or right)[0] - 1, left or right
             has_text = bool(text.strip())
             for more in lines:
@@ -100,7 +100,7 @@ def _read_zip(path: Path, options: ReadOptions) -> Corpus:
     sides = [file for file in files if file.name.suffix.lower() not in _NOT_A_SIDE]
     sides = list(compress(sides, _labels(sides, options))) or sides
     whole = [file for file in files if file.name.suffix.lower() in _WHOLE]
-    if len(sides) > 1 and len({file.name.stem for file in sides}) == 1:  # OPUS
+    if len(sides) > 1 and len({file.name.stem for file in sides}) == 1:  # as in OPUS's zips
         corpus = read_aligned(sides, options, path)
     elif len(whole) == 1:
         # manythings.org: English first, in a file named for the other language, as in fra-eng/fra.txt.

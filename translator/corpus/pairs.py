@@ -13,7 +13,7 @@ Span = tuple[int, int]  # start and end, in characters
 # A line number, a source and a target. With None for the source, the last item is why the row is dropped.
 Row = tuple[int, str | None, str]
 
-# A BOM left by `cat`, half a character from a JSON escape, a colour code copied from a terminal.
+# These are removed: a BOM left by `cat`, half a surrogate pair from JSON, and a terminal's colour code.
 _INVISIBLE = re.compile(r"[\ufeff\ud800-\udfff]|\x1b\[[0-9;]*m")
 _GAPS = re.compile("[\x00-\x20\x7f-\x9f\u2028\u2029]{2,}|[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -43,7 +43,7 @@ class Corpus:
     drops: dict[str, Drop] = field(default_factory=dict)  # by reason
     notes: list[str] = field(default_factory=list)  # what the reader decided that the user should know
     generated: int = 0  # how many of the pairs, the last ones, come from the starter's grammar
-    # The starter alone knows these: source sentence -> (its pronoun, the noun that the pronoun means).
+    # By source sentence, the places of its pronoun and of the noun that it means. Only the starter has any.
     referents: dict[str, tuple[Span, Span]] = field(default_factory=dict)
 
 

@@ -16,7 +16,7 @@ from translator.languages import has_variety, language_code, language_tag
 
 Record = tuple[int, dict[str, str]]  # its line, and its texts by name
 
-_SAMPLE = 2000  # records
+_SAMPLE = 2000  # The fields' names are collected from this many records.
 _FORMATTING = {"bpt", "ept", "it", "ph", "ut"}  # TMX elements that hold the original document's markup
 # Markup that parts two words: a line, paragraph or cell in HTML or RTF, and TMX's own names for a break.
 _BREAK = re.compile(r"(?i)</?(br|p|div|li|td|tr)\b|\\(line|par|tab|[nrt])\b|^(x-)?(lb|br|pb|cb)$")
@@ -80,7 +80,7 @@ def _look_ahead(
         for name in [name for name in record[1] if name not in names]:
             names[name] = None
             missing = {tag for tag in missing if not answering(tag, [label(name, options) or name])}
-        # A multilingual memory may bring in a language late.
+        # A file of many languages may first use the wanted one far down, so read on while it is missing.
         if len(head) >= (100 * _SAMPLE if missing else _SAMPLE):
             break
     if len(names) < 2:
@@ -159,7 +159,8 @@ def _tmx_records(file: File, encoding: str | None, header: dict[str, str]) -> It
             done.clear()
         parser.Parse(b"", True)
         yield from done
-    except (expat.ExpatError, ValueError, LookupError) as error:  # the last two: an encoding that expat lacks
+    # expat raises ValueError or LookupError for an encoding that it does not know.
+    except (expat.ExpatError, ValueError, LookupError) as error:
         raise TranslatorError(
             f"{file} can't be read as TMX: {error}. Export it again, or name its encoding with --encoding."
         ) from None

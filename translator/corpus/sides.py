@@ -91,7 +91,8 @@ def answering(wanted: str, offered: Sequence[str]) -> list[str]:
     return (
         [tag for tag in offered if tag == wanted]
         or [tag for tag in offered if has_variety(tag) and same_language(wanted, tag)]
-        or [tag for tag in offered if tag == language_code(wanted)]  # the user says what the file does not
+        # A file that says only "pt" is taken to be in the variety that the user names.
+        or [tag for tag in offered if tag == language_code(wanted)]
     )
 
 
@@ -127,7 +128,7 @@ def choose(
             picked[role] = matches[0]
             free.remove(matches[0])
 
-    # What the names left open is settled only if just enough candidates remain.
+    # A side that no name has picked is guessed only if there are exactly as many candidates as such sides.
     unsettled = [role for role in (SOURCE, TARGET) if role not in picked]
     for candidates in [i for i in free if spoken[i]], [i for i in free if labels[i]], free:
         if len(candidates) == len(unsettled):

@@ -14,7 +14,7 @@ from translator.corpus.sides import SOURCE, TARGET, ReadOptions, choose, label
 from translator.errors import TranslatorError
 from translator.languages import language_code, language_script
 
-_SAMPLE = 2000  # lines
+_SAMPLE = 2000  # The layout is guessed from this many lines.
 _TITLE = 20  # rows that may stand above a header
 # Unicode files the letters of these writing systems under other names.
 _UNICODE_SCRIPTS = {
@@ -56,7 +56,7 @@ def read_table(
         among = [i for i in range(width) if label(titles[i], options) and not _numbers(columns[i])]
         sides = choose(titles, options, file, among if len(among) > 1 else sorted({*among, *_text(columns)}))
     else:
-        # With nothing to name them, a message shows each column by its first cell.
+        # There is no header, so messages name each column by its first cell.
         titles = [f"{column[0][:30]}…" if column else "" for column in columns]
         sides = choose(titles, options, file, _text(columns))
         if not options.columns and _is_turned(columns[sides.source], columns[sides.target], sides.languages):
@@ -114,7 +114,7 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
             return first
         if name == TARGET and any(cell.lower() in ("text", "sentence", "phrase") for cell in cells):
             return first
-    # Row numbers have a word above them only in a header.
+    # If a column of row numbers begins with a word, that first row is a header.
     for i, cell in enumerate(cells if len(cells) > 2 and rest else []):
         if not any(map(str.isdecimal, cell)) and all("".join(row[i : i + 1]).isdecimal() for row in rest):
             return first
@@ -123,7 +123,7 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
 
 def _is_turned(first: list[str], second: list[str], languages: tuple[str, str]) -> bool:
     """Whether each known language's script is plainly in the other's column."""
-    if languages == ("en", "und"):  # the defaults, which the user may never have meant
+    if languages == ("en", "und"):  # These are the defaults, so the user has named no language to check.
         return False
     scripts = [(language_script(languages[0]), first, second), (language_script(languages[1]), second, first)]
     known = [(script, own, other) for script, own, other in scripts if script]

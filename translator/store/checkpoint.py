@@ -40,9 +40,8 @@ class TrainingRecord:
 
     run: dict[str, Any] = field(default_factory=dict)  # its options, hyperparameters and log
     snapshots: dict[int, Weights] = field(default_factory=dict)  # by training step
-    tensors: Weights = field(
-        default_factory=dict
-    )  # the latest weights and the optimiser's state, until the end
+    # The latest weights and the optimiser's state. A finished run has none.
+    tensors: Weights = field(default_factory=dict)
 
 
 def assemble(config: Config, weights: Mapping[str, Tensor]) -> Transformer:

@@ -64,7 +64,7 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
         with _open_output(path) as file:
             yield file
             file.flush()
-    except BrokenPipeError:  # The reader has all that it wants, as `head` does, so there is nothing to mend.
+    except BrokenPipeError:  # A reader such as `head` has closed the pipe, which is no fault to report.
         raise
     except OSError as error:
         raise TranslatorError(
@@ -147,7 +147,8 @@ def read_whole_manifest(folder: Path) -> dict[str, Any]:
     """The manifest, if every file that it names is there. They are not read, so this is quick."""
     manifest = read_manifest(folder)
     for name in manifest["files"].values():
-        if not (folder / name).exists() and read_manifest(folder) == manifest:  # or a run has just saved
+        # A run that saves meanwhile removes the old files, so the manifest is read again before it is blamed.
+        if not (folder / name).exists() and read_manifest(folder) == manifest:
             raise damaged(folder, f"{name} is missing")
     return manifest
 

@@ -7,7 +7,7 @@ from translator.errors import TranslatorError
 from translator.store import pretrained, registry
 from translator.store.checkpoint import Checkpoint, read_checkpoint
 
-# Short names, and who publishes them.
+# A name that begins like this needs no owner: t5-small means google-t5/t5-small.
 OWNERS = {"t5-": "google-t5", "flan-t5-": "google", "opus-mt-": "Helsinki-NLP"}
 
 
@@ -28,7 +28,7 @@ def fetch(model: str) -> Path:
 
     from huggingface_hub import try_to_load_from_cache
 
-    # The weights come last, so a cache that has them has the rest, and the network is left alone.
+    # The weights are downloaded last, so a cache that has them is complete, and no request is needed.
     for name in pretrained.WEIGHT_FILES:
         if isinstance(cached := try_to_load_from_cache(repo, name), str):
             folder = Path(cached).parent
@@ -60,7 +60,7 @@ def _download(repo: str) -> Path:
         hf_hub_download(repo, weights[0])
     except TranslatorError:
         raise
-    # huggingface_hub lets its HTTP library's errors through, and has changed library.
+    # huggingface_hub passes on its HTTP library's errors, and which library that is depends on its version.
     except Exception as error:
         raise TranslatorError(_why_not(repo, error)) from error
     return folder

@@ -21,9 +21,8 @@ class Metadata:
     starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
     steps: int = 0
     date: str = ""
-    least_attention: float = (
-        0.0  # a source word that never gets this much counts as left out of a translation
-    )
+    # A source word that never gets this much attention counts as left out of a translation.
+    least_attention: float = 0.0
     common_words: list[str] = field(default_factory=list)  # these never count as left out
 
     def target(self, language: str | None) -> str:

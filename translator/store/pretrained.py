@@ -31,7 +31,8 @@ ACTIVATIONS: dict[str, Any] = {
 }
 _POINTER = b"version https://git-lfs"
 
-Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]  # and the source language, and Metadata.targets
+# The last two are a model's source language and its Metadata.targets.
+Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]
 
 # Applied in order to each of a checkpoint's names. A name that becomes "" is of no use to us.
 RENAMES = {
@@ -256,7 +257,7 @@ def _rename(theirs: Weights, family: str, config: Config) -> Weights:
             name = re.sub(pattern, replacement, name)
         ours[name] = weight
     ours.pop("", None)
-    # Tied matrices stand in a file under one of their names, or under all.
+    # A file may store a tied matrix once, under any of its names, or repeat it under each.
     shared, source, target, output = (
         ours.pop(f"{name}.weight", None)
         for name in ("shared", "encoder.embed_tokens", "decoder.embed_tokens", "lm_head")

@@ -13,7 +13,7 @@ FILE_NAME = r"[a-z]+-[0-9a-f]{16}\.(safetensors|spm|json)"
 
 
 class _Run(TypedDict, total=False):
-    """Only --resume needs what is inside these, and training/state.py checks it then."""
+    """Translating needs nothing inside these. They are checked when `models` or --resume reads them."""
 
     options: dict[str, Any]
     hyperparameters: dict[str, Any]

@@ -20,7 +20,8 @@ def to_sentencepiece(saved: dict[str, Any]) -> bytes:
         # A control piece is never read from text, so a user's "</s>" can't end a sentence.
         proto.pieces[token["id"]].type = kinds.CONTROL if token["special"] else kinds.USER_DEFINED
     proto.pieces[model["unk_id"]].type = kinds.UNKNOWN
-    while proto.pieces[-1].piece.startswith("<extra_id_"):  # for pretraining; spiece.model has none either
+    # Only pretraining uses these pieces, and T5's own spiece.model leaves them out too.
+    while proto.pieces[-1].piece.startswith("<extra_id_"):
         proto.pieces.pop()
 
     normalizer = saved.get("normalizer") or {}
