@@ -191,6 +191,8 @@ def test_a_translation_is_written_as_its_format_needs(format, text, written, exp
         ("E_xit", "Exit", "Quitter", "_Quitter"),
         ("Do _it %s", "Do it X1Q", "X1Q va", "%s _va"),
         ("-v    say more", "say more", "en dire plus", "-v    en dire plus"),
+        ("or --dry-run", "or X1Q", "ou X1Q", "ou --dry-run"),
+        ("%<PRIu64> of %s", "X1Q of X2Q", "X2Q de X1Q", "%<PRIu64> de %s"),
         ("%d percent", "X1Q percent", "X1Q %", "%d %%"),
         ("%<PRIu64> in $dir", "X1Q in X2Q", "X1Q dans X2Q", "%<PRIu64> dans $dir"),
         *((same, same, "oui", "oui") for same in ("my file_name", "R&D costs", "a &amp; b", "the __init__")),

@@ -76,6 +76,7 @@ _PLACEHOLDER = (
     r"|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
     r"|(?<!\d)%(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:<PRI\w++>|(?:hh|ll|[hlLjzt])?[A-Za-z@])"  # %s, %1$d, %(n).2f
     r"|(?<!\d)%\d(?!\d)|%%"  # Qt's %1, and printf's own percent sign
+    r"|(?<![^\s(\[])--[a-z][\w-]*\w"  # a command's --option
 )
 _RESET = r"\x1b\[(?:(?:0{0,2}|2[1-9]|[34]9)[;m])+(?<=m)"
 _COPIED = re.compile(f"({ADDRESS}|{_PLACEHOLDER})")

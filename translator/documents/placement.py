@@ -16,7 +16,7 @@ from translator.documents.markup import MAX_DEPTH, Mark, Parts, clean
 from translator.documents.sentences import PRIVATE
 from translator.languages import UNSPACED
 
-_UNNUMBERED = re.compile(r"%[^($%{]*[A-Za-z@]|\{(?:[!:].*)?\}")  # a program fills %s and {} in their order
+_UNNUMBERED = re.compile(r"%[^($%{]*[A-Za-z@>]|\{(?:[!:].*)?\}")  # a program fills %s and {} in their order
 _CHINESE = re.compile(f"[{UNSPACED}，。！？；：、]")
 _LINE_END = re.compile(rf" (?=[^\W\d_])|(?<={_CHINESE.pattern})(?=[{UNSPACED}])")
 
