@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shlex
 import shutil
 import signal
 from pathlib import Path
@@ -114,3 +115,12 @@ def test_what_has_no_run_to_show_is_refused(run, home):
     manifest.write_text(manifest.read_text().replace('"stalled_at": null', '"stalled_at": "soon"'))
     with pytest.raises(TranslatorError, match="damaged.*stalled_at"):
         translator.models("m")
+
+
+def test_the_commands_that_a_run_suggests_work_as_printed(run, tmp_path):
+    (path := tmp_path / "lines.tsv").write_text(
+        "".join(f"- {a}\t- {b}\n" for a, b in number_pairs(30)), "utf-8"
+    )
+    done = run("train", "--corpus", path, *["--to", "de", "--steps", "2", "--heads", "1"])
+    lines = [shlex.split(line) for line in done.stdout.split("Next:\n")[1].splitlines()]
+    assert [run(*line[1:]).returncode for line in lines] == [0, 0]

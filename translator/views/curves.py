@@ -5,7 +5,8 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
-from itertools import cycle
+from itertools import cycle, groupby
+from statistics import fmean
 
 from rich.text import Text
 
@@ -56,7 +57,7 @@ def plot(curves: Curves, height: int) -> Text:
         line, dot = mark if several and not coloured else None, label if several else "●"
         key = Text(f"{plain(name)}:" if several else "", colour)
         for measure, draw, marker in (("loss", figure.plot, line), ("valid_loss", figure.scatter, dot)):
-            if points := series(curve, measure):
+            if points := _one_per_column(series(curve, measure), figure.x_limits()[1] / figure.width):
                 # A line to a loss that has blown up would take plotille for ever to draw.
                 steps, losses = [step for step, _ in points], [min(loss, 2 * top) for _, loss in points]
                 draw(steps, losses, lc=colour[1:], marker=marker)
@@ -66,6 +67,12 @@ def plot(curves: Curves, height: int) -> Text:
     for one in lines:
         one.rstrip()
     return Text("\n").join(lines)
+
+
+def _one_per_column(points: list[tuple[int, float]], steps: float) -> list[tuple[float, float]]:
+    """The mean of the points in each column of that many steps. Noise would otherwise blur nearby lines into one."""
+    columns = [list(group) for _, group in groupby(points, lambda point: point[0] // steps)]
+    return [(fmean(step for step, _ in one), fmean(loss for _, loss in one)) for one in columns]
 
 
 def _loss_range(curves: Curves) -> tuple[float, float]:

@@ -93,7 +93,7 @@ def show_runs(entries: list[StoredModel]) -> None:
         out.print(plot(curves, height=14), soft_wrap=True)
     for name, run in runs.items():
         if not series(run.curve, "loss"):
-            note(f"{name} kept no training loss, as models of earlier releases did not.")
+            note(f"{name} has no training loss stored, so only its validations can be drawn.")
     if len({run.settings["corpus"] for run in runs.values()}) > 1:
         note(
             "Their corpora differ, so their losses and BLEU can't be compared. Score them on one with 'evaluate'."
@@ -107,8 +107,8 @@ def _results(run: Run) -> dict[str, str]:
     return {
         "steps": f"{run.steps:,}" + " (diverged)" * (run.diverged_at is not None),
         "seconds": f"{run.seconds:,.0f}",
-        "last training loss": f"{losses[-1]:.3g}" if losses else "-",
-        "best validation loss": f"{min(valid):.3g}" if valid else "-",
+        "last training loss": f"{losses[-1]:#.3g}" if losses else "-",
+        "best validation loss": f"{min(valid):#.3g}" if valid else "-",
         "best validation BLEU": f"{max(bleu):.1f}" if bleu else "-",
     }
 

@@ -100,6 +100,7 @@ def show_outcome(outcome: Outcome) -> None:
         return
     sample = outcome.sample or "Your sentence"
     quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
+    quoted = f"-- {quoted}" if sample.startswith("-") else quoted  # It would be read as a flag.
     say("\nNext:")
     say(f"  translator translate {quoted}", "bold")
     view = f"--head {min(3, outcome.heads)}" if outcome.attention else "--reach"
