@@ -5,48 +5,19 @@ import torch
 import torch.nn.functional as F
 from test_model import build, close, every_layout, ids
 
-from translator.fast import attention as fused
 from translator.fast import matrices
 from translator.fast.checks import cache_agrees, packing_agrees
 from translator.fast.topk import blockwise_topk
 from translator.fast.training import cross_entropy, pool_dropout
-from translator.model.attention import scaled_dot_product
 from translator.model.layers import FeedForward
 
 
 @pytest.fixture(autouse=True)
 def forget_verdicts():
-    checks = (fused.agreement, cache_agrees, packing_agrees, matrices._works)
+    checks = (cache_agrees, packing_agrees, matrices._works)
     [check.cache_clear() for check in checks]
     yield
     [check.cache_clear() for check in checks]
-
-
-@pytest.mark.parametrize("layout", ["paper", "ours", "t5", "rotary"])
-@torch.no_grad()
-def test_the_fused_kernel_runs_and_gives_the_same_logits(layout, monkeypatch):
-    model, source, target = build(layout), ids(3, 6), ids(3, 5)
-    source[0, 4:] = 0
-    plain = model(source, target)
-    fused.fuse_attention(model)
-    model(source, target)
-    monkeypatch.setattr(fused, "attention", None)  # it has been seen to agree, so it is needed no more
-    close(model(source, target), plain)
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda q, k, v, mask, *_: (q @ k.mT / 16 + mask).softmax(dim=-1) @ v,
-        lambda q, k, v, mask, *_: (q @ k.mT / 4 + mask).clamp(max=1e4).softmax(dim=-1) @ v,
-        lambda q, k, v, mask, *_: (q @ k.detach().mT / 4 + mask).softmax(dim=-1) @ v,
-        lambda q, k, v, mask, *_: (q @ k.data.mT / 4 + mask).softmax(dim=-1) @ v,
-    ],
-)
-def test_an_edit_turns_the_kernel_off_even_if_it_seldom_shows(edit, monkeypatch):
-    assert fused.agreement.__wrapped__(scaled_dot_product, (4, 8, 16, 16), True)
-    monkeypatch.setattr(fused, "attention", edit)
-    assert fused.agreement(scaled_dot_product, (4, 8, 16, 16), True) is None
 
 
 @every_layout

@@ -8,7 +8,6 @@ from translator.decoding.review import find_omissions
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
 from translator.errors import UsageError
-from translator.fast.attention import fuse_attention
 from translator.fast.matrices import reorder_matrices, why_no_int8
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
@@ -27,7 +26,6 @@ class Engine:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        fuse_attention(checkpoint.transformer)
 
     @classmethod
     def load(cls, model: str | None, device: str | None = None) -> "Engine":

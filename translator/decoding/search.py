@@ -126,7 +126,7 @@ def likeliest_pieces(
     """The `count` best choices for each hypothesis, from its row of `logits`."""
     config = model.config
     logits[:, config.pad_id] = logits[:, config.start_id] = -math.inf  # these two are never written
-    log_probabilities = logits.log_softmax(dim=-1)
+    log_probabilities = torch.log_softmax(logits, dim=-1, out=logits)
     for row, hypothesis in enumerate(hypotheses):
         if not hypothesis.ids:  # a translation is never empty
             log_probabilities[row, config.end_id] = -math.inf

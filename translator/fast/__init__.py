@@ -11,9 +11,7 @@ import sys
 from contextlib import suppress
 from typing import Literal, NoReturn
 
-Trick = Literal[
-    "attention", "bf16", "cache", "dropout", "loss", "matrices", "muon", "packing", "process", "top"
-]
+Trick = Literal["bf16", "cache", "dropout", "loss", "matrices", "muon", "packing", "process", "top"]
 
 
 def enabled(trick: Trick) -> bool:

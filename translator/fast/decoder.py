@@ -15,7 +15,7 @@ from translator.model.probe import Probe
 from translator.model.transformer import Packing, Transformer
 
 HYPOTHESES = 256  # in one step at most
-PIECES = 7168  # source pieces times the beam's width, in one step at most; this bounds the cache's memory
+PIECES = 4608  # source pieces times the beam's width, in one step at most; this bounds the cache's memory
 STEPS = 8  # between two refills
 
 
@@ -127,9 +127,11 @@ def merge(model: Transformer, batches: list[Batch]) -> Batch:
         cache.target[block] = _gather(k, columns), _gather(v, columns)
     for block in list(batches[0].cache.source):
         k, v = zip(*(batch.cache.source.pop(block) for batch in batches), strict=True)
-        cache.source[block] = _stack(k, source_length), _stack(v, source_length)
+        # QKᵀ is twice as fast when it is Kᵀ that lies in memory row by row.
+        keys = _stack([part.mT for part in k], 3, source_length).mT
+        cache.source[block] = keys, _stack(v, 2, source_length)
     source = torch.cat([_fit(batch.source, 1, source_length, model.config.pad_id) for batch in batches])
-    memory = _stack([batch.memory for batch in batches], source_length)
+    memory = torch.cat([_fit(batch.memory, 1, source_length) for batch in batches])
     return Batch(beams, source, memory, cache, torch.cat(positions), torch.cat(ancestors))
 
 
@@ -138,11 +140,14 @@ def _fit(x: Tensor, dim: int, size: int, filler: int = 0) -> Tensor:
     return F.pad(x, (0, 0) * (x.ndim - 1 - dim) + (0, size - x.shape[dim]), value=filler)
 
 
-def _stack(parts: Sequence[Tensor], size: int) -> Tensor:
-    """The rows of all `parts` (B, ..., n, d) in one tensor, with n cut or padded to `size`."""
-    whole = parts[0].new_empty(sum(map(len, parts)), *parts[0].shape[1:-2], size, parts[0].shape[-1])
+def _stack(parts: Sequence[Tensor], dim: int, size: int) -> Tensor:
+    """The rows of all `parts` in one tensor, each cut or padded to `size` along `dim`."""
+    shape = parts[0].shape
+    whole = parts[0].new_empty(sum(map(len, parts)), *shape[1:dim], size, *shape[dim + 1 :])
     for part, rows in zip(parts, whole.split([len(part) for part in parts]), strict=True):
-        rows[..., : part.shape[-2], :], rows[..., part.shape[-2] :, :] = part[..., :size, :], 0
+        kept = min(size, part.shape[dim])
+        rows.narrow(dim, 0, kept).copy_(part.narrow(dim, 0, kept))
+        rows.narrow(dim, kept, size - kept).zero_()
     return whole
 
 

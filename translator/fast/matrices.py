@@ -13,7 +13,6 @@ from translator.fast import enabled
 from translator.model.transformer import Transformer
 
 NARROWEST = 256  # oneDNN builds a kernel for each new shape, and a narrower model never earns that time back
-_MIDDLE = torch.tensor(128.5)
 
 
 class ReorderedMatrix(nn.Parameter):
@@ -38,29 +37,36 @@ class ReorderedMatrix(nn.Parameter):
 class Int8Matrix(ReorderedMatrix):
     """A weight whose products are taken in 8-bit integers. Each row of it, and of the input, has its own scale.
 
-    So a sentence gets the same result whatever else is in its batch.
+    So a sentence gets the same rounding whatever else is in its batch.
     """
 
     largest = 127
+    balance: Tensor | None = None  # (inputs,): the input is divided by it, and the weight multiplied
 
     @cached_property
-    def quantized(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The weights, their scales and their zero points."""
-        scales = _row_scales(self.detach(), self.largest)
-        blocks = zip(
-            self.detach().split(1024), scales.split(1024), strict=True
-        )  # a block at a time saves memory
-        integers = torch.cat([(rows / scale).round_().to(torch.int8) for rows, scale in blocks])
-        zeros = torch.zeros(len(self), dtype=torch.long)
-        return torch.ops.onednn.qlinear_prepack(integers, [128, self.shape[1]]), scales.flatten(), zeros
+    def quantized(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The integers, and for each row its scale, its zero point and its sum."""
+        blocks, scales, sums = [], [], []
+        for rows in self.detach().split(1024):  # a block at a time saves memory
+            rows = rows if self.balance is None else rows * self.balance
+            scales.append(rows.abs().amax(dim=1).clamp(min=1e-30) / self.largest)
+            integers = (rows / scales[-1][:, None]).round_()
+            sums.append(integers.sum(dim=1) * scales[-1])
+            # Eight columns of zeros cancel the eight bytes that follow each row of the input.
+            blocks.append(F.pad(integers.to(torch.int8), (0, 8)))
+        packed = torch.ops.onednn.qlinear_prepack(torch.cat(blocks), [128, self.shape[1] + 8])
+        return packed, torch.cat(scales), torch.zeros(len(self), dtype=torch.long), torch.cat(sums)
 
     def linear(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
-        scales = _row_scales(x, 127)
-        # oneDNN is fastest on unsigned inputs, so 128 stands for zero. The extra half makes the cast round.
-        integers = torch.addcdiv(_MIDDLE, x, scales).to(torch.uint8)
+        x = x if self.balance is None else x / self.balance
+        # In one pass, this writes each row as bytes, followed by two floats: x ≈ bytes * step + lowest.
+        rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
+        step, lowest = rows[:, -8:].view(torch.float32).split(1, dim=1)
+        *weights, sums = self.quantized
         y = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, 128, *self.quantized, None, 1.0, 0, torch.float32, "none", [], ""
-        ).mul_(scales)
+            rows, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        y = y.mul_(step).addcmul_(lowest, sums).view(*x.shape[:-1], -1)
         return y if bias is None else y.add_(bias)
 
 
@@ -77,7 +83,13 @@ def reorder_matrices(model: Transformer, int8: bool = False) -> Transformer:
         return model
     # deepcopy uses what its memo holds instead of copying, so the two models share their weights' memory.
     memo = {id(w): kind(w.data, False) if w.ndim == 2 else w for w in model.parameters()}
-    return copy.deepcopy(model, memo)
+    twin = copy.deepcopy(model, memo)
+    gain = getattr(model.decoder.norm, "weight", None)
+    if isinstance(twin.output_table, Int8Matrix) and gain is not None:
+        # The last norm makes a few dimensions a hundred times larger than the rest, which would leave those
+        # few bits. So the weights take on half of that imbalance (SmoothQuant, Xiao et al. 2023).
+        twin.output_table.balance = gain.detach().abs().clamp(min=1e-3).sqrt()
+    return twin
 
 
 def why_no_int8(model: Transformer) -> str | None:
@@ -91,10 +103,6 @@ def _why_not(model: Transformer) -> str | None:
     if not model.embedding.is_cpu or torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return "it is faster only on x86 processors with AVX2"
     return f"a model narrower than {NARROWEST} gains nothing" if model.config.d_model < NARROWEST else None
-
-
-def _row_scales(x: Tensor, largest: int) -> Tensor:
-    return x.abs().amax(dim=-1, keepdim=True).clamp_(min=1e-30).div_(largest)
 
 
 @cache

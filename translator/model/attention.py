@@ -51,8 +51,6 @@ class MultiHeadAttention(nn.Module):
         self.w_o = nn.Linear(width, config.d_model, config.bias)
         self.q_norm, self.k_norm = variants.qk_norm(config), variants.qk_norm(config)  # not in the paper
         self.score: Score = scaled_dot_product if config.score == "scaled" else variants.score(config)
-        # fast/attention.py puts torch's fused kernel here, but only while it agrees with the function above.
-        self.attention = attention
 
     def forward(
         self,
@@ -77,7 +75,7 @@ class MultiHeadAttention(nn.Module):
             k, v = cache.extend(self, k, v)
         elif cache:
             cache.source[self] = k, v
-        heads = self.attention(probe("q", q), probe("k", k), probe("v", v), mask, self.score, probe)
+        heads = attention(probe("q", q), probe("k", k), probe("v", v), mask, self.score, probe)
         return self.w_o(self.concat_heads(probe("heads", heads)))
 
     def split_heads(self, x: Tensor) -> Tensor:

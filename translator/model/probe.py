@@ -33,8 +33,5 @@ class Probe:
     def with_hook(self, pattern: str, hook: Hook) -> "Probe":
         return replace(self, hooks=(*self.hooks, (pattern, hook)))
 
-    def watches(self, *names: str) -> bool:
-        return any(fnmatchcase(self.path + name, pattern) for pattern, _ in self.hooks for name in names)
-
 
 NO_PROBE = Probe()

@@ -12,7 +12,6 @@ from translator.decoding.engine import Engine
 from translator.decoding.review import calibrate
 from translator.devices import seed_generator
 from translator.evaluation import bleu_metric
-from translator.fast.attention import fuse_attention
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
 from translator.store.checkpoint import Weights
 from translator.store.log import Loss, Validation
@@ -53,7 +52,6 @@ class Trainer:
 
         bf16 = fast.enabled("bf16") and bf16_pays(ranks.device, config.d_model) and not state.options.fp32
         dtype = torch.bfloat16 if bf16 else torch.float32
-        fuse_attention(self.model)
         if ranks.device.type == "cpu":
             pool_dropout(self.model, config.dropout, dtype)
         self.local_model = InBf16(self.model) if bf16 else self.model
