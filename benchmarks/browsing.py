@@ -16,7 +16,8 @@ def explorer(*arguments: str, scale: float = 1) -> Iterator[Callable[[str], Page
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as driver:
         try:
             address = server.stdout.readline().strip() or sys.exit(1)
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+            # Left alone, a headless Chromium emulates a GPU, which is slower than drawing without one.
+            browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
 
             def open_page(state: str) -> Page:
                 page = browser.new_page(viewport={"width": 1400, "height": 800}, device_scale_factor=scale)

@@ -25,11 +25,16 @@ VIEWS = ("head", "heads", "flow", "search")
 TIME_AN_EDIT = """async (sentence) => {
     const frame = () => new Promise(requestAnimationFrame);
     const box = document.getElementById("sentence");
+    const drawn = new Promise((resolve) => {
+        const watcher = new MutationObserver(() => document.body.ariaBusy === "false" && resolve());
+        watcher.observe(document.body, { attributes: true });
+    });
     const begun = performance.now();
     box.value = sentence;
     box.dispatchEvent(new InputEvent("input"));
-    while (document.body.ariaBusy === "true") await frame();
+    await drawn;
     await frame();
+    await frame(); // the second frame begins once the first has been painted
     if (document.querySelector(".problem")) throw new Error(document.querySelector(".problem").textContent);
     return (performance.now() - begun) / 1000;
 }"""

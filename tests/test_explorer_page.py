@@ -74,7 +74,7 @@ class Reader:
 def browser():
     """The system's Chromium, or else Playwright's own. scripts/install-page-tools installs one of them."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
 
 
 @pytest.fixture

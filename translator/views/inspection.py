@@ -155,4 +155,5 @@ def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
         yield Text(
             f"The translation changed. The old one now has probability {wording.probability(effect.kept)}."
         )
-    yield caption(wording.product(before))
+    if focus.options.question != "next":  # that view has said so already
+        yield caption(wording.product(before))

@@ -14,7 +14,8 @@ function image(rows, pixel) {
   const canvas = html("canvas", { width: rows[0].length, height: rows.length, role: "img" });
   const data = new ImageData(canvas.width, canvas.height);
   for (const [i, value] of rows.flat().entries()) data.data.set(pixel(value), 4 * i);
-  canvas.getContext("2d").putImageData(data, 0, 0);
+  // This option keeps a canvas off the GPU, where hundreds of tiny ones would be slow to set up.
+  canvas.getContext("2d", { willReadFrequently: true }).putImageData(data, 0, 0);
   canvas.onpointermove = ({ offsetX, offsetY }) => {
     const row = rows[Math.floor((offsetY / canvas.clientHeight) * rows.length)];
     canvas.title = fixed(row?.[Math.floor((offsetX / canvas.clientWidth) * row.length)] ?? 0);
