@@ -3,12 +3,16 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+import torch
+
 from translator.decoding.engine import Engine
 from translator.decoding.search import Beam, Hypothesis
 from translator.errors import UsageError
 from translator.model.probe import NO_PROBE, Probe
 from translator.store import registry
 from translator.store.checkpoint import Checkpoint
+
+NARROW = 256  # below this width one thread is faster: more would only take cores from the browser
 
 
 class RememberingEngine(Engine):
@@ -35,6 +39,7 @@ class Models:
     def __init__(self, model: str | None, to: str | None) -> None:
         self.first = RememberingEngine.load(model, "cpu")
         checkpoint, metadata = self.first.checkpoint, self.first.checkpoint.metadata
+        self.threads = torch.get_num_threads()
         self.to = to and metadata.target(to)
         # A folder may have the name of a stored model, and must not hide that one.
         stored = (
@@ -56,6 +61,8 @@ class Models:
             raise UsageError(
                 f"There is no stored model of that name. Choose one of: {', '.join(self.names())}."
             )
+        narrow = engine.checkpoint.transformer.config.d_model < NARROW
+        torch.set_num_threads(1 if narrow else self.threads)
         return engine, to or next(iter(engine.checkpoint.metadata.targets))
 
 
