@@ -264,6 +264,7 @@ def test_every_view_fits_a_phone_in_the_dark(visit, address):
         assert reader.tab.evaluate("document.documentElement.scrollWidth") <= 390, name
         assert reader.tab.evaluate(SMALLEST_TEXT) >= 12, name
         assert reader.tab.evaluate(LEAST_CONTRAST) >= 4.5, name
+    assert 0 <= reader.tab.locator("h2").bounding_box()["y"] < 800  # a click on the map brings its view up
     colour = "getComputedStyle(document.querySelector('#panel')).backgroundColor.match(/\\d+/g).map(Number)"
     assert max(reader.tab.evaluate(colour)) < 64
     reader.click("theme")

@@ -3,6 +3,7 @@
 import { byId, svg } from "./dom.js";
 import { stackOf } from "./flow.js";
 import { t } from "./language.js";
+import { clamp } from "./numbers.js";
 import { go } from "./state.js";
 
 const [WIDTH, BOX, LINE, GAP] = [430, 146, 17, 11];
@@ -28,7 +29,8 @@ class Column {
   button(name, colour, label, opens, ...shapes) {
     const open = async () => {
       await go(opens);
-      byId("panel").scrollIntoView({ block: "nearest" });
+      // On a phone the map lies below the panel.
+      if (byId("panel").getBoundingClientRect().top < 0) byId("tabs").scrollIntoView();
     };
     const onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
@@ -61,21 +63,22 @@ class Column {
 
   inputs() {
     const { stack, outward, x } = this;
-    const { positions } = this.focus.config;
+    const { positions: kind, encoder } = this.focus.config;
+    // Relative and rotary positions are not added here. They act inside self-attention, if there is any.
+    const inside = ["relative", "rotary"].includes(kind);
+    const positions = inside && stack === "encoder" && encoder !== "attention" ? "none" : kind;
     this.boxes.push(svg("text", { x, y: 17 }, t().boxes[`${stack}Input`]));
     this.boxes.push(svg("text", { class: "times", x, y: 40 }, t().kinds[stack]));
     this.rise(GAP + 3);
     this.box("embedding", "pink", t().boxes[`${stack}Embedding`], { view: "embedding", kind: stack });
-    const added = !["relative", "rotary", "none"].includes(positions);
+    const added = !inside && positions !== "none";
     const label = t().boxes.positions[positions] ?? t().boxes.positions.sinusoid;
     const middle = this.y - 28;
     const [, ...shapes] = this.shapes(label, x + outward * 66, middle + 20, 84);
     this.rise(18, added);
     if (added) this.wire(`M${x + outward * 24} ${middle}h${-outward * 14}`);
     else this.wire(`M${x} ${this.y}v-20`, false);
-    // Relative and rotary positions are not added here: they act inside self-attention.
-    const attends = stack === "decoder" || this.focus.config.encoder === "attention";
-    this.positionsAt = !added && positions !== "none" && attends ? middle - 21 : null;
+    this.positionsAt = inside && middle - 21;
     this.button(
       "positions",
       "white",
@@ -173,7 +176,7 @@ export function figure(focus) {
   });
   // The encoder's output gives cross-attention its keys and values.
   const [middle, over] = [WIDTH / 2, encoder.y - 16];
-  const turn = Math.sign(entry - 20 - over) * 6;
+  const turn = clamp((entry - 20 - over) / 2, -6, 6);
   const down = `H${middle - 6}q6 0 6 ${turn}V${entry - 20 - turn}q0 ${turn} 6 ${turn}`;
   encoder.wire(`M${encoder.x} ${encoder.y}V${over + 6}q0 -6 6 -6${down}H${decoder.x - BOX / 2}`);
   for (const [name, colour, view] of [

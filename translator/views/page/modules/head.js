@@ -46,7 +46,7 @@ function asHeat(focus) {
   const columns = focus.keys(kind).map((word) => word.text);
   return [
     finding(focus.word(kind), focus.keys(kind), head.weights[chosen]),
-    heat("heat", { rows, columns, values: head.weights, chosen }),
+    heat("heat", { rows, columns, values: head.weights, chosen, middle: argmax(head.weights[chosen]) }),
   ];
 }
 
