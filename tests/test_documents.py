@@ -8,11 +8,13 @@ import pytest
 
 from translator import Translator, TranslatorError
 from translator.decoding.engine import Engine
+from translator.decoding.review import review
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters, rules_for
 from translator.documents.lines import read_lines
 from translator.documents.sentences import _sentences
 from translator.documents.translation import translate_lines
+from translator.model.probe import NO_PROBE
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
 from translator.tokenizer import GAP, Tokenizer
@@ -274,3 +276,19 @@ def test_a_small_model_knows_its_limits(starter):
     assert not fine.warnings and 'never trained on "quark"' in unseen.warnings[0]
     strict = Engine(replace(engine.checkpoint, metadata=replace(engine.checkpoint.metadata, unsure_below=1)))
     assert "unsure" in translate_lines(strict, ["The cat is black."])[0].warnings[0]
+
+
+def test_a_word_that_the_translation_lacks_is_found_in_the_model_s_own_numbers(starter):
+    """The model reviews its translation of a sentence, as if the source had had one more word."""
+    engine = Engine.load(str(starter))
+    words = {"black": "cat", "small": "dog", "new": "car", "red": "book", "old": "house", "white": "table"}
+    plain = [f"I see the {noun}." for noun in words.values()]
+    found = [best for best, *_ in engine.search(plain)]
+    longer = [
+        one._replace(source=f"I see the {adjective} {noun}.")
+        for one, (adjective, noun) in zip(found, words.items(), strict=True)
+    ]
+    reviewed = review(engine.checkpoint, longer, NO_PROBE)
+    assert sum(one.left_out == (word,) for one, word in zip(reviewed, words, strict=True)) >= 4
+    assert not any(one.left_out for one in found)
+    assert all(after.weakest < before.weakest for before, after in zip(found, reviewed, strict=True))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from translator.decoding.review import find_omissions
+from translator.decoding.review import review
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
 from translator.errors import UsageError
@@ -66,7 +66,8 @@ class Engine:
             run(
                 [i for i, ids in enumerate(encoded) if not self._acceptable(ids, results[i][0])], 4, self._ban
             )
-            reviewed = find_omissions(self.checkpoint, [found[0] for found in results], probe)
+        if retry and metadata.weakest_below:
+            reviewed = review(self.checkpoint, [found[0] for found in results], probe)
             results = [[best, *found[1:]] for best, found in zip(reviewed, results, strict=True)]
         return results
 

@@ -1,4 +1,4 @@
-"""A model reads its own translations again, to show which source words its decoder hardly looked at."""
+"""A model reads its own translations again, to find what it left out and where it was in doubt."""
 
 import re
 import statistics
@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from translator.decoding.search import Hypothesis, pad
@@ -15,72 +16,38 @@ from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
 
-BATCH = 32
+BATCH = 16
 COMMON_WORDS = 60
-ENOUGH = 30  # translations to set a limit by
-MOST_NEGLECT = 0.22  # a word with more attention than this never counts as left out
+ENOUGH = 30  # validation sentences to set a limit by
+LITERAL = 0.1  # In a corpus with this share of exact matches, doubt is a sign of error, not of free wording.
+DOUBT = 0.48  # the highest limit for `Hypothesis.weakest`
+SUSPECTS = 3  # in one sentence at most, since each costs a forward pass
+LOOKED_AT = 0.55  # a word that gets this much cross-attention at some step is no suspect
+GAIN = 0.25  # in log probability
 _WORD = re.compile(r"[^\W_]+(?:['’.,:-][^\W_]+)*")
 
 
-def find_omissions(
-    checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe
-) -> list[Hypothesis]:
-    """The translations with `left_out` filled in, if the model has a limit for that."""
-    if not (limit := checkpoint.metadata.least_attention):
-        return list(translations)
-    return [
-        one._replace(left_out=tuple(word for word, weight in words if weight < limit))
-        for one, words in zip(translations, attention_to_words(checkpoint, translations, probe), strict=True)
-    ]
+def review(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
+    """The translations with `left_out` and `weakest` filled in."""
+    batches = (translations[first : first + BATCH] for first in range(0, len(translations), BATCH))
+    return [one for batch in batches for one in _review(checkpoint, batch, probe)]
 
 
-def calibrate(
-    checkpoint: Checkpoint, translations: Sequence[Hypothesis], right: Sequence[Hypothesis]
-) -> Metadata:
-    """Set the limits for warnings from the validation sentences' translations, of which `right` are exact."""
-    # The list is doubled because quantiles need two values.
-    unsure = min(0.75, statistics.quantiles([one.confidence for one in translations] * 2, n=50)[0])
-    if len(right) >= ENOUGH and 0.1 < len(right) / len(translations) < 0.9:
-        # This corpus is literal enough for exact matches to show how sure the model is when it is right.
-        unsure = min(0.85, statistics.median(one.confidence for one in right))
-    metadata = replace(checkpoint.metadata, unsure_below=max(0.3, unsure))
-    if metadata.pretrained or len(translations) < ENOUGH:
-        return metadata
-    good = right[:200] if len(right) >= ENOUGH else sorted(translations, key=lambda one: -one.score)[:ENOUGH]
-    lowest = [
-        min((weight for _, weight in words), default=1) for words in attention_to_words(checkpoint, good)
-    ]
-    # One good translation in fifty may draw the warning.
-    return replace(
-        metadata, least_attention=min(MOST_NEGLECT, statistics.quantiles(lowest, n=50, method="inclusive")[0])
-    )
+def calibrate(checkpoint: Checkpoint, translations: Sequence[Hypothesis], exact: float) -> Metadata:
+    """Set the limits for warnings from the validation sentences' translations. A share of them was `exact`."""
 
+    def rare(values: list[float]) -> float:
+        """What one value in fifty is below. The list is doubled because quantiles need two values."""
+        return statistics.quantiles(values * 2, n=50, method="inclusive")[0]
 
-def attention_to_words(
-    checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe = NO_PROBE
-) -> Iterator[list[tuple[str, float]]]:
-    """For each translation, its source's less common words, each with the most attention it got at any step."""
-    metadata, model = checkpoint.metadata, checkpoint.transformer
-    config, device = model.config, model.embedding.device
-    for first in range(0, len(translations), BATCH):
-        batch = translations[first : first + BATCH]
-        pieces = [checkpoint.tokenizer.source_pieces(one.source) for one in batch]
-        source = pad([[*(piece.id for piece in row), config.end_id] for row in pieces], config.pad_id, device)
-        target = pad([[config.start_id, *one.ids] for one in batch], config.pad_id, device)
-        weights: dict[str, Tensor] = {}
-        with torch.inference_mode():
-            watching = probe.with_hook("*.cross_attention.weights", weights.setdefault)
-            model.decode(target, model.encode(source, probe), source, watching)
-        means = (
-            torch.stack(list(weights.values())).mean(dim=(0, 2)).cpu().numpy()
-        )  # over all heads: (B, T, S)
-        for one, row, attention in zip(batch, pieces, means, strict=True):
-            words = []
-            for start, end in _word_spans(one.source, metadata.source_language):
-                columns = [i for i, piece in enumerate(row) if piece.start < end and start < piece.end]
-                if (word := one.source[start:end]).lower() not in metadata.common_words:
-                    words.append((word, float(attention[: len(one.ids) or 1, columns].sum(axis=1).max())))
-            yield words
+    unsure = max(0.3, min(0.75, rare([one.confidence for one in translations])))
+    if checkpoint.metadata.pretrained or len(translations) < ENOUGH:
+        doubt = 0.0
+    elif exact >= LITERAL:
+        doubt = DOUBT
+    else:
+        doubt = min(DOUBT, rare([one.weakest for one in review(checkpoint, translations[:100], NO_PROBE)]))
+    return replace(checkpoint.metadata, unsure_below=unsure, weakest_below=doubt)
 
 
 def common_words(sources: Sequence[str], language: str) -> list[str]:
@@ -88,6 +55,58 @@ def common_words(sources: Sequence[str], language: str) -> list[str]:
     sample = (text.lower() for text in sources[:: 1 + len(sources) // 4000])
     counts = Counter(text[start:end] for text in sample for start, end in _word_spans(text, language))
     return [word for word, _ in counts.most_common(min(COMMON_WORDS, len(counts) // 10))]
+
+
+def _review(checkpoint: Checkpoint, batch: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
+    """A word is left out if the decoder hardly looked at it, and the translation is likelier without it.
+
+    The second test is contrastive conditioning (Vamvas and Sennrich, 2022).
+    """
+    metadata = checkpoint.metadata
+    pieces = [checkpoint.tokenizer.source_pieces(one.source) for one in batch]
+    weights: dict[str, Tensor] = {}
+    watching = probe.with_hook("*.cross_attention.weights", weights.setdefault)
+    whole = _log_probabilities(checkpoint, [[piece.id for piece in row] for row in pieces], batch, watching)
+    attention = torch.stack(list(weights.values())).mean(dim=(0, 2)).cpu().numpy()  # of all heads: (B, T, S)
+
+    suspects, shortened = [], []
+    for row, one in enumerate(batch):
+        words = []
+        for start, end in _word_spans(one.source, metadata.source_language):
+            columns = [i for i, piece in enumerate(pieces[row]) if piece.start < end and start < piece.end]
+            most = attention[row, : len(one.ids) or 1][:, columns].sum(axis=1).max()
+            if most < LOOKED_AT and one.source[start:end].lower() not in metadata.common_words:
+                words.append((most, start, end, columns))
+        for _, start, end, columns in sorted(sorted(words)[:SUSPECTS], key=lambda word: word[1]):
+            suspects.append((row, one.source[start:end]))
+            shortened.append([piece.id for i, piece in enumerate(pieces[row]) if i not in columns])
+
+    left_out: list[list[str]] = [[] for _ in batch]
+    if suspects:
+        without = _log_probabilities(checkpoint, shortened, [batch[row] for row, _ in suspects], probe)
+        for (row, word), log_probabilities in zip(suspects, without, strict=True):
+            if log_probabilities.sum() > whole[row].sum() + GAIN:
+                left_out[row].append(word)
+    weakest = whole.sort().values[:, :2].mean(dim=1).exp().tolist()
+    return [
+        one._replace(left_out=tuple(words), weakest=probability)
+        for one, words, probability in zip(batch, left_out, weakest, strict=True)
+    ]
+
+
+@torch.inference_mode()
+def _log_probabilities(
+    checkpoint: Checkpoint, sources: Sequence[list[int]], translations: Sequence[Hypothesis], probe: Probe
+) -> Tensor:
+    """Of each piece of each translation, its end included, given its source: (B, T), with 0 for padding."""
+    model = checkpoint.transformer
+    config, device = model.config, model.embedding.device
+    source = pad([[*ids, config.end_id] for ids in sources], config.pad_id, device)
+    target = pad([[config.start_id, *one.ids] for one in translations], config.pad_id, device)
+    written = pad([[*one.ids, config.end_id] for one in translations], config.pad_id, device)
+    logits = model(source, target, probe).flatten(0, 1)
+    losses = F.cross_entropy(logits, written.flatten(), ignore_index=config.pad_id, reduction="none")
+    return -losses.view_as(written)
 
 
 def _word_spans(text: str, language: str) -> Iterator[tuple[int, int]]:

@@ -31,6 +31,7 @@ class Hypothesis(NamedTuple):
     # The engine fills these in after the search; see review.py.
     source: str = ""  # the sentence that it translates
     left_out: tuple[str, ...] = ()  # source words that it probably does not translate
+    weakest: float = 1.0  # the geometric mean of the probabilities of its two least likely pieces
 
     @property
     def score(self) -> float:

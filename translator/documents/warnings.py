@@ -52,6 +52,11 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
             f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). "
             f"Simplify the sentence, or {advice}."
         )
+    elif (lowest := min((one.weakest for one in best), default=1)) < metadata.weakest_below:
+        yield (
+            f"The model is unsure of part of this translation (probability {lowest:.2f} for its two least "
+            f"likely pieces). 'inspect --next' shows them. Simplify the sentence, or {advice}."
+        )
 
 
 def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[str]:

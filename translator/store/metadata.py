@@ -21,8 +21,8 @@ class Metadata:
     starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
     steps: int = 0
     date: str = ""
-    # A source word that never gets this much attention counts as left out of a translation.
-    least_attention: float = 0.0
+    # A low probability for a translation's two least likely pieces. With 0, translations get no review.
+    weakest_below: float = 0.0
     common_words: list[str] = field(default_factory=list)  # these never count as left out
 
     def target(self, language: str | None) -> str:

@@ -199,10 +199,8 @@ class Trainer:
         best = [found[0] for found in engine.search(sources, beam=1, retry=False)]
         metric = bleu_metric(self.state.checkpoint.metadata.target(None))
         texts = [engine.text(one) for one in best]
-        right = [
-            one for one, text, reference in zip(best, texts, references, strict=True) if text == reference
-        ]
-        metadata = calibrate(self.state.checkpoint, best, right)
+        exact = sum(text == reference for text, reference in zip(texts, references, strict=True)) / len(texts)
+        metadata = calibrate(self.state.checkpoint, best, exact)
         return loss, metric.corpus_score(texts, [references]).score, metadata, time.monotonic() - begun
 
     def copy_weights(self) -> Weights:
