@@ -18,7 +18,6 @@ def tatoeba(language: str, minutes: int) -> tuple[list[object], object]:
 
 
 RUNS: dict[str, tuple[list[object], object]] = {
-    "starter-zh": (["--to", "zh"], "starter"),
     "thousand": (["--corpus", FEW, *EN_DE], TEST_2016),
     "tatoeba-zh": tatoeba("zh", 4),
     "tatoeba-fr": tatoeba("fr", 4),

@@ -10,14 +10,13 @@ from common import DATA, EN_DE, ENVIRONMENT, MULTI30K, TRANSLATOR, lines, measur
 ROUNDS = 2
 NEWS = "\n".join(lines(DATA / "wmt14" / "en-de.en")[:96])
 TRAIN = [*TRANSLATOR, "train", "--name", "speedups", "--overwrite", "--corpus", MULTI30K / "train", *EN_DE]
-TRAINING = ("attention", "loss", "muon", "packing", "process")
+TRAINING = ("loss", "muon", "packing", "process")
 JOBS = {
-    "tiny": ([*TRAIN, "--size", "tiny", "--steps", 300], TRAINING),
-    "small": ([*TRAIN, "--size", "small", "--steps", 300], ("bf16", *TRAINING[1:])),
-    "dropout": ([*TRAIN, "--corpus", MULTI30K / "val", "--size", "small", "--steps", 300], ("dropout",)),
+    "small": ([*TRAIN, "--size", "small", "--steps", 200], ("bf16", *TRAINING)),
+    "dropout": ([*TRAIN, "--dropout", 0.1, "--size", "small", "--steps", 200], ("dropout",)),
     "t5-small": (
         [*TRANSLATOR, "translate", "-m", "t5-small", "--to", "de"],
-        ("attention", "cache", "matrices", "process", "top"),
+        ("cache", "matrices", "process", "top"),
     ),
 }
 
