@@ -19,7 +19,7 @@ from translator import Translator
 from translator.store.loading import load
 
 assert translator.__file__.startswith(sys.argv[1])
-new = Translator.train(sys.argv[2], steps=6, batch=256)
+new = Translator.train(sys.argv[2], steps=24, batch=256)
 try:
     model, refusal = Translator.load(sys.argv[3]), None
 except translator.TranslatorError as error:

@@ -186,6 +186,7 @@ def test_a_second_ctrl_c_ends_the_step_and_leaves_the_last_save(settings, at_ste
         interrupt(running)
         interrupt(running)
 
+    handler = signal.getsignal(signal.SIGINT)
     monkeypatch.setattr(launch, "ECHO_SECONDS", 600)
     at_step(3, twice)
     saved = files(train(settings, "m").path)
@@ -193,7 +194,7 @@ def test_a_second_ctrl_c_ends_the_step_and_leaves_the_last_save(settings, at_ste
     at_step(5, twice)
     with pytest.raises(KeyboardInterrupt):
         train(settings, "m", resume=True)
-    assert files(home / "m") == saved and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert files(home / "m") == saved and signal.getsignal(signal.SIGINT) is handler
 
 
 @pytest.fixture
