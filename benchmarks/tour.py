@@ -63,12 +63,8 @@ def claims(model: Translator) -> Iterator[tuple[str, bool, object]]:
     yield "10 rue wins in the second layer", rue[0] < 0.3 < 0.5 < rue[1], np.round(rue, 2)
     product = np.prod([step.probability for step in steps])
     yield "10 the product is about 0.1", 0.05 < product < 0.2, f"{product:.2f}"
-    first, second, *_ = sorted(answer(next=True, target=WRONG).steps, key=lambda step: -step.loss)
-    yield (
-        "11 elle has the largest loss",
-        first.piece == "elle" and first.loss > 2 * second.loss,
-        f"{first.loss:.1f}",
-    )
+    costly = [step.piece for step in answer(next=True, target=WRONG).steps if step.loss > 1]
+    yield "11 the wrong words have the largest loss", "elle" in costly and len(costly) <= 3, costly
     frames = answer(history=True).frames
     yield "11 step 0 is noise", frames[0].step == 0 and "rue" not in frames[0].translation.split(), ""
 

@@ -58,7 +58,7 @@ def choose(
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # A corpus with few different words has little to teach, so it gets a small model and a short run.
     simple = len(words) < 3000
-    minutes = options.minutes or (1.4 if simple and not init else min(10, max(1.8, pieces // 150_000 * 1.5)))
+    minutes = options.minutes or (1.4 if simple and not init else min(10, max(1.9, pieces // 150_000 * 1.5)))
     merges = int(min(6000, max(500, 5 * math.sqrt(pieces))))
 
     def affords(fields: dict[str, Any]) -> float:
