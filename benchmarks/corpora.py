@@ -19,9 +19,9 @@ def tatoeba(language: str, minutes: int) -> tuple[list[object], object]:
 
 RUNS: dict[str, tuple[list[object], object]] = {
     "thousand": (["--corpus", FEW, *EN_DE], TEST_2016),
-    "tatoeba-zh": tatoeba("zh", 4),
-    "tatoeba-fr": tatoeba("fr", 4),
-    "fine-tune": (["--init", "t5-small", "--corpus", MULTI30K / "train", *EN_DE, "--minutes", 10], TEST_2016),
+    "tatoeba-zh": tatoeba("zh", 2),
+    "tatoeba-fr": tatoeba("fr", 2),
+    "fine-tune": (["--init", "t5-small", "--corpus", MULTI30K / "train", *EN_DE, "--minutes", 4], TEST_2016),
 }
 
 

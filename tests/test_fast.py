@@ -51,7 +51,8 @@ def test_int8_logits_are_near_the_exact_ones_whatever_else_is_in_the_batch(layou
         pytest.skip(reason)
     twin = matrices.reorder_matrices(model, int8=True)
     with torch.inference_mode():
-        rough, exact, alone = twin(source, target), model(source, target), twin(source[:1], target[:1])
+        logits = twin(source, target), model(source, target), twin(source[:1], target[:1])
+    rough, exact, alone = (x - x.mean(dim=-1, keepdim=True) for x in logits)  # softmax ignores a shift
     assert 1e-4 < (rough - exact).norm() / exact.norm() < 0.1
     assert (alone - rough[:1]).norm() < 0.5 * (exact[:1] - rough[:1]).norm()
 

@@ -1,5 +1,6 @@
 """Beam search's decoder, with a key-value cache and a batch that is refilled as sentences finish."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from translator.model.cache import Cache
 from translator.model.probe import Probe
 from translator.model.transformer import Packing, Transformer
 
-HYPOTHESES = 256  # in one step at most
-PIECES = 4608  # source pieces times the beam's width, in one step at most; this bounds the cache's memory
-STEPS = 8  # between two refills
+HYPOTHESES = 224  # in a new batch at most
+PIECES = 6144  # source pieces times the beam's width, in a new batch at most; this bounds the cache's memory
+STEPS = 8  # between two cleanings of the cache
+FEW = 0.3  # the share of a batch at which it pauses
 
 
 def cached_next_logits(
@@ -24,21 +26,28 @@ def cached_next_logits(
 ) -> Iterator[tuple[list[Any], Tensor]]:
     """`next_logits` of decoding/search.py, where the decoder reads only the newest piece of each hypothesis.
 
-    Small matrix products are slow, so new sentences take the place of those that have finished.
+    Small matrix products are slow, so a batch that has mostly finished pauses, and new sentences begin. It joins
+    them once their cache is as long as its own, since a shorter one would be padded (Yang et al., 2020).
     """
-    waiting, running = deque(zip(sources, beams, strict=True)), list[Batch]()
-    while waiting or running:
-        # The sources come longest first, so those that run are at least as long as those that wait.
-        longest = int(running[0].source_lengths(model).max()) if running else len(waiting[0][0])
-        room = max(1, min(HYPOTHESES, PIECES // longest) // beams[0].width)
-        room -= sum(len(batch.beams) for batch in running)
-        if new := [waiting.popleft() for _ in range(min(room, len(waiting)))]:
-            running.append(Batch.start(model, new, probe))
-            yield from running[-1].run(model, probe, steps=1)
-        if running := [batch for batch in running if batch.beams]:
-            running = [merge(model, running)]
-            yield from running[0].run(model, probe, STEPS)
-            running = [batch for batch in running if batch.beams]
+    waiting, paused = deque(zip(sources, beams, strict=True)), list[Batch]()
+    while waiting:
+        # The sources come longest first.
+        room = max(1, min(HYPOTHESES, PIECES // len(waiting[0][0])) // beams[0].width)
+        size = math.ceil(len(waiting) / math.ceil(len(waiting) / room))  # so that the last batch is not tiny
+        batch = Batch.start(model, [waiting.popleft() for _ in range(size)], probe)
+        yield from batch.run(model, probe, steps=1)
+        while True:
+            running = [batch] if batch.beams else []
+            few = len(batch.beams) <= FEW * size
+            if paused and (few or batch.cache.length >= paused[0].cache.length):
+                running.append(paused.pop())
+            if not running:
+                break
+            batch = merge(model, running)
+            if waiting and len(batch.beams) <= FEW * size:
+                paused.append(batch)
+                break
+            yield from batch.run(model, probe, STEPS)
 
 
 @dataclass

@@ -1,6 +1,9 @@
 """A model whose matrices are laid out once for oneDNN, which multiplies them faster on x86, in fp32 or int8."""
 
 import copy
+import ctypes
+import mmap
+import sys
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
@@ -20,7 +23,9 @@ class ReorderedMatrix(nn.Parameter):
 
     @cached_property
     def reordered(self) -> Tensor:
-        return torch.ops.mkldnn._reorder_linear_weight(self.detach(), 128)
+        reordered = torch.ops.mkldnn._reorder_linear_weight(self.detach(), 128)
+        _page_out(self)
+        return reordered
 
     def linear(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(x, self.reordered, bias, "none", [], "")
@@ -41,30 +46,34 @@ class Int8Matrix(ReorderedMatrix):
     """
 
     largest = 127
-    balance: Tensor | None = None  # (inputs,): the input is divided by it, and the weight multiplied
+    # Only the output layer has these two, which are (inputs,). See `_even_out`.
+    centre: Tensor | None = None  # it is subtracted from each row of the weight
+    balance: Tensor | None = None  # then the weight is multiplied by this, and the input divided
 
     @cached_property
     def quantized(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The integers, and for each row its scale, its zero point and its sum."""
         blocks, scales, sums = [], [], []
         for rows in self.detach().split(1024):  # a block at a time saves memory
-            rows = rows if self.balance is None else rows * self.balance
+            if self.centre is not None and self.balance is not None:
+                rows = (rows - self.centre) * self.balance
             scales.append(rows.abs().amax(dim=1).clamp(min=1e-30) / self.largest)
             integers = (rows / scales[-1][:, None]).round_()
             sums.append(integers.sum(dim=1) * scales[-1])
-            # Eight columns of zeros cancel the eight bytes that follow each row of the input.
-            blocks.append(F.pad(integers.to(torch.int8), (0, 8)))
-        packed = torch.ops.onednn.qlinear_prepack(torch.cat(blocks), [128, self.shape[1] + 8])
+            blocks.append(integers.to(torch.int8))
+        packed = torch.ops.onednn.qlinear_prepack(torch.cat(blocks), [128, self.shape[1]])
+        _page_out(self)
         return packed, torch.cat(scales), torch.zeros(len(self), dtype=torch.long), torch.cat(sums)
 
     def linear(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
         x = x if self.balance is None else x / self.balance
         # In one pass, this writes each row as bytes, followed by two floats: x ≈ bytes * step + lowest.
         rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
-        step, lowest = rows[:, -8:].view(torch.float32).split(1, dim=1)
+        floats = rows[:, -8:].view(torch.float32)
+        step, lowest = floats[:, :1], floats[:, 1:]
         *weights, sums = self.quantized
         y = torch.ops.onednn.qlinear_pointwise(
-            rows, 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+            rows[:, :-8], 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
         y = y.mul_(step).addcmul_(lowest, sums).view(*x.shape[:-1], -1)
         return y if bias is None else y.add_(bias)
@@ -86,10 +95,26 @@ def reorder_matrices(model: Transformer, int8: bool = False) -> Transformer:
     twin = copy.deepcopy(model, memo)
     gain = getattr(model.decoder.norm, "weight", None)
     if isinstance(twin.output_table, Int8Matrix) and gain is not None:
-        # The last norm makes a few dimensions a hundred times larger than the rest, which would leave those
-        # few bits. So the weights take on half of that imbalance (SmoothQuant, Xiao et al. 2023).
-        twin.output_table.balance = gain.detach().abs().clamp(min=1e-3).sqrt()
+        _even_out(twin.output_table, gain.detach())
     return twin
+
+
+def _even_out(table: Int8Matrix, gain: Tensor) -> None:
+    """Prepare the output layer, where rounding does the most harm. `gain` is that of the norm before it.
+
+    What all pieces' vectors share adds the same number to every logit. Softmax ignores that, so it is left out.
+    The gain makes a few inputs a hundred times larger than the rest, which would leave the rest few bits.
+    So inputs and weights share their imbalance equally (SmoothQuant, Xiao et al. 2023).
+    """
+    spread, table.centre = torch.std_mean(table.detach()[::8], dim=0)
+    table.balance = (gain.abs().clamp(min=1e-3) / spread.clamp(min=1e-6)).sqrt()
+
+
+def _page_out(weight: Tensor) -> None:
+    """Free the memory of a weight that is mapped from its file. Linux reads it in again if it is ever needed."""
+    if sys.platform == "linux" and not weight.untyped_storage().resizable():
+        start, madv_pageout = weight.data_ptr() // mmap.PAGESIZE * mmap.PAGESIZE, 21
+        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(weight.nbytes), madv_pageout)
 
 
 def why_no_int8(model: Transformer) -> str | None:
