@@ -57,6 +57,16 @@ def test_int8_logits_are_near_the_exact_ones_whatever_else_is_in_the_batch(layou
     assert (alone - rough[:1]).norm() < 0.5 * (exact[:1] - rough[:1]).norm()
 
 
+@pytest.mark.parametrize("shape", [(1, 258), (3, 258), (2, 5, 30)])
+def test_int8_takes_any_width(shape):
+    if not matrices._works(matrices.Int7Matrix):
+        pytest.skip("this build of torch has no kernels for it")
+    torch.manual_seed(0)
+    x, weight = torch.randn(shape), torch.randn(10, shape[-1])
+    exact = F.linear(x, weight)
+    assert (F.linear(x, matrices.Int7Matrix(weight, False)) - exact).norm() < 0.05 * exact.norm()
+
+
 def test_a_missing_private_operator_leaves_the_plain_model(monkeypatch):
     monkeypatch.setattr(matrices, "NARROWEST", 0)
     monkeypatch.setattr(torch.ops, "mkldnn", object())

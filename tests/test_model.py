@@ -12,7 +12,7 @@ from torch import nn
 from torch.testing import assert_close
 
 from translator.model import variants
-from translator.model.attention import MultiHeadAttention, additive, attention
+from translator.model.attention import MultiHeadAttention, attention, mask_to_scores
 from translator.model.cache import Cache
 from translator.model.config import SIZES, Config
 from translator.model.positions import sinusoids
@@ -62,7 +62,7 @@ def test_attention_equals_a_loop_over_words():
             powers = [math.exp(q[0, head, i].dot(k[0, head, j]) / math.sqrt(8)) for j in seen]
             for j, power in zip(seen, powers, strict=True):
                 plain[0, head, i] += power / sum(powers) * v[0, head, j]
-    close(attention(q, k, v, additive(visible, q.dtype)), plain)
+    close(attention(q, k, v, mask_to_scores(visible, q.dtype)), plain)
 
 
 @every_layout

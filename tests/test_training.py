@@ -172,3 +172,9 @@ def test_more_time_never_means_a_smaller_model_or_less_dropout_at_one_size():
     order = [(["tiny", "small", "base"].index(chosen.size), chosen.dropout) for chosen in chosens]
     assert order == sorted(order) and order[0] < order[-1]
     assert math.isfinite(pick(TrainOptions()).seconds)
+
+
+def test_a_short_default_run_has_one_size_on_every_machine():
+    pairs = [(f"word{i} of a sentence", "a translation of that same sentence") for i in range(16_000)]
+    sizes = {choose(TrainOptions(), pairs, lambda width, f=flops: f, None).size for flops in (3e10, 5e12)}
+    assert sizes == {"small"}

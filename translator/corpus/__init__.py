@@ -1,4 +1,4 @@
-"""Files, the catalogue and the starter grammar, all to sentence pairs."""
+"""Files, the catalogue and the starter corpus, all to sentence pairs."""
 
 from translator.corpus.pairs import Corpus, Drop, Pair
 from translator.corpus.specs import from_pairs, has_split, read_corpus

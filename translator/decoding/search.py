@@ -53,7 +53,7 @@ class Beam:
 
     width: int  # how many hypotheses survive each step
     n_best: int  # how many translations are wanted
-    limit: int  # the most pieces in a translation, its end included
+    max_length: int  # the most pieces in a translation, its end included
     end_id: int
     live: list[Hypothesis] = field(default_factory=lambda: [Hypothesis([], 0.0, ended=False)])
     finished: list[Hypothesis] = field(default_factory=list)  # best first
@@ -75,13 +75,14 @@ class Beam:
                 growing.append(Hypothesis([*ids, piece], total, False, parent))
         self.finished.sort(key=lambda hypothesis: -hypothesis.score)
         self.live = [hypothesis for hypothesis in growing if self.could_win(hypothesis)]
-        if not self.live and not self.finished:  # the limit came before any end
+        if not self.live and not self.finished:  # none has ended within max_length
             self.finished = growing[:1] or [Hypothesis([], -math.inf, ended=False)]
 
     def could_win(self, hypothesis: Hypothesis) -> bool:
-        """More pieces can only lower its total, so its score is at best that total over the longest length."""
+        """Its log probability can only fall, so its best possible score is that divided by `max_length`."""
         to_beat = self.finished[self.n_best - 1].score if len(self.finished) >= self.n_best else -math.inf
-        return len(hypothesis.ids) < self.limit and hypothesis.log_probability / self.limit > to_beat
+        best_possible = hypothesis.log_probability / self.max_length
+        return len(hypothesis.ids) < self.max_length and best_possible > to_beat
 
 
 @torch.inference_mode()
@@ -96,8 +97,9 @@ def beam_search(
     # Sentences of like length are searched together, so that little is padding.
     order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
     cached = probe.cached and fast.enabled("cache") and cache_agrees(model.config)
-    steps = cached_next_logits if cached else next_logits
-    for active, logits in steps(model, [sources[i] for i in order], [beams[i] for i in order], probe):
+    logits_by_step = cached_next_logits if cached else next_logits
+    sources, sorted_beams = [sources[i] for i in order], [beams[i] for i in order]
+    for active, logits in logits_by_step(model, sources, sorted_beams, probe):
         hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
         choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))
         for beam in active:
@@ -115,6 +117,7 @@ def next_logits(
     for first in range(0, len(sources), BATCH):
         source = pad(sources[first : first + BATCH], model.config.pad_id, model.embedding.device)
         memory, batch = model.encode(source, probe), beams[first : first + BATCH]
+        # For each live hypothesis, `rows` has the row of its sentence in `memory`.
         while rows := [row for row, beam in enumerate(batch) for _ in beam.live]:
             so_far = [[model.config.start_id, *hypothesis.ids] for beam in batch for hypothesis in beam.live]
             x = model.decode(torch.tensor(so_far, device=source.device), memory[rows], source[rows], probe)

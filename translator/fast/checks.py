@@ -42,7 +42,7 @@ def cache_agrees(config: Config) -> bool:
     with suppress(RuntimeError, IndexError), torch.random.fork_rng(devices=[]):
         model, source, kept, steps = _miniature(config).eval(), SOURCE[:1], Cache(), []
         memory = model.encode(source)
-        for length in range(1, 4):
+        for length in range(1, TARGET.shape[1] + 1):
             keys = torch.arange(2 * length)
             packing = Packing(
                 target_positions=keys[None] // 2, target_visible=keys % 2 == torch.arange(2)[:, None]
@@ -50,9 +50,7 @@ def cache_agrees(config: Config) -> bool:
             steps.append(
                 model.decode(TARGET[None, :, length - 1], memory, source, packing=packing, cache=kept)[0]
             )
-        return _close(
-            torch.stack(steps, dim=1), model.decode(TARGET[:, :3], memory.expand(2, -1, -1), source)
-        )
+        return _close(torch.stack(steps, dim=1), model.decode(TARGET, memory.expand(2, -1, -1), source))
     return False
 
 

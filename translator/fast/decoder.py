@@ -29,7 +29,8 @@ def cached_next_logits(
     Small matrix products are slow, so a batch that has mostly finished pauses, and new sentences begin. It joins
     them once their cache is as long as its own, since a shorter one would be padded (Yang et al., 2020).
     """
-    waiting, paused = deque(zip(sources, beams, strict=True)), list[Batch]()
+    waiting = deque(zip(sources, beams, strict=True))
+    paused: Batch | None = None
     while waiting:
         # The sources come longest first.
         room = max(1, min(HYPOTHESES, PIECES // len(waiting[0][0])) // beams[0].width)
@@ -38,14 +39,13 @@ def cached_next_logits(
         yield from batch.run(model, probe, steps=1)
         while True:
             running = [batch] if batch.beams else []
-            few = len(batch.beams) <= FEW * size
-            if paused and (few or batch.cache.length >= paused[0].cache.length):
-                running.append(paused.pop())
+            if paused and (len(batch.beams) <= FEW * size or batch.has_caught_up_with(paused)):
+                running, paused = [*running, paused], None
             if not running:
                 break
             batch = merge(model, running)
             if waiting and len(batch.beams) <= FEW * size:
-                paused.append(batch)
+                paused = batch
                 break
             yield from batch.run(model, probe, STEPS)
 
@@ -110,6 +110,10 @@ class Batch:
         self.beams = [self.beams[row] for row in rows]
         self.source, self.memory = self.source[rows], self.memory[rows]
         self.positions, self.ancestors = self.positions[rows], self.ancestors[rows]
+
+    def has_caught_up_with(self, other: "Batch") -> bool:
+        """Whether merging the two would add little padding to this one."""
+        return self.cache.length >= other.cache.length and 2 * self.source.shape[1] >= other.source.shape[1]
 
     def source_lengths(self, model: Transformer) -> Tensor:
         return (self.source != model.config.pad_id).sum(dim=1)

@@ -69,7 +69,7 @@ class Int8Matrix(ReorderedMatrix):
         x = x if self.balance is None else x / self.balance
         # In one pass, this writes each row as bytes, followed by two floats: x ≈ bytes * step + lowest.
         rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
-        floats = rows[:, -8:].view(torch.float32)
+        floats = rows[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32)
         step, lowest = floats[:, :1], floats[:, 1:]
         *weights, sums = self.quantized
         y = torch.ops.onednn.qlinear_pointwise(

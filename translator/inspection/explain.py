@@ -7,7 +7,7 @@ import numpy as np
 from translator.decoding.ablation import block_name
 from translator.inspection.focus import Focus
 from translator.inspection.trace import Array, record
-from translator.model.attention import HIDDEN
+from translator.model.attention import MASKED
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def explain(focus: Focus) -> Explanation:
     place, source, target = focus.place, trace.source.pieces, trace.target.pieces
 
     bias = np.broadcast_to(steps["mask"], steps["scaled"].shape)[head, place]
-    seen = bias > HIDDEN / 2
+    seen = bias > MASKED / 2
     key_places = seen.nonzero()[0].tolist()
     return Explanation(
         piece=focus.side.pieces[place],

@@ -129,7 +129,7 @@ def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) 
             return []
         return [*everything[: begin[len(so_far)]], *everything[begin[len(so_far)] + 1 :]]
 
-    beam = Beam(width=4, n_best=1, limit=len(begin) + 2 * (len(source.ids) + 6), end_id=config.end_id)
+    beam = Beam(width=4, n_best=1, max_length=len(begin) + 2 * (len(source.ids) + 6), end_id=config.end_id)
     return beam_search(model, [source.ids], [beam], probe, ban)[0][0].ids
 
 

@@ -12,7 +12,7 @@ from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
 
 # The score of a key that is masked out. The paper has −∞; softmax turns this into exactly 0 too.
-HIDDEN = -1e9
+MASKED = -1e9
 
 Score = Callable[[Tensor, Tensor, Probe], Tensor]
 
@@ -29,7 +29,7 @@ def attention(
     """Attention(Q, K, V) = softmax(QKᵀ / √d_k) V (equation 1).
 
     q is (B, h, Q, d_k), k and v are (B, h, K, d_k), and the result is (B, h, Q, d_k).
-    `mask` is added to the (B, h, Q, K) scores: it is HIDDEN where a query may not look.
+    `mask` is added to the (B, h, Q, K) scores: it is MASKED where a query may not look.
     """
     scores = probe("scaled", score(q, k, probe))
     scores = probe("scores", scores + probe("mask", mask))
@@ -97,6 +97,6 @@ def causal_mask(query_positions: Tensor, key_positions: Tensor) -> Tensor:
     return key_positions[:, None, None, :] <= query_positions[:, None, :, None]
 
 
-def additive(visible: Tensor, dtype: torch.dtype) -> Tensor:
-    """A true-or-false mask as numbers to add to the scores: 0 where `visible`, and HIDDEN elsewhere."""
-    return torch.where(visible, 0.0, HIDDEN).to(dtype)
+def mask_to_scores(visible: Tensor, dtype: torch.dtype) -> Tensor:
+    """A true-or-false mask as numbers to add to the scores: 0 where `visible`, and MASKED elsewhere."""
+    return torch.where(visible, 0.0, MASKED).to(dtype)

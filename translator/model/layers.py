@@ -67,7 +67,7 @@ class AddAndNorm(nn.Module):
 
 
 class FeedForward(nn.Module):
-    """FFN(x) = max(0, x W_1 + b_1) W_2 + b_2, at each position apart (equation 2)."""
+    """FFN(x) = max(0, x W_1 + b_1) W_2 + b_2, at each position separately (equation 2)."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()

@@ -1,6 +1,7 @@
 """The whole of figure 1: an encoder, a decoder, and the embeddings and output layer around them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from translator.model import variants
-from translator.model.attention import additive, causal_mask, padding_mask
+from translator.model.attention import causal_mask, mask_to_scores, padding_mask
 from translator.model.cache import Cache
 from translator.model.config import Config
 from translator.model.layers import DecoderLayer, EncoderLayer, layer_norm
@@ -111,8 +112,9 @@ class Stack(nn.Module):
     def __init__(self, config: Config, layers: list[nn.Module], causal: bool) -> None:
         super().__init__()
         self.scale = math.sqrt(config.d_model) if config.scale_embeddings else 1.0
-        paper = partial(sinusoids, d_model=config.d_model)
-        self.positional_encoding = paper if config.positions == "sinusoid" else variants.positions(config)
+        self.positional_encoding: Callable[[Tensor], Tensor] = partial(sinusoids, d_model=config.d_model)
+        if config.positions != "sinusoid":
+            self.positional_encoding = variants.positions(config)
         self.relative = variants.RelativeBias(config, causal) if config.positions == "relative" else None
         self.rotary = partial(variants.rotary_angles, config.d_k) if config.positions == "rotary" else None
         self.dropout = nn.Dropout(config.dropout)
@@ -131,7 +133,7 @@ class Stack(nn.Module):
         distances = positions[:, None, :] - positions[:, -x.shape[1] :, None]
         if probe.window is not None:
             visible = visible & (distances.abs() <= probe.window)[:, None]
-        mask = additive(visible, x.dtype)
+        mask = mask_to_scores(visible, x.dtype)
         return mask if self.relative is None else mask + probe("position_bias", self.relative(distances))
 
 
@@ -166,7 +168,7 @@ class Decoder(Stack):
         new_positions = positions[:, -embedded.shape[1] :]
         x = self.add_positions(embedded, new_positions, probe)
         mask = self.self_attention_mask(x, positions, visible, probe)
-        memory_mask = additive(memory_visible, x.dtype)
+        memory_mask = mask_to_scores(memory_visible, x.dtype)
         angles = probe("position_angles", self.rotary(new_positions)) if self.rotary else None
         for number, layer in enumerate(self.layers, start=1):
             x = probe(

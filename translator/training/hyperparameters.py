@@ -17,6 +17,7 @@ from translator.training.shape import layer_weights, shape
 PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
 MIN_STEPS = 300
+SHORT_RUN = 1.9  # minutes
 
 Speed = Callable[[int], float]  # a model's width to its `flops`
 
@@ -58,7 +59,9 @@ def choose(
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # A corpus with few different words has little to teach, so it gets a small model and a short run.
     simple = len(words) < 3000
-    minutes = options.minutes or (1.4 if simple and not init else min(10, max(1.9, pieces // 150_000 * 1.5)))
+    minutes = options.minutes or (
+        1.4 if simple and not init else min(10, max(SHORT_RUN, pieces // 150_000 * 1.5))
+    )
     merges = int(min(6000, max(500, 5 * math.sqrt(pieces))))
 
     def affords(fields: dict[str, Any]) -> float:
@@ -72,8 +75,11 @@ def choose(
             else work / (6 * (weights + merges * config.d_model))
         )
 
-    # The largest size that still gets enough training.
-    size = options.size or ("tiny" if simple else "base" if affords(SIZES["base"]) >= 3.5e6 else "small")
+    # The largest size that still gets enough training. A short default run has one size on every machine,
+    # so that a class which follows the tour all see the same layers.
+    short = not (options.minutes or options.steps) and minutes <= SHORT_RUN
+    large = not short and affords(SIZES["base"]) >= 3.5e6
+    size = options.size or ("tiny" if simple else "base" if large else "small")
     trained = min(affords(shape(options, size)), MAX_PASSES * pieces)
     width = options.width or SIZES[size]["d_model"]
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)

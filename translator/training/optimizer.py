@@ -54,8 +54,8 @@ class Optimizer:
         adamw(
             params=[weight],
             grads=[gradient],
-            exp_avgs=[self.average("mean", name)],
-            exp_avg_sqs=[self.average("square", name)],
+            exp_avgs=[self.running_average("mean", name)],
+            exp_avg_sqs=[self.running_average("square", name)],
             max_exp_avg_sqs=[],
             state_steps=[torch.tensor(self.steps - 1.0, device=weight.device)],  # adamw adds this step itself
             lr=self.learning_rate_factor * self.settings.adam_learning_rate,
@@ -70,10 +70,11 @@ class Optimizer:
 
     def muon(self, gradients: dict[str, Tensor]) -> None:
         """Nesterov momentum, with each matrix's update made equally large in all its directions."""
-        updates = [
-            gradient.lerp(self.average("momentum", name).lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
-            for name, gradient in gradients.items()
-        ]
+        updates = []
+        for name, gradient in gradients.items():
+            momentum = self.running_average("momentum", name)
+            momentum.lerp_(gradient, 1 - MOMENTUM)  # momentum = 0.9 · momentum + 0.1 · gradient
+            updates.append(gradient.lerp(momentum, MOMENTUM))  # update = 0.9 · momentum + 0.1 · gradient
         if fast.enabled("muon"):
             updates = map_stacked(orthogonalise, updates, self.dtype)
         else:
@@ -81,10 +82,11 @@ class Optimizer:
         learning_rate = self.learning_rate_factor * self.settings.muon_learning_rate
         for name, update in zip(gradients, updates, strict=True):
             # A matrix with more outputs than inputs spreads its update more thinly, so it takes a longer step.
-            length = learning_rate * max(1, update.shape[0] / update.shape[1]) ** 0.5
-            self.weights[name].mul_(1 - learning_rate * self.settings.weight_decay).sub_(update, alpha=length)
+            step_size = learning_rate * max(1, update.shape[0] / update.shape[1]) ** 0.5
+            self.weights[name].mul_(1 - learning_rate * self.settings.weight_decay)
+            self.weights[name].sub_(update, alpha=step_size)
 
-    def average(self, kind: str, name: str) -> Tensor:
+    def running_average(self, kind: str, name: str) -> Tensor:
         if (key := f"{kind}/{name}") not in self.state:
             self.state[key] = torch.zeros_like(self.weights[name])
         return self.state[key]

@@ -16,23 +16,24 @@ def train_step(
     optimizer: Optimizer,
     batches: Sequence[Batch],
     label_smoothing: float,
-    pieces: float,
-    guided: Sequence[int] | None = None,
+    piece_count: float,
+    guided_head: Sequence[int] | None = None,
 ) -> float:
-    """Make one update, and return the mean loss of a target piece, of which `batches` hold `pieces`.
+    """Make one update. Return the translation loss per target piece.
 
     There is usually one batch. With several, their gradients add up, as if they were one large batch.
+    `piece_count` is how many target pieces they hold. `guided_head` is a layer and a head, counted from 1.
     """
     optimizer.zero_grad()
     total = 0.0
     for batch in batches:
-        guidance: list[Tensor] = []  # stays empty unless a head is guided
-        probe = guide(guided, batch, guidance) if guided else NO_PROBE
+        guide_losses: list[Tensor] = []  # If a head is guided, the probe appends to this in the forward pass.
+        probe = guide(guided_head, batch, guide_losses) if guided_head else NO_PROBE
         loss = translation_loss(model, batch, label_smoothing, probe)
-        ((loss + sum(guidance)) / pieces).backward()
+        ((loss + sum(guide_losses)) / piece_count).backward()
         total += loss.item()
     optimizer.step()
-    return total / pieces
+    return total / piece_count
 
 
 def translation_loss(
@@ -48,13 +49,12 @@ def translation_loss(
     )
 
 
-def guide(guided: Sequence[int], batch: Batch, losses: list[Tensor]) -> Probe:
+def guide(guided_head: Sequence[int], batch: Batch, losses: list[Tensor]) -> Probe:
     """A probe that teaches one encoder head to look from a pronoun to its referent, the noun that it means.
 
     During the forward pass it appends to `losses` the −log of the weight that the head puts on the referent.
     """
-
-    layer, head = guided
+    layer, head = guided_head
 
     def add_loss(name: str, weights: Tensor) -> Tensor:
         on_referent = (weights[:, head - 1] * (batch.roles == REFERENT)[:, None, :]).sum(dim=-1)  # (B, S)

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from translator.model.attention import HIDDEN
+from translator.model.attention import MASKED
 from translator.model.config import Config
 from translator.model.layers import AddAndNorm
 from translator.model.probe import Probe
@@ -24,7 +24,7 @@ class EncoderLayerWithoutAttention(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor, probe: Probe, angles: Tensor | None) -> Tensor:
         # The mask hides a piece from itself only if the piece is padding.
-        real = mask[:, 0].expand(-1, x.shape[1], -1).diagonal(dim1=1, dim2=2) > HIDDEN / 2
+        real = mask[:, 0].expand(-1, x.shape[1], -1).diagonal(dim1=1, dim2=2) > MASKED / 2
         return self.add_norm_1(x, lambda x, _: self.mixer(x, real), probe.at("mixer"))
 
 
