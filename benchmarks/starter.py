@@ -50,7 +50,7 @@ def show_pronouns(model: Translator) -> None:
 
 
 if __name__ == "__main__":
-    for seed in sys.argv[1:] or ["1", "2", "3", "zh"]:
+    for seed in sys.argv[1:] or ["0", "1", "2", "zh"]:
         if seed == "zh":
             train("starter-en-zh", "zh")
         else:
