@@ -122,10 +122,11 @@ def moves(make_peer, settings):
 
 def test_our_adamw_is_torchs():
     def peer(weights):
-        groups = [{"params": [w], "weight_decay": 0.1 * (w.ndim == 2)} for w in weights.values()]
+        decays = {name: 0.1 * (w.ndim == 2) for name, w in weights.items()} | {"embedding": 0.5}
+        groups = [{"params": [w], "weight_decay": decays[name]} for name, w in weights.items()]
         return torch.optim.AdamW(groups, 0.005, betas=(0.9, 0.98), eps=1e-9)
 
-    close(*moves(peer, replace(SETTINGS, muon_learning_rate=0)), atol=1e-6)
+    close(*moves(peer, replace(SETTINGS, muon_learning_rate=0, embedding_weight_decay=0.5)), atol=1e-6)
 
 
 @pytest.mark.parametrize("plain", ["", "1"])

@@ -32,6 +32,7 @@ class Hyperparameters:
     warmup: int = 30
     dropout: float = 0.0
     weight_decay: float = 0.0
+    embedding_weight_decay: float | None = None  # None: the same as for the other matrices
     label_smoothing: float = 0.1
     paper_schedule: bool = False
     accumulate: int = 1  # forward passes in one update
@@ -87,9 +88,13 @@ def choose(
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
     dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
     # A run of few steps needs a high learning rate, and a narrow model can bear a higher one.
-    learning_rate = min(0.04, 1.6 / math.sqrt(width) / (trained / batch) ** 0.25)
+    steps = trained / batch
+    muon = min(0.04, 1.6 / math.sqrt(width) / steps**0.25)
+    adam = 0.4 * muon
+    # At these learning rates the embeddings would soon grow so long that the positions added to them got lost.
+    decay = min(0.7, max(0.1, 6 / (adam * steps)))
     settings = Hyperparameters(
-        size, merges, batch, 0.8 * learning_rate, learning_rate, dropout=dropout, weight_decay=0.1
+        size, merges, batch, adam, muon, dropout=dropout, weight_decay=0.1, embedding_weight_decay=decay
     )
     if init:
         learning_rate = {"t5": 5e-4, "marian": 1e-4}.get(

@@ -48,6 +48,11 @@ class Optimizer:
     def uses_muon(self, name: str) -> bool:
         return self.settings.muon_learning_rate > 0 and self.weights[name].ndim == 2 and ".layers." in name
 
+    def weight_decay(self, name: str) -> float:
+        if name.endswith("embedding") and self.settings.embedding_weight_decay is not None:
+            return self.settings.embedding_weight_decay
+        return self.settings.weight_decay if self.weights[name].ndim == 2 else 0
+
     def adam(self, name: str, gradient: Tensor) -> None:
         """Move each number against its mean gradient, divided by the root of its mean square (section 5.3)."""
         weight = self.weights[name]
@@ -62,7 +67,7 @@ class Optimizer:
             beta1=0.9,
             beta2=0.98,
             eps=1e-9,
-            weight_decay=self.settings.weight_decay if weight.ndim == 2 else 0,
+            weight_decay=self.weight_decay(name),
             amsgrad=False,
             maximize=False,
             fused=True,
@@ -83,7 +88,7 @@ class Optimizer:
         for name, update in zip(gradients, updates, strict=True):
             # A matrix with more outputs than inputs spreads its update more thinly, so it takes a longer step.
             step_size = learning_rate * max(1, update.shape[0] / update.shape[1]) ** 0.5
-            self.weights[name].mul_(1 - learning_rate * self.settings.weight_decay)
+            self.weights[name].mul_(1 - learning_rate * self.weight_decay(name))
             self.weights[name].sub_(update, alpha=step_size)
 
     def running_average(self, kind: str, name: str) -> Tensor:
