@@ -64,7 +64,7 @@ def claims(model: Translator) -> Iterator[tuple[str, bool, object]]:
     product = np.prod([step.probability for step in steps])
     yield "10 the product is about 0.1", 0.05 < product < 0.2, f"{product:.2f}"
     costly = [step.piece for step in answer(next=True, target=WRONG).steps if step.loss > 1]
-    yield "11 the wrong words have the largest loss", "elle" in costly and len(costly) <= 3, costly
+    yield "11 the loss of elle stands out", "elle" in costly and len(costly) <= 3, costly
     frames = answer(history=True).frames
     yield "11 step 0 is noise", frames[0].step == 0 and "rue" not in frames[0].translation.split(), ""
 
