@@ -24,7 +24,7 @@ for change in sys.argv[1:] or [f"{flag} {value}" for flag, values in CHANGES.ite
     name = change.strip("-").replace(" ", "-")
     run = measure(*TRANSLATOR, "train", *PLAIN, *change.split(), "--name", name, "--overwrite")
     test = measure(*TRANSLATOR, "evaluate", "-m", name, "--corpus", MULTI30K / "test_2016_flickr", "--json")
-    stored = json.loads(measure(*TRANSLATOR, "models", name, "--json").output)
+    [stored] = json.loads(measure(*TRANSLATOR, "models", name, "--json").output)
     losses = [point["valid_loss"] for point in stored["curve"] if point["valid_loss"] is not None]
     figures = {"parameters": stored["parameters"], "seconds": run.seconds, "loss": losses[-1]}
     record("variations", change, **figures, bleu=json.loads(test.output)["bleu"])
