@@ -23,6 +23,8 @@ EN_DE = ["--from", "en", "--to", "de"]
 THREADS = "2"
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": THREADS, "TRANSLATOR_HOME": str(WORK / "home")}
 WORK.mkdir(exist_ok=True)
+# A background job ignores Ctrl-C, and without this its children would too, so `interrupt_after` would not stop them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Run(NamedTuple):

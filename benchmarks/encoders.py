@@ -18,7 +18,7 @@ from translator import Translator
 from translator.corpus.pronouns import pronoun_sentences
 from translator.store.loading import load
 
-MINUTES = 2
+MINUTES = 1
 LENGTHS = (8, 16, 32, 64, 128, 256, 512, 1024)
 DISTANCES = {"2-4": range(2, 5), "5-7": range(5, 8), "8+": range(8, 99)}
 MODELS = WORK / "home" / "models"
@@ -42,7 +42,7 @@ def milliseconds(name: str, length: int) -> float:
 
 def run(encoder: str, cases: dict[str, list[tuple[str, ...]]]) -> None:
     train = [*TRANSLATOR, "train", "--encoder", encoder, "--overwrite", "--name"]
-    measure(*train, f"starter-{encoder}", "--no-guide")
+    measure(*train, f"starter-{encoder}", "--no-guide", "--minutes", MINUTES)
     measure(*train, f"multi30k-{encoder}", "--corpus", MULTI30K / "train", *EN_DE, "--minutes", MINUTES)
     starter, captions = (Translator.load(MODELS / f"{name}-{encoder}") for name in ("starter", "multi30k"))
     right = {name: 100 * pronouns_right(starter, pairs) for name, pairs in cases.items()}
@@ -68,7 +68,7 @@ def report() -> None:
         quality.bar_label(quality.bar(encoder, row["multi30k"]), fmt="%.1f")
         pronouns.plot(list(row["pronouns"]), list(row["pronouns"].values()), marker=marker, label=encoder)
         speed.loglog(LENGTHS, row["milliseconds"], marker=marker)
-    quality.set(ylabel=f"Multi30k BLEU after {MINUTES} minutes")
+    quality.set(ylabel=f"Multi30k BLEU after {MINUTES} minute")
     quality.margins(y=0.1)
     pronouns.set(xlabel='words from the referent to "it"', ylabel="right pronoun, %", ylim=(0, 105))
     pronouns.legend(loc="lower right")
