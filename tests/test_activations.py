@@ -123,7 +123,7 @@ def test_the_notebook_runs_and_shows_what_it_says():
         )
 
     assert any("<progress" in message for message in messages)
-    assert "<svg" in output('name="sees"') and "Saved sees" in output('name="sees"')
+    assert "<svg" in output('name="toy-sees"') and "Saved toy-sees" in output('name="toy-sees"')
     assert "le chien voit l'homme" in output("blind.translate").replace("\\", "")
     assert "le chat suit l'oiseau" in output('"encoder.output"').replace("\\", "")
     sees, blind = map(float, re.findall(r"BLEU ([\d.]+)", output("compare")))

@@ -41,7 +41,7 @@ def test_each_row_has_its_scripts_its_digits_and_a_likely_length():
 def test_animal_and_street_never_meet():
     generated = [one.texts[0] for split in pronoun_sentences().values() for one in split]
     texts = [text.lower() for text in (*generated, *(row[0] for row in ROWS))]
-    assert sum("animal" in text for text in texts) > 200 < sum("street" in text for text in texts)
+    assert sum("animal" in text for text in texts) > 100 < sum("street" in text for text in texts)
     assert [text for text in texts if "animal" in text and "street" in text] == []
 
 

@@ -82,7 +82,9 @@ def _review(checkpoint: Checkpoint, batch: Sequence[Hypothesis], probe: Probe) -
             shortened.append([piece.id for i, piece in enumerate(pieces[row]) if i not in columns])
 
     left_out: list[list[str]] = [[] for _ in batch]
-    if suspects:
+    if (
+        suspects and not probe.hooks
+    ):  # A hook is meant for the real sentence, and may not fit a shortened one.
         without = _log_probabilities(checkpoint, shortened, [batch[row] for row, _ in suspects], probe)
         for (row, word), log_probabilities in zip(suspects, without, strict=True):
             if log_probabilities.sum() > whole[row].sum() + GAIN:
