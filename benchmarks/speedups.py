@@ -7,7 +7,7 @@ import sys
 
 from common import DATA, EN_DE, ENVIRONMENT, MULTI30K, TRANSLATOR, lines, measure
 
-ROUNDS = 1
+ROUNDS = 2
 NEWS = "\n".join(lines(DATA / "wmt14" / "en-de.en")[:96])
 TRAIN = [*TRANSLATOR, "train", "--name", "speedups", "--overwrite", "--corpus", MULTI30K / "train", *EN_DE]
 TRAINING = ("loss", "muon", "packing", "process")
