@@ -15,7 +15,7 @@ from common import lines
 
 from translator.documents.letters import restore_letters, rules_for
 from translator.store.loading import load
-from translator.tokenizer import GAP
+from translator.text.tokenizer import GAP
 
 
 def main() -> None:

@@ -12,8 +12,8 @@ from browsing import explorer
 from rich.text import Text
 
 from translator.corpus.starter import EXAMPLE
-from translator.views.heat import ACCENT, wrap
-from translator.views.screenshot import screenshot
+from translator.views.svg.screenshot import screenshot
+from translator.views.terminal.heat import ACCENT, wrap
 
 COMMANDS = (["translate", EXAMPLE], ["inspect", "--head", "3"])
 TERMINAL = {"FORCE_COLOR": "1", "NO_COLOR": "", "COLORTERM": "truecolor", "TERM": "xterm", "COLUMNS": "80"}

@@ -7,9 +7,9 @@ import pytest
 from conftest import number_pairs
 
 from translator import Translator
-from translator.copying import Copier, hide, locate, restore
 from translator.corpus import read_corpus
-from translator.tokenizer import Tokenizer
+from translator.text.copying import Copier, hide, locate, restore
+from translator.text.tokenizer import Tokenizer
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from translator.documents.translation import translate_lines
 from translator.model.probe import NO_PROBE
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
-from translator.tokenizer import GAP, Tokenizer
+from translator.text.tokenizer import GAP, Tokenizer
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 .,!?;:'-/@ é 你好再见吗。！？，"
 TOKENIZER = Tokenizer.learn([LETTERS], [LETTERS], 0, fold=False)

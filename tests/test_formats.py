@@ -23,7 +23,7 @@ from translator.documents.formats import format_of
 from translator.documents.translation import translate_lines
 from translator.documents.whole import translate_document
 from translator.model.probe import NO_PROBE
-from translator.tokenizer import Tokenizer
+from translator.text.tokenizer import Tokenizer
 
 ROOT = Path(__file__).parents[1]
 WORDS = ["cat", "Dog", "runs.", "é", "你好", "it,", "{name}", "a_b", "2", "🐕", "www.a.org/x_y", "go!"]

@@ -20,7 +20,6 @@ from translator.inspection.words import group, spell
 from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
-from translator.segmentation import chinese_words
 from translator.store.checkpoint import (
     Checkpoint,
     TrainingRecord,
@@ -29,7 +28,8 @@ from translator.store.checkpoint import (
     write_checkpoint,
 )
 from translator.store.metadata import Metadata
-from translator.tokenizer import Tokenizer
+from translator.text.segmentation import chinese_words
+from translator.text.tokenizer import Tokenizer
 
 SENTENCE = "It saw the dog because it didn't sleep."
 TARGET = "Il a vu le chien parce qu'il veillait."

@@ -20,8 +20,8 @@ from translator.inspection.options import InspectOptions
 from translator.model.positions import sinusoids
 from translator.model.probe import Probe
 from translator.store.checkpoint import assemble
-from translator.views.inspection import lines
-from translator.views.svg import picture
+from translator.views.svg.picture import picture
+from translator.views.terminal.inspection import lines
 
 
 def tensors(found):

@@ -9,9 +9,9 @@ from rich.cells import cell_len
 from test_inspect import KINDS, LAYOUTS, SENTENCE, inspect, look, tiny
 
 from translator.decoding.engine import Engine
-from translator.views.inspection import lines, notes, show
-from translator.views.strips import strip
-from translator.views.svg import picture
+from translator.views.svg.picture import picture
+from translator.views.terminal.inspection import lines, notes, show
+from translator.views.terminal.strips import strip
 
 HOSTILE = '[/b] </script><img src=x onerror="alert(1)"> <!-- $data &amp; \x1b[31m \uffff :smile:'
 LONG = " ".join(["the dog saw a cat because it didn't sleep, a"] * 6)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from translator.languages import (
+from translator.text.languages import (
     closest_language,
     is_language,
     language_code,
@@ -83,6 +83,7 @@ def test_only_what_goes_without_saying_is_dropped():
 
 
 def test_comparing_tags_reads_no_names():
-    code = "import sys, translator.languages as l; l.closest_language('zh-TW', ['de', 'cmn_Hant']); print(*sys.modules)"
+    code = "import sys, translator.text.languages as l; l.closest_language('zh-TW', ['de', 'cmn_Hant'])"
+    code += "; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "langcodes" in modules and "language_data" not in modules

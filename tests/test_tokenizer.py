@@ -4,7 +4,7 @@ import pytest
 from conftest import number_pairs, shared
 
 from translator.corpus import read_corpus
-from translator.tokenizer import Tokenizer
+from translator.text.tokenizer import Tokenizer
 
 ALPHABET = "abc XYZ  éüßİ，。！？（）“”动物累🐕👩‍👧 \u00a0'’<s>[/b]1"
 

@@ -3,9 +3,9 @@
 The names in `__all__` are the public API, which later releases keep. Everything else may change.
 """
 
-from translator.api import Translator
+from translator.api.functions import compare, models, read_pairs
+from translator.api.translator import Translator
 from translator.errors import TranslatorError
-from translator.functions import compare, models, read_pairs
 
 __version__ = "0.1.0"
 __all__ = ["Translator", "TranslatorError", "compare", "models", "read_pairs"]

@@ -9,9 +9,16 @@ from translator.corpus import Corpus, Pair, from_pairs, read_corpus
 from translator.decoding.engine import Engine
 from translator.documents.translation import translate_lines
 from translator.errors import UsageError
-from translator.languages import has_variety, is_group, is_tag, language_code, language_name, language_script
 from translator.model.probe import Probe
 from translator.store.metadata import Metadata
+from translator.text.languages import (
+    has_variety,
+    is_group,
+    is_tag,
+    language_code,
+    language_name,
+    language_script,
+)
 
 CHUNK = 512  # lines between two reports of progress
 # These scripts put no spaces between words, so BLEU has to count their characters.

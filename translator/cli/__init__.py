@@ -26,7 +26,7 @@ def _treat_as_ctrl_c(*names: str) -> None:
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    from translator.views.console import warn
+    from translator.views.terminal.console import warn
 
     warn(str(message))
 
@@ -41,7 +41,7 @@ def _run() -> int:
     except KeyboardInterrupt:
         return 130
     except (TranslatorError, OSError) as error:
-        from translator.views.console import fail
+        from translator.views.terminal.console import fail
 
         if isinstance(error, OSError):
             fail(f"{error.strerror or error}: {error.filename or 'the output'}. Mend that and try again.")

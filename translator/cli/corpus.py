@@ -27,8 +27,8 @@ def corpus(
     """Check a corpus: its pairs, drops, lengths and samples. With no SPEC, list the catalogue."""
     from translator.corpus import read_corpus
     from translator.corpus.catalog import catalog
-    from translator.views.console import note
-    from translator.views.corpus import drop_lines, show_catalog, show_corpus
+    from translator.views.terminal.console import note
+    from translator.views.terminal.corpus import drop_lines, show_catalog, show_corpus
 
     if spec is None:
         if dump:

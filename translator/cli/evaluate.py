@@ -7,7 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
-from translator.api import Translator
+from translator.api.functions import compare
+from translator.api.translator import Translator
 from translator.cli.options import (
     Ablate,
     Beam,
@@ -21,8 +22,7 @@ from translator.cli.options import (
     Window,
 )
 from translator.errors import UsageError
-from translator.functions import compare
-from translator.languages import is_language
+from translator.text.languages import is_language
 
 
 def evaluate(
@@ -73,8 +73,8 @@ def evaluate(
         raise UsageError(f"-o would replace the test pairs in {output}. Choose another file.")
     with folder.writing(output) if output else nullcontext() as file:
         loaded = [Translator.load(model, to=to, device=device, int8=int8) for model in models or [None]]  # type: ignore[list-item]
-        from translator.views import scores
-        from translator.views.console import meter
+        from translator.views.terminal import scores
+        from translator.views.terminal.console import meter
 
         with meter() as progress:
             results = compare(

@@ -29,7 +29,7 @@ def explore(
     InspectOptions(sentence)  # these two report a mistake before torch takes its time to load
     model = model or str(registry.locate(None, to))
     from translator.explorer import serve
-    from translator.views.console import note
+    from translator.views.terminal.console import note
 
     def ready(address: str) -> None:
         print(address, flush=True)

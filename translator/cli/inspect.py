@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from translator.api import Translator
+from translator.api.translator import Translator
 from translator.cli.options import Ablate, Json, Model, To, Window, option
 from translator.errors import UsageError
 
@@ -68,8 +68,8 @@ def inspect(
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
     result = Translator.load(model, to=to, device="cpu").inspect(**flags)
 
-    from translator.views import inspection
-    from translator.views.console import note
+    from translator.views.terminal import inspection
+    from translator.views.terminal.console import note
 
     if as_json:
         sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
@@ -78,7 +78,7 @@ def inspect(
         inspection.show(result)
     if output:
         from translator.views.page import page
-        from translator.views.svg import picture
+        from translator.views.svg.picture import picture
 
         text = picture(result) if output.suffix.lower() == ".svg" else page(result)
         with folder.writing(output) as file:

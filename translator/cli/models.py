@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from translator import functions
+from translator.api import functions
 from translator.cli.options import Json
 from translator.errors import TranslatorError, UsageError
 
@@ -24,8 +24,8 @@ def models(
     """List your models, the one trained last first. With names, compare their settings and curves."""
     from translator.store import folder
     from translator.views import curves
-    from translator.views.console import note
-    from translator.views.models import describe, runs_of, show_models, show_runs
+    from translator.views.terminal.console import note
+    from translator.views.terminal.models import describe, runs_of, show_models, show_runs
 
     if output and not names:
         raise UsageError(

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from translator.api import Translator
+from translator.api.translator import Translator
 from translator.cli.options import Columns, Device, Encoding, From, To, option
 
 MODEL, EXPERIMENT, RUN = "The model", "Experiments: these override the size and the rule", "The run"
@@ -84,7 +84,7 @@ def train(
 ) -> None:
     """Train a model. With no options it learns English to French from the starter corpus."""
     flags = dict(locals())
-    from translator.views.training import Dashboard
+    from translator.views.terminal.training import Dashboard
 
     flags["guide"] = not flags.pop("no_guide")
     with Dashboard() as dashboard:

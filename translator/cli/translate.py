@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, cast
 
 from typer import Argument, Option
 
-from translator.api import Translator
+from translator.api.translator import Translator
 from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Int8, Json, Model, To, Window
 from translator.errors import TranslatorError, UsageError
 
@@ -84,8 +84,8 @@ def translate(
         # This reports a wrong --to or --ablate before any input is awaited.
         translator.translate_lines([], **options)
 
-        from translator.views.console import meter, note
-        from translator.views.translation import Printer
+        from translator.views.terminal.console import meter, note
+        from translator.views.terminal.translation import Printer
 
         printer = Printer(sink, as_json, n_best is not None, numbered=not typed)
         # A bar would get in the way of translations that go to the same terminal.
@@ -120,7 +120,7 @@ def _open(path: Path | None, arguments: list[str] | None) -> AbstractContextMana
 
 
 def _prompt() -> Iterator[list[str]]:
-    from translator.views.console import note
+    from translator.views.terminal.console import note
 
     with suppress(ImportError):  # Windows has none, and edits lines without it
         import readline  # noqa: F401

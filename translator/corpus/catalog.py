@@ -14,7 +14,7 @@ from translator.corpus.pairs import CORPORA, Corpus
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split, split_of
 from translator.errors import TranslatorError
-from translator.languages import closest_language, language_code, same_language
+from translator.text.languages import closest_language, language_code, same_language
 
 CATALOG = CORPORA / "catalog.toml"
 

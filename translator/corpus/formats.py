@@ -12,7 +12,7 @@ from translator.corpus.records import read_json, read_tmx
 from translator.corpus.sides import ReadOptions, choose, suffix_labels
 from translator.corpus.tables import read_table
 from translator.errors import TranslatorError
-from translator.languages import is_language, language_tag
+from translator.text.languages import is_language, language_tag
 
 _JSON = (".jsonl", ".json", ".ndjson")
 _WHOLE = (".tsv", ".csv", ".txt", ".tab", ".tmx", *_JSON)  # one such file holds both sides

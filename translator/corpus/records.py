@@ -12,7 +12,7 @@ from translator.corpus.files import File
 from translator.corpus.pairs import Row
 from translator.corpus.sides import ReadOptions, answering, choose, label
 from translator.errors import TranslatorError
-from translator.languages import has_variety, language_code, language_tag
+from translator.text.languages import has_variety, language_code, language_tag
 
 Record = tuple[int, dict[str, str]]  # its line, and its texts by name
 

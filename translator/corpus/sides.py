@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from translator.errors import TranslatorError
-from translator.languages import (
+from translator.text.languages import (
     has_variety,
     is_language,
     is_tag,

@@ -10,7 +10,7 @@ from translator.corpus.pairs import Corpus, Pair, collect
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
-from translator.languages import closest_language, language_tag
+from translator.text.languages import closest_language, language_tag
 
 
 def has_split(spec: str, split: Split) -> bool:

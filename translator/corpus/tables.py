@@ -12,7 +12,7 @@ from translator.corpus.files import File
 from translator.corpus.pairs import Row, clean
 from translator.corpus.sides import SOURCE, TARGET, ReadOptions, choose, label
 from translator.errors import TranslatorError
-from translator.languages import language_code, language_script
+from translator.text.languages import language_code, language_script
 
 _SAMPLE = 2000  # The layout is guessed from this many lines.
 _TITLE = 20  # rows that may stand above a header

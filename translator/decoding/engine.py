@@ -13,7 +13,7 @@ from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
 from translator.store.loading import load
-from translator.tokenizer import GAP
+from translator.text.tokenizer import GAP
 
 MAX_BEAM = 64
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")

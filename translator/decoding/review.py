@@ -12,9 +12,9 @@ from torch import Tensor
 
 from translator.decoding.search import Hypothesis, pad
 from translator.model.probe import NO_PROBE, Probe
-from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
+from translator.text.segmentation import word_splitter
 
 BATCH = 16
 COMMON_WORDS = 60

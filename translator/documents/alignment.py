@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from translator.documents.sentences import STAND_IN, Sentence
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 Span = tuple[int, int]  # a start and an end, in characters
 

@@ -6,7 +6,7 @@ T5 can't write "Ö" or "œ", and gives its unknown piece instead. `benchmarks/le
 import re
 from collections.abc import Sequence
 
-from translator.tokenizer import GAP, Vocabulary
+from translator.text.tokenizer import GAP, Vocabulary
 
 Rules = Sequence[tuple[str, re.Pattern[str]]]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 MAX_DEPTH = 200
 

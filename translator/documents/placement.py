@@ -14,7 +14,7 @@ from typing import NamedTuple
 from translator.documents.alignment import Segment, Span
 from translator.documents.markup import MAX_DEPTH, Mark, Parts, clean
 from translator.documents.sentences import PRIVATE
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 _UNNUMBERED = re.compile(r"%[^($%{]*[A-Za-z@>]|\{(?:[!:].*)?\}")  # a program fills %s and {} in their order
 _CHINESE = re.compile(f"[{UNSPACED}，。！？；：、]")

@@ -13,8 +13,8 @@ import sentencex
 
 from translator.documents.letters import Rules, restore_letters
 from translator.documents.markup import ADDRESS, has_words
-from translator.languages import UNSPACED, language_code
 from translator.store.checkpoint import Checkpoint
+from translator.text.languages import UNSPACED, language_code
 
 PRIVATE = 0xF0000  # Unicode leaves the characters from here on to each program. Ours stand for copied markup.
 _PRIVATE = re.compile(f"[{chr(PRIVATE)}-\U0010ffff]")

@@ -15,8 +15,8 @@ from translator.documents.markup import Parts, find_markup, join
 from translator.documents.placement import Placed, Placement, Stripped
 from translator.documents.sentences import Sentence, SplitLine, split
 from translator.documents.warnings import translation_warnings
-from translator.languages import language_code
 from translator.model.probe import NO_PROBE, Probe
+from translator.text.languages import language_code
 
 
 @dataclass(frozen=True)

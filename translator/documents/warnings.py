@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from translator.copying import hide
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters
 from translator.documents.sentences import STAND_IN, SplitLine, split
-from translator.languages import language_code, language_tag
 from translator.store.metadata import Metadata
-from translator.tokenizer import GAP
+from translator.text.copying import hide
+from translator.text.languages import language_code, language_tag
+from translator.text.tokenizer import GAP
 
 # Not every pair has an opus-mt model. These languages have one from English and one into it.
 _OPUS_MT = "ar cs da de es fi fr hi hu id it nl ru sv uk vi zh"

@@ -9,8 +9,8 @@ from translator.documents.lines import MAX_LINE, check_characters, check_size
 from translator.documents.markup import Languages, Malformed, Parts
 from translator.documents.translation import Outcome, translate_passages, with_marks
 from translator.errors import TranslatorError
-from translator.languages import short_tag
 from translator.model.probe import Probe
+from translator.text.languages import short_tag
 
 CHUNK = 256  # passages between two reports of progress
 

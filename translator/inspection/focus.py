@@ -13,9 +13,9 @@ from translator.errors import UsageError
 from translator.inspection.options import SUITED_KINDS, InspectOptions
 from translator.inspection.trace import KINDS, Array, Side, Trace, translate
 from translator.inspection.words import Word, locate, matches, names, plainly
-from translator.languages import language_code, language_name
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
+from translator.text.languages import language_code, language_name
 
 PRONOUNS = {
     *("it", "they", "he", "she", "them", "il", "elle", "ils", "elles", "er", "sie", "es"),

@@ -17,7 +17,7 @@ from translator.inspection.words import END, START, TASK, Word, group, spell
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
-from translator.tokenizer import Piece, tidy
+from translator.text.tokenizer import Piece, tidy
 
 MAX_PIECES = 256
 KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")

@@ -8,9 +8,9 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from translator.errors import UsageError
-from translator.languages import UNSPACED
-from translator.segmentation import HAN, chinese_words
-from translator.tokenizer import Piece, Tokenizer, tidy
+from translator.text.languages import UNSPACED
+from translator.text.segmentation import HAN, chinese_words
+from translator.text.tokenizer import Piece, Tokenizer, tidy
 
 TASK, START, END = "<task>", "<start>", "<end>"
 

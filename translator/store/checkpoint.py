@@ -18,7 +18,7 @@ from translator.model.transformer import Transformer
 from translator.store import folder, format_1
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
-from translator.tokenizer import Tokenizer
+from translator.text.tokenizer import Tokenizer
 
 Weights = dict[str, Tensor]
 MOMENTS = ("mean", "square")  # Adam's averages. Each is as large as the model, so it has a file of its own.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from translator.corpus import sentence_key
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 

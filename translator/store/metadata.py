@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from translator.errors import UsageError
-from translator.languages import closest_language
+from translator.text.languages import closest_language
 
 
 @dataclass(frozen=True)

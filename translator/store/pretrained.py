@@ -17,7 +17,7 @@ from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.store.checkpoint import Checkpoint, Weights, assemble
 from translator.store.metadata import Metadata
-from translator.tokenizer import Tokenizer, Vocabulary
+from translator.text.tokenizer import Tokenizer, Vocabulary
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 VOCABULARY_FILES = ("spiece.model", "source.spm", "tokenizer.json")  # the first that a model has is read

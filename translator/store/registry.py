@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from translator.errors import TranslatorError, UsageError
-from translator.languages import closest_language
 from translator.store import folder
 from translator.store.metadata import Metadata
 from translator.store.run import Run, read_run
+from translator.text.languages import closest_language
 
 UNFINISHED = "unfinished"  # the subfolder where a run waits while the model that it will replace stays in use
 

@@ -12,8 +12,8 @@ from translator.corpus.pairs import Span
 from translator.corpus.starter import EXAMPLES
 from translator.errors import TranslatorError
 from translator.fast.packing import Ints
-from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint
+from translator.text.segmentation import word_splitter
 from translator.training import Note, Report
 from translator.training.reading import VALID_PAIRS
 

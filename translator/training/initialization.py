@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import torch
 
-from translator.copying import Copier
 from translator.corpus import Corpus
 from translator.decoding.review import common_words
 from translator.errors import UsageError
-from translator.languages import language_code, language_name
 from translator.model.config import Config
 from translator.model.transformer import Transformer
-from translator.segmentation import word_splitter
 from translator.store.checkpoint import Checkpoint, assemble
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
 from translator.store.pretrained import t5_prefix
-from translator.tokenizer import Tokenizer
+from translator.text.copying import Copier
+from translator.text.languages import language_code, language_name
+from translator.text.segmentation import word_splitter
+from translator.text.tokenizer import Tokenizer
 from translator.training import Note, Report
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions

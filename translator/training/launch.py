@@ -13,12 +13,12 @@ from typing import NamedTuple
 from translator.corpus import Corpus, Pair
 from translator.devices import choose_device, keeping_random_state, seed_generator
 from translator.errors import TranslatorError
-from translator.languages import language_name
 from translator.model.config import Config
 from translator.store import folder, registry
 from translator.store.checkpoint import read_checkpoint
 from translator.store.hashes import TrainingHashes
 from translator.store.loading import load
+from translator.text.languages import language_name
 from translator.training import Note, Outcome, Report
 from translator.training.data import TrainingData, fingerprints, prepare_data
 from translator.training.distributed import Ranks, join

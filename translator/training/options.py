@@ -9,9 +9,9 @@ from typing import Any, Literal, get_args
 
 from translator.corpus import Corpus, has_split
 from translator.errors import TranslatorError, UsageError
-from translator.languages import short_tag
 from translator.model.config import SIZES
 from translator.store import registry
+from translator.text.languages import short_tag
 
 _FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
 # These say where the pairs are. A resumed run may change them, so long as it finds the same pairs.

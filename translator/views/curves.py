@@ -11,7 +11,7 @@ from statistics import fmean
 from rich.text import Text
 
 from translator.store.log import CurvePoint
-from translator.views.console import out, plain
+from translator.views.terminal.console import out, plain
 
 Curves = Mapping[str, Sequence[CurvePoint]]  # by the model's name
 

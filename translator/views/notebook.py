@@ -5,9 +5,9 @@ from html import escape
 from IPython.display import DisplayHandle
 
 from translator.training import Event, Note, Progress
-from translator.views.console import plain
 from translator.views.curves import picture
-from translator.views.training import figures, summary, time_left
+from translator.views.terminal.console import plain
+from translator.views.terminal.training import figures, summary, time_left
 
 
 class NotebookProgress:

@@ -18,7 +18,7 @@ from translator.documents.markup import (
     tag_mark,
 )
 from translator.documents.passage import Passage
-from translator.languages import language_code
+from translator.text.languages import language_code
 
 
 def _names(text: str) -> set[str]:

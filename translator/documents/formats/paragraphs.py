@@ -4,7 +4,7 @@ import re
 from itertools import groupby, pairwise
 
 from translator.documents.markup import Languages, Translate, find_markup, join
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 _ITEM = re.compile(r"\s*+(?:[-*+•>]|#++|\d{1,3}[.)])\s")
 _CHINESE_WRAP = re.compile(f"(?<=[{UNSPACED}，。！？；：、])\n(?=[{UNSPACED}])")

@@ -9,7 +9,7 @@ from babel.messages.pofile import PoFileError, normalize, read_po
 
 from translator.documents.markup import Languages, Malformed, Mark, Parts, Translate, from_lines, join
 from translator.errors import TranslatorError
-from translator.languages import language_code, language_name
+from translator.text.languages import language_code, language_name
 
 _LINE = re.compile(r'#.*|(?:msg(?:ctxt|id|id_plural|str(?:\[\d{1,2}\])?)\s++)?"(?:[^"\\]|\\.)*+"|')
 _REMOVED = "\0"  # it holds a removed line's place, so that later entries keep their line numbers

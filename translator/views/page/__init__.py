@@ -19,8 +19,8 @@ from translator.inspection.questions import Comparison, Link
 from translator.inspection.result import Inspection
 from translator.inspection.trace import KINDS
 from translator.inspection.words import names
-from translator.views.console import plain
 from translator.views.page.answers import Question, answer
+from translator.views.terminal.console import plain
 
 SPARE_BYTES = 1_500_000  # a saved page stops taking answers that nobody asked for at this size
 SPARE_ANSWERS = 80  # or at this number, since each takes a pass of the model

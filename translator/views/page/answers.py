@@ -21,7 +21,7 @@ from translator.inspection.reach import cross_reach, reach
 from translator.inspection.search_tree import search_tree
 from translator.inspection.trace import KINDS, translate
 from translator.inspection.words import END, Word, names
-from translator.views.console import plain
+from translator.views.terminal.console import plain
 
 Name = Literal[
     "sentence", "align", "compare", "explain", "flow", "history", "next", "positions", "reach", "search"

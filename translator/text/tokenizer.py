@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import sentencepiece
 
-from translator import copying
-from translator.copying import Copier, Copy
+from translator.text import copying
+from translator.text.copying import Copier, Copy
 
 SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
 GAP = "\ufffd"  # is printed for the unknown piece, which T5 writes when it needs a letter such as "Ö"

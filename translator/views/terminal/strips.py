@@ -4,7 +4,7 @@ import numpy as np
 from rich.text import Text
 
 from translator.inspection.trace import Array
-from translator.views.heat import colour
+from translator.views.terminal.heat import colour
 
 # Blue and orange stay apart for colour-blind readers.
 SIGNED = np.array([(24, 78, 160), (116, 169, 216), (232, 232, 232), (245, 166, 88), (186, 66, 10)])

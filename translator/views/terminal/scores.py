@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from translator.evaluation import Scores, most_telling
-from translator.views.console import out, plain
+from translator.views.terminal.console import out, plain
 
 SIGNIFICANT = 0.05
 ENOUGH_PAIRS = 20  # Resampling fewer sentences than this says little about other sentences.

@@ -9,10 +9,10 @@ from translator.inspection.focus import Focus
 from translator.inspection.search_tree import Branch, SearchTree
 from translator.inspection.trace import Array
 from translator.views import formulas, wording
-from translator.views.heat import ACCENT, colour, fit, widest_of
-from translator.views.screenshot import GREY, at, box, text
-from translator.views.search_tree import COLOURS, ENDINGS, MARKS
-from translator.views.strips import SIGNED, full_scale, levels
+from translator.views.svg.screenshot import GREY, at, box, text
+from translator.views.terminal.heat import ACCENT, colour, fit, widest_of
+from translator.views.terminal.search_tree import COLOURS, ENDINGS, MARKS
+from translator.views.terminal.strips import SIGNED, full_scale, levels
 
 Drawing = tuple[str, float, float]
 

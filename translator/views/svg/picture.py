@@ -13,10 +13,10 @@ from translator.inspection.search_tree import SearchTree
 from translator.inspection.trace import Array
 from translator.inspection.words import Word
 from translator.views import wording
-from translator.views.diagrams import flow_diagram, tree_diagram
-from translator.views.heat import STEPS, colour, fit, ink, short, widest
-from translator.views.inspection import lines
-from translator.views.screenshot import GREY, at, box, document, screenshot, text
+from translator.views.svg.diagrams import flow_diagram, tree_diagram
+from translator.views.svg.screenshot import GREY, at, box, document, screenshot, text
+from translator.views.terminal.heat import STEPS, colour, fit, ink, short, widest
+from translator.views.terminal.inspection import lines
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 HEAD_COLOURS = ("#e69f00", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#56b4e9", "#b8a800", "#777777")

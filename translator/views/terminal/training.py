@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from translator.training import Event, Note, Outcome, Progress
-from translator.views.console import ACCENT, err, fit, note, out, plain, warn
 from translator.views.curves import plot
+from translator.views.terminal.console import ACCENT, err, fit, note, out, plain, warn
 
 LOG_SECONDS = 10
 

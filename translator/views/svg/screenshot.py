@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
-from translator.views.console import out, plain
+from translator.views.terminal.console import out, plain
 
 CELL, LINE, PAD = 8.4, 19, 20  # a monospaced letter is 0.6 of the font's size wide
 GREY = "#767b85"

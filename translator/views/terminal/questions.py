@@ -15,10 +15,10 @@ from translator.inspection.focus import Focus
 from translator.inspection.questions import Comparison, History, Link, Ranking, habit
 from translator.inspection.reach import SAMPLE, CrossReach, Reach
 from translator.inspection.words import Word, names
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 from translator.views import wording
-from translator.views.console import plain
-from translator.views.heat import (
+from translator.views.terminal.console import plain
+from translator.views.terminal.heat import (
     ACCENT,
     bar,
     caption,

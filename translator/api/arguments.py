@@ -47,7 +47,7 @@ def guarded(cls: T) -> T:
 def warn(messages: Iterable[str]) -> None:
     """Each warning points at the caller's own line, however deep in this package it arose."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == __package__:
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "translator":
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(message, TranslatorWarning, stacklevel=level)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from translator.corpus.catalog import Entry
 from translator.corpus.pairs import Corpus, Drop
 from translator.corpus.starter import LANGUAGES
-from translator.languages import language_name
-from translator.views.console import out, plain
+from translator.text.languages import language_name
+from translator.views.terminal.console import out, plain
 
 _SAMPLES = 5
 

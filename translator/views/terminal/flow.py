@@ -10,7 +10,7 @@ from translator.inspection.flow import Flow, Sublayer
 from translator.inspection.focus import Focus
 from translator.inspection.trace import Array
 from translator.views import formulas, wording
-from translator.views.heat import (
+from translator.views.terminal.heat import (
     ACCENT,
     as_many,
     caption,
@@ -21,7 +21,7 @@ from translator.views.heat import (
     numbered,
     widest_of,
 )
-from translator.views.strips import full_scale, legend, strip
+from translator.views.terminal.strips import full_scale, legend, strip
 
 NAME = 19  # cells for a vector's name
 SHOWN = 5  # pieces of the softmax

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from translator.inspection.trace import Array
 from translator.inspection.words import Word, distinct
-from translator.views.console import ACCENT, fit, out, plain
+from translator.views.terminal.console import ACCENT, fit, out, plain
 from translator.views.wording import chance
 
 # Lightness rises all the way, so the order holds for colour-blind readers. Every cell is painted,

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from translator.api import Pairs, PathOrName, Translator, _doubted
-from translator.boundary import guard, warn
+from translator.api.arguments import guard, warn
+from translator.api.translator import Pairs, PathOrName, Translator, _doubted
 from translator.errors import UsageError
 from translator.store import registry
 

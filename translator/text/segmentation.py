@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from translator.languages import language_code
+from translator.text.languages import language_code
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from translator.store.registry import StoredModel, home
 from translator.store.run import Run
-from translator.views.console import note, out, plain, warn
 from translator.views.curves import plot, series
+from translator.views.terminal.console import note, out, plain, warn
 
 SIDE_BY_SIDE = 4  # More models go into a further table.
 

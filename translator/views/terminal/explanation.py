@@ -11,7 +11,7 @@ from translator.inspection.focus import Focus
 from translator.inspection.trace import Array
 from translator.inspection.words import TASK, Word
 from translator.views import formulas, wording
-from translator.views.heat import bar, caption, fit, heading, label, numbered, widest, wrap
+from translator.views.terminal.heat import bar, caption, fit, heading, label, numbered, widest, wrap
 
 KEYS = 16  # the most that the table of scores lists
 TERMS = 3  # the heaviest, whose k and v are written out

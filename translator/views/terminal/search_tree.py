@@ -7,8 +7,8 @@ from rich.text import Text
 
 from translator.inspection.search_tree import Branch, SearchTree
 from translator.views import wording
-from translator.views.console import plain
-from translator.views.heat import ACCENT, caption, entry, fit, heading
+from translator.views.terminal.console import plain
+from translator.views.terminal.heat import ACCENT, caption, entry, fit, heading
 
 MARGIN = 5  # cells for the step's number
 MARKS = {"dropped": "✗", "finished": "✓", "stopped": "■", "kept": " "}

@@ -8,7 +8,7 @@ from rich.text import Text
 from translator.inspection.focus import Focus
 from translator.inspection.next_piece import NextPieces
 from translator.views import wording
-from translator.views.heat import as_many, caption, chance_bar, fit, heading, marked, widest_of
+from translator.views.terminal.heat import as_many, caption, chance_bar, fit, heading, marked, widest_of
 
 RIVALS = 3
 THIN = 0.05  # so much probability outside the candidates is enough to be missed

@@ -10,8 +10,8 @@ from translator.inspection.focus import Focus
 from translator.inspection.positions import Positions
 from translator.inspection.trace import Array
 from translator.views import formulas
-from translator.views.heat import ACCENT, caption, cell, fit, heading, marked, widest_of
-from translator.views.strips import full_scale, legend, strip
+from translator.views.terminal.heat import ACCENT, caption, cell, fit, heading, marked, widest_of
+from translator.views.terminal.strips import full_scale, legend, strip
 
 
 def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:

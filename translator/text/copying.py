@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
 
-from translator.languages import UNSPACED
+from translator.text.languages import UNSPACED
 
 SLOTS = 3  # placeholders of each kind; a sentence that needs more uses them again, in order
 PLACEHOLDERS = [f"<{kind}{slot}>" for kind in ("name", "number", "word") for slot in range(1, SLOTS + 1)]

@@ -17,14 +17,15 @@ from translator.inspection.reach import CrossReach, Reach
 from translator.inspection.result import Inspection
 from translator.inspection.search_tree import SearchTree
 from translator.inspection.words import distinct
-from translator.views import answers, wording
-from translator.views.console import note, out
-from translator.views.explanation import explanation
-from translator.views.flow import flow
-from translator.views.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
-from translator.views.next_piece import next_pieces
-from translator.views.positions import positions
-from translator.views.search_tree import search_tree
+from translator.views import wording
+from translator.views.terminal import questions
+from translator.views.terminal.console import note, out
+from translator.views.terminal.explanation import explanation
+from translator.views.terminal.flow import flow
+from translator.views.terminal.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
+from translator.views.terminal.next_piece import next_pieces
+from translator.views.terminal.positions import positions
+from translator.views.terminal.search_tree import search_tree
 
 BARS = 5
 
@@ -68,13 +69,13 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
         case Explanation() as steps:
             yield from explanation(focus, steps, width)
         case Link() as link:
-            yield from answers.link(focus, link, width)
+            yield from questions.link(focus, link, width)
         case Comparison() as comparison:
-            yield from answers.comparison(focus, comparison, width)
+            yield from questions.comparison(focus, comparison, width)
         case Alignment() as alignment:
-            yield from answers.alignment(focus, alignment, width)
+            yield from questions.alignment(focus, alignment, width)
         case History() as history:
-            yield from answers.history(focus, history, width)
+            yield from questions.history(focus, history, width)
         case Flow() as way:
             yield from flow(focus, way, width)
         case NextPieces() as predictions:
@@ -84,9 +85,9 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
         case Positions() as table:
             yield from positions(focus, table, width)
         case CrossReach() as moved:
-            yield from answers.cross_reach(focus, moved, width)
+            yield from questions.cross_reach(focus, moved, width)
         case Reach() as reach:
-            yield from answers.reach(focus, reach, width)
+            yield from questions.reach(focus, reach, width)
         case None if focus.head:
             yield from _one_head(focus, focus.head, width)
         case None if not _effect_alone(result):
@@ -132,7 +133,7 @@ def _overview(focus: Focus, width: int) -> Iterator[Text]:
     for _, heads in groupby(rows, key=lambda head: head.layer):
         for head in heads:
             yield Text.assemble(
-                answers.head_label(focus, head, first),
+                questions.head_label(focus, head, first),
                 label(keys[best[head]], margin + 1),
                 bar(rows[head][best[head]], length),
                 ("".join(f"{rows[head][i]:8.2f}" for i in specials), "dim"),
@@ -147,7 +148,7 @@ def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
     yield Text()
     yield heading(f"With {wording.ablations(focus)}")
     for name, trace, other in (("Before", before, after), ("After", after, before)):
-        yield from entry(name, answers.changes(trace.translation, other.translation), width)
+        yield from entry(name, questions.changes(trace.translation, other.translation), width)
         yield from entry("", caption(f"probability {wording.probability(trace.log_probability)}"), width)
     if before.translation == after.translation:
         yield Text("The translation is the same.")

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal, overload
 
-from translator.boundary import guarded, warn
+from translator.api.arguments import guarded, warn
 from translator.errors import UsageError
 from translator.store import registry
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from translator.inspection.activations import Activations
     from translator.model.probe import Probe
     from translator.model.transformer import Transformer
-    from translator.tokenizer import Tokenizer
+    from translator.text.tokenizer import Tokenizer
     from translator.training import Event
     from translator.training.reading import Lists
     from translator.views.page import Displayed
@@ -360,7 +360,7 @@ class Translator:
 
 
 def _notebook_progress() -> Callable[[Event], None] | None:
-    from translator.views.console import err
+    from translator.views.terminal.console import err
 
     if not err.is_jupyter:
         return None

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import IO
 
 from translator.documents.translation import Translation
-from translator.views.console import out, plain, warn
+from translator.views.terminal.console import out, plain, warn
 
 WARNED_LINES = 3  # of a file; the rest are counted
 DOCUMENT_WARNINGS = 10  # more than for lines, since --json can't list the rest

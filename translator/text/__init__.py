@@ -1,0 +1,1 @@
+"""Languages, words, the tokenizer, and what is copied through untranslated."""
