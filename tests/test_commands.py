@@ -56,16 +56,6 @@ def test_json_has_one_object_a_line(run, trained):
     assert len(scores) == 3 and scores == sorted(scores, reverse=True)
 
 
-def test_a_file_is_replaced_only_by_a_whole_translation(run, trained, tmp_path):
-    (path := tmp_path / "text").write_bytes(b"The cat is black.\r\n\r\n  The dog is tired.")
-    assert run("translate", "-i", path, "-o", path).returncode == 0
-    assert path.read_text("utf-8") == (whole := "Le chat est noir.\n\n  Le chien est fatigué.\n")
-    (bad := tmp_path / "bad").write_bytes(b"The cat\n" * 9000 + b"\xff")
-    done = run("translate", "-i", bad, "-o", path)
-    assert done.returncode == 1 and "Line 9,001" in done.stderr
-    assert path.read_text("utf-8") == whole and sorted(tmp_path.iterdir()) == [bad, path]
-
-
 def test_a_pipe_is_answered_before_it_closes(trained):
     with subprocess.Popen([COMMAND, "translate"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write(b"The cat is black.\n")

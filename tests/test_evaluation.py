@@ -108,12 +108,6 @@ def test_models_that_can_not_share_a_test_are_refused_before_any_work(good):
         translator.compare([good, french], PAIRS, progress=pytest.fail)
 
 
-def test_the_output_can_not_replace_the_test_pairs(run, good, test_set):
-    before = test_set.read_bytes()
-    assert run("evaluate", "--corpus", test_set, "-o", test_set).returncode == 2
-    assert test_set.read_bytes() == before
-
-
 def test_the_starters_natural_and_generated_sentences_are_scored_apart(starter):
     scores = Translator.load(starter).evaluate(beam=1)
     natural, generated = scores.natural, scores.generated

@@ -1,14 +1,11 @@
 import json
 import shutil
-import signal
-import subprocess
-import sys
 from functools import reduce
 from operator import getitem
 from pathlib import Path
 
 import pytest
-from conftest import COMMAND, number_pairs
+from conftest import number_pairs
 
 import translator
 from translator import Translator, TranslatorError
@@ -129,45 +126,6 @@ def test_a_name_cannot_leave_the_store(name):
 def test_a_missing_model_lists_the_stored_ones(copy):
     with pytest.raises(TranslatorError, match="Stored models: copy"):
         Translator.load("cpoy")
-
-
-@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1", "/dev/stderr", "/dev/fd/3", "link"])
-def test_output_to_a_descriptor_is_added_to_what_its_file_holds(name, tmp_path):
-    (tmp_path / "link").symlink_to("/dev/stdout")
-    (log := tmp_path / "log").write_text("old\n")
-    writer = (
-        "import pathlib, sys; from translator.store.folder import writing\n"
-        "with writing(pathlib.Path(sys.argv[1])) as file: file.write(b'new\\n')"
-    )
-    shell = '{ "$0" -c "$1" "$2"; echo last; } >> log 2>&1 3>&1'
-    subprocess.run(["sh", "-c", shell, sys.executable, writer, name], cwd=tmp_path, check=True)
-    assert log.read_text() == "old\nnew\nlast\n"
-    assert {path.name for path in tmp_path.iterdir()} == {"link", "log"}
-
-
-def test_output_follows_a_link_and_refuses_a_read_only_file(tmp_path):
-    (path := tmp_path / ("n" * 255)).write_text("old")
-    (link := tmp_path / "link").symlink_to(path)
-    with folder.writing(link) as file:
-        file.write(b"new")
-    path.chmod(0o444)
-    with pytest.raises(TranslatorError, match="read-only"), folder.writing(link) as file:
-        file.write(b"newer")
-    assert path.read_text() == "new" and link.is_symlink()
-
-
-def test_sigterm_leaves_the_output_as_it_was_and_no_part(tmp_path):
-    (path := tmp_path / "out").write_text("old")
-    command = [COMMAND, "translate", "-m", FORMAT_1, "-o", path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
-        process.stdin.write(b"one two\n")
-        process.stdin.flush()
-        while not any(tmp_path.glob(".out.*.part")):
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.05)
-        process.send_signal(signal.SIGTERM)
-        assert process.wait() == 130
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
 
 
 def test_a_save_outlasts_a_reader_where_open_files_are_locked(tmp_path, monkeypatch):

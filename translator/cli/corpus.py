@@ -27,6 +27,7 @@ def corpus(
     """Check a corpus: its pairs, drops, lengths and samples. With no SPEC, list the catalogue."""
     from translator.corpus import read_corpus
     from translator.corpus.catalog import catalog
+    from translator.store.outputs import check_output
     from translator.views.terminal.console import note
     from translator.views.terminal.corpus import drop_lines, show_catalog, show_corpus
 
@@ -35,6 +36,7 @@ def corpus(
             raise UsageError("--dump needs a corpus, as in: translator corpus starter --dump")
         show_catalog(catalog().values())
         return
+    check_output(None, corpora=[spec])
     read = read_corpus(spec, source, target, encoding=encoding, columns=columns)
     if not dump:
         show_corpus(read, catalog().get(spec))

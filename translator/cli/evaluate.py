@@ -21,8 +21,6 @@ from translator.cli.options import (
     To,
     Window,
 )
-from translator.errors import UsageError
-from translator.text.languages import is_language
 
 
 def evaluate(
@@ -67,11 +65,10 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
-    from translator.store import folder
+    from translator.store.outputs import check_output, writing
 
-    if output and corpus and output.exists() and _is_part_of(output, Path(corpus)):
-        raise UsageError(f"-o would replace the test pairs in {output}. Choose another file.")
-    with folder.writing(output) if output else nullcontext() as file:
+    check_output(output, corpora=[corpus], models=models or [None], to=to)
+    with writing(output) if output else nullcontext() as file:
         loaded = [Translator.load(model, to=to, device=device, int8=int8) for model in models or [None]]  # type: ignore[list-item]
         from translator.views.terminal import scores
         from translator.views.terminal.console import meter
@@ -97,11 +94,3 @@ def evaluate(
             print(json.dumps(one, ensure_ascii=False))
     else:
         scores.show(rows, beam, worst)
-
-
-def _is_part_of(file: Path, corpus: Path) -> bool:
-    """Whether `file` is the corpus, or one of the two line-aligned files that it is the prefix of."""
-    whole = corpus.resolve()
-    return file.resolve() == whole or (
-        file.resolve().with_suffix("") == whole and is_language(file.suffix[1:])
-    )

@@ -60,12 +60,13 @@ def inspect(
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
     flags = {name: value for name, value in locals().items() if name not in ("model", "output", "as_json")}
     from translator.inspection.options import InspectOptions
-    from translator.store import folder
+    from translator.store.outputs import check_output, writing
 
     flags["ablate"] = ablate or ()
     InspectOptions(**flags)  # this reports flags that clash, before the model takes its time to load
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
+    check_output(output, models=[model], to=to)
     result = Translator.load(model, to=to, device="cpu").inspect(**flags)
 
     from translator.views.terminal import inspection
@@ -81,6 +82,6 @@ def inspect(
         from translator.views.svg.picture import picture
 
         text = picture(result) if output.suffix.lower() == ".svg" else page(result)
-        with folder.writing(output) as file:
+        with writing(output) as file:
             file.write(text.encode())
         note(f"Wrote {output}")

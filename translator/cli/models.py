@@ -22,7 +22,7 @@ def models(
     as_json: Json = False,
 ) -> None:
     """List your models, the one trained last first. With names, compare their settings and curves."""
-    from translator.store import folder
+    from translator.store.outputs import check_output, writing
     from translator.views import curves
     from translator.views.terminal.console import note
     from translator.views.terminal.models import describe, runs_of, show_models, show_runs
@@ -34,6 +34,7 @@ def models(
     if output and output.suffix.lower() not in (".svg", ".csv"):
         raise UsageError(f"-o writes a picture or a table, so its name must end in .svg or .csv: {output}")
     found = functions.models(names or ())
+    check_output(output, models=[str(entry.path) for entry in found])
     if as_json:
         print(json.dumps([describe(entry, whole=bool(names)) for entry in found], ensure_ascii=False))
     else:
@@ -44,6 +45,6 @@ def models(
             raise TranslatorError(
                 "There is no curve to write. Name a model that has one, or train a new one."
             )
-        with folder.writing(output) as file:
+        with writing(output) as file:
             file.write((curves.picture if output.suffix.lower() == ".svg" else curves.table)(drawn).encode())
         note(f"Wrote {output}")

@@ -84,8 +84,10 @@ def train(
 ) -> None:
     """Train a model. With no options it learns English to French from the starter corpus."""
     flags = dict(locals())
+    from translator.store.outputs import check_output
     from translator.views.terminal.training import Dashboard
 
+    check_output(None, corpora=[*(corpus or []), valid], models=[init] if init else [])
     flags["guide"] = not flags.pop("no_guide")
     with Dashboard() as dashboard:
         # Under torchrun every process runs this command, and only the first one reports.

@@ -55,9 +55,9 @@ def translate(
     from translator.documents.formats import format_of
     from translator.documents.formats.paragraphs import looks_wrapped
     from translator.documents.lines import read_lines, read_whole
-    from translator.store import folder
+    from translator.store.outputs import STANDARD, check_output, writing
 
-    source = None if source == Path("-") else source
+    source = None if source == STANDARD else source
     if text and source:
         raise UsageError("Give either TEXT or -i FILE, not both.")
     if text and not "".join(text).strip():
@@ -75,9 +75,9 @@ def translate(
     chosen = format or (format_of(source) if source and not by_line else None) or "lines"
     prompting = chosen == "lines" and not (text or source) and sys.stdin.isatty()
     typed = bool(text or prompting)
+    check_output(output, None if text else source or STANDARD, models=[model], to=to)
     with ExitStack() as files:
-        # The input is opened last so that it is closed first: Windows can't replace a file that is open.
-        sink = files.enter_context(folder.writing(output)) if output else sys.stdout.buffer
+        sink = files.enter_context(writing(output, keep_lines=True)) if output else sys.stdout.buffer
         stream = files.enter_context(_open(source, text))
         translator = Translator.load(model, to=to, device=device, int8=int8)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)

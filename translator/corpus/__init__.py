@@ -1,7 +1,7 @@
 """Files, the catalogue and the starter corpus, all to sentence pairs."""
 
 from translator.corpus.pairs import Corpus, Drop, Pair
-from translator.corpus.specs import from_pairs, has_split, read_corpus
+from translator.corpus.specs import files_of, from_pairs, has_split, read_corpus
 from translator.corpus.splits import Split, hold_out, sentence_key
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Drop",
     "Pair",
     "Split",
+    "files_of",
     "from_pairs",
     "has_split",
     "hold_out",

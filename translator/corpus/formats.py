@@ -30,13 +30,20 @@ def read_path(path: Path, options: ReadOptions) -> Corpus | None:
             is_zip = path.suffix.lower() == ".zip" or stream.read(4) == b"PK\x03\x04"
         return _read_zip(path, options) if is_zip else _read_file(file, options)
     prefix = path.name.removesuffix(".")
-    beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
-    sides = _sides([file for file in map(File, beside) if file.name.stem == prefix and file.path.is_file()])
+    # One file for each suffix is enough, and `gunzip -k` leaves two.
+    sides = list({file.name.suffix.lower(): file for file in reversed(with_prefix(path))}.values())[::-1]
     if len(sides) == 1:
         raise TranslatorError(
             f"{sides[0]} has no partner. Line-aligned files come in twos, like {prefix}.en and {prefix}.fr."
         )
     return read_aligned(sides, options, f"{path}.*") if sides else None
+
+
+def with_prefix(path: Path) -> list[File]:
+    """The files whose name is `path` and a suffix that could be a language, as in test.fr or test.fr.gz."""
+    beside = map(File, sorted(path.parent.iterdir()) if path.parent.is_dir() else [])
+    named = (file for file in beside if file.name.stem == path.name.removesuffix(".") and file.path.is_file())
+    return [file for file in named if file.name.suffix.lower() not in _NOT_A_SIDE]
 
 
 def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corpus:
@@ -71,12 +78,6 @@ def read_aligned(files: list[File], options: ReadOptions, where: object) -> Corp
 def _labels(files: list[File], options: ReadOptions) -> list[str | None]:
     stems = ".".join(file.name.stem for file in files)
     return suffix_labels([file.name.suffix[1:] for file in files], stems, options)
-
-
-def _sides(files: list[File]) -> list[File]:
-    """One file for each suffix that could be a language: `gunzip -k` leaves two."""
-    by_suffix = {file.name.suffix.lower(): file for file in reversed(files)}
-    return [file for suffix, file in reversed(by_suffix.items()) if suffix not in _NOT_A_SIDE]
 
 
 def _read_file(file: File, options: ReadOptions, names: tuple[str, str] | None = None) -> Corpus:

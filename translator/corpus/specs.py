@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from translator.corpus.catalog import catalog, read_entry
-from translator.corpus.formats import read_path
-from translator.corpus.pairs import Corpus, Pair, collect
+from translator.corpus.catalog import cache_folder, catalog, read_entry
+from translator.corpus.formats import read_path, with_prefix
+from translator.corpus.pairs import CORPORA, Corpus, Pair, collect
 from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
@@ -16,6 +16,16 @@ from translator.text.languages import closest_language, language_tag
 def has_split(spec: str, split: Split) -> bool:
     """Whether `read_corpus` gives other pairs for this split. A file is the same whatever the split."""
     return spec == "starter" or spec in catalog()
+
+
+def files_of(spec: str) -> list[Path]:
+    """The files that reading `spec` may open."""
+    if spec == "starter":
+        return list((CORPORA / "starter").iterdir())
+    if spec in catalog():
+        return list((cache_folder() / spec).glob("*"))
+    path = Path(spec)
+    return [path] if path.is_file() else [file.path for file in with_prefix(path)]
 
 
 def read_corpus(

@@ -4,15 +4,13 @@
 new files beside the old ones and then replaces `model.json`, so a kill at any instant leaves one whole model.
 """
 
-import errno
 import hashlib
 import json
 import os
 import re
-import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,8 +29,8 @@ class NewerFormat(TranslatorError):
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is complete, and vanishes otherwise."""
+def replacing(path: Path, rescue: Callable[[Path, Path], None] | None = None) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is complete. Otherwise `rescue` gets both, before it vanishes."""
     part = path.with_name(f".{path.name[:50]}.{os.getpid()}.part")
     try:
         with part.open("wb") as file:
@@ -43,6 +41,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             part.chmod(path.stat().st_mode)
         _replace(part, path)
     finally:
+        if rescue and part.exists():
+            rescue(part, path)
         part.unlink(missing_ok=True)
 
 
@@ -55,46 +55,6 @@ def _replace(part: Path, path: Path) -> None:
             return
         time.sleep(0.02)
     part.replace(path)
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """What the user named with -o. A file is replaced once the new one is complete; `-` is standard output."""
-    try:
-        with _open_output(path) as file:
-            yield file
-            file.flush()
-    except BrokenPipeError:  # A reader such as `head` has closed the pipe, which is no fault to report.
-        raise
-    except OSError as error:
-        raise TranslatorError(
-            f"Can't write {path}: {error.strerror}. Mend that, or choose another -o."
-        ) from error
-
-
-def _open_output(path: Path) -> AbstractContextManager[IO[bytes]]:
-    if path == Path("-"):
-        return nullcontext(sys.stdout.buffer)
-    try:
-        mode = path.stat().st_mode
-    except FileNotFoundError:
-        return replacing(path.resolve())
-    if (descriptor := _descriptor(path)) is not None:
-        # Opening it anew would empty the file that the shell has redirected it to.
-        return open(descriptor, "wb", closefd=False)
-    if not path.is_file():  # a device or a pipe
-        return path.open("wb")
-    # Replacing a file needs only the right to write its folder, so the file's own mode is checked here.
-    if not (mode & 0o222 and os.access(path, os.W_OK)):
-        raise PermissionError(errno.EACCES, "it is read-only")
-    return replacing(path.resolve())
-
-
-def _descriptor(path: Path) -> int | None:
-    """The open file descriptor that `path` stands for, as /dev/stdout and /dev/fd/1 stand for 1."""
-    if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
-        return int(path.name)
-    return _descriptor(path.parent / path.readlink()) if path.is_symlink() else None
 
 
 def write(folder: Path, manifest: Mapping[str, Any], files: Iterable[tuple[str, bytes]]) -> None:

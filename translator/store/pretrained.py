@@ -22,6 +22,7 @@ from translator.text.tokenizer import Tokenizer, Vocabulary
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 VOCABULARY_FILES = ("spiece.model", "source.spm", "tokenizer.json")  # the first that a model has is read
 MARIAN_FILES = ("target.spm", "vocab.json", "target_vocab.json", "tokenizer_config.json")
+FILES = ("config.json", *VOCABULARY_FILES, *MARIAN_FILES, *WEIGHT_FILES)
 ACTIVATIONS: dict[str, Any] = {
     "relu": "relu",
     "gelu": "gelu",
@@ -111,7 +112,7 @@ def _explained(folder: Path) -> Iterator[None]:
 
 def _refuse_pointers(folder: Path) -> None:
     """A clone made without Git LFS has a few lines of text in place of each large file."""
-    for name in ("config.json", *VOCABULARY_FILES, *MARIAN_FILES, *WEIGHT_FILES):
+    for name in FILES:
         path = folder / name
         if path.is_file() and path.stat().st_size < 1024 and path.read_bytes().startswith(_POINTER):
             raise TranslatorError(
