@@ -17,6 +17,7 @@ from translator.documents.translation import translate_lines
 from translator.model.probe import NO_PROBE
 from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
+from translator.text.copying import Copier
 from translator.text.tokenizer import GAP, Tokenizer
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 .,!?;:'-/@ é 你好再见吗。！？，"
@@ -254,13 +255,21 @@ def test_unnumbered_placeholders_keep_their_order():
     assert line.translation == "%s de %d" and "another order" in line.warnings[0]
 
 
-def test_a_word_that_the_decoder_passed_by_is_named():
-    class Forgetful(Shouter):
-        def search(self, sentences, *options):
-            return [[Hypothesis([*map(ord, "le chat Tom")], 0, left_out=("black", "Tom"))]]
+class Forgetful(Shouter):
+    """It should copy a word that it doesn't know, such as "Tom", but always writes the same."""
 
-    [line] = translate_lines(Forgetful(), ["the black cat Tom"])
-    assert len(line.warnings) == 1 and 'seems to leave out "black". ' in line.warnings[0]
+    def __init__(self):
+        super().__init__()
+        known = Copier.learn([("the cat", "le chat")]).known
+        self.checkpoint.tokenizer = replace(TOKENIZER, copier=Copier(known, {"name": "name"}))
+
+    def search(self, sentences, *options):
+        return [[Hypothesis([*map(ord, "le chat X1Q")], 0, source=source)] for source in sentences]
+
+
+def test_a_name_that_is_not_copied_is_named():
+    [line] = translate_lines(Forgetful(), ["the cat Tom"])
+    assert len(line.warnings) == 1 and 'seems to leave out "Tom". ' in line.warnings[0]
 
 
 def test_a_sentence_that_comes_back_untranslated_is_doubted():
@@ -278,16 +287,9 @@ def test_a_small_model_knows_its_limits(starter):
     assert "unsure" in translate_lines(strict, ["The cat is black."])[0].warnings[0]
 
 
-def test_a_word_that_the_translation_lacks_is_found_in_the_model_s_own_numbers(starter):
-    """The model reviews its translation of a sentence, as if the source had had one more word."""
+def test_a_translation_that_does_not_fit_its_source_is_doubted_more(starter):
     engine = Engine.load(str(starter))
-    nouns = "cat", "dog", "car", "book", "house", "table"
-    adjectives = "black", "small", "new", "red", "old", "white"
-    found = [best for best, *_ in engine.search([f"I see the {noun}." for noun in nouns])]
-    longer = [one._replace(source=one.source.replace("the", f"the {a}")) for one in found for a in adjectives]
-    reviewed = review(engine.checkpoint, longer, NO_PROBE)
-    named = [one.source.split()[3] in one.left_out for one in reviewed]
-    assert sum(named) >= len(named) / 5 and sum(bool(one.left_out) for one in found) <= 1
-    assert sum(one.weakest for one in reviewed) / len(reviewed) < sum(one.weakest for one in found) / len(
-        found
-    )
+    found = [best for best, *_ in engine.search([f"I see the {noun}." for noun in ("cat", "car", "house")])]
+    mismatched = [one._replace(source="I see the dog.") for one in found]
+    reviewed = review(engine.checkpoint, mismatched, NO_PROBE)
+    assert max(one.weakest for one in reviewed) < min(one.weakest for one in found)

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import pyromark
 import pytest
 from conftest import shared
-from test_documents import Scripted, Shouter
+from test_documents import Forgetful, Scripted, Shouter
 
 from translator import Translator, TranslatorError
 from translator.decoding.engine import Engine
@@ -223,14 +223,10 @@ def test_tags_that_find_no_words_are_kept_and_warned_of():
 
 
 def test_a_word_that_is_left_out_is_named_with_its_line():
-    class Forgetful(Shouter):
-        def search(self, sentences, *options):
-            return [[Hypothesis([*map(ord, "le chat X1Q")], 0, left_out=("black", "X1Q"))]]
-
     text, warnings = translate_document(
-        Forgetful(), "\nthe *black*\ncat `a`", "markdown", None, 4, NO_PROBE, diagonal
+        Forgetful(), "\nthe *cat*\nTom `a`", "markdown", None, 4, NO_PROBE, diagonal
     )
-    assert "`a`" in text and len(warnings) == 1 and re.match('Line 2: .* leave out "black"\\. ', warnings[0])
+    assert "`a`" in text and len(warnings) == 1 and re.match('Line 2: .* leave out "Tom"\\. ', warnings[0])
 
 
 @pytest.mark.parametrize("copied", ["{name}", "%1$s", "%(who)s", "`git log -n 1`", "{{ user.name }}"])

@@ -72,10 +72,10 @@ def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[st
 
 
 def _missing(engine: Engine, hypothesis: Hypothesis, text: str) -> list[str]:
-    """The source words that are not in the translation `text`. For a copied word that is certain."""
+    """The names, numbers and unknown words that the model should have copied into `text`, but did not."""
     copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(hypothesis.source)]
     # A lost stand-in has a warning of its own, which names the text that it stood for.
-    words = (STAND_IN.sub("", word).strip() for word in [*copies, *hypothesis.left_out])
+    words = (STAND_IN.sub("", word).strip() for word in copies)
     return [word for word in dict.fromkeys(words) if word not in text]
 
 

@@ -1,6 +1,6 @@
 """What is known about a model besides its weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from translator.errors import UsageError
 from translator.text.languages import closest_language
@@ -23,7 +23,6 @@ class Metadata:
     date: str = ""
     # A low probability for a translation's two least likely pieces. With 0, translations get no review.
     weakest_below: float = 0.0
-    common_words: list[str] = field(default_factory=list)  # these never count as left out
 
     def target(self, language: str | None) -> str:
         """The key in `targets` that the user's --to means."""

@@ -46,6 +46,8 @@ def validated(manifest: dict[str, Any]) -> dict[str, Any]:
     """`manifest` in the shape of today's format. Raises ValueError, with the place of the first fault."""
     try:
         manifest = format_1.upgrade(manifest) if manifest.get("format") == 1 else manifest
+        # Release 0.1 stored a list of common words for a warning that no longer exists.
+        manifest["card"].pop("common_words", None)
         msgspec.convert(manifest, _Manifest)
         # msgspec passes over a field that it does not know, which could change what the model computes.
         Metadata(**manifest["card"]), Config(**manifest["config"])

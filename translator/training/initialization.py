@@ -5,7 +5,6 @@ from dataclasses import replace
 import torch
 
 from translator.corpus import Corpus
-from translator.decoding.review import common_words
 from translator.errors import UsageError
 from translator.model.config import Config
 from translator.model.transformer import Transformer
@@ -69,7 +68,6 @@ def untrained_model(
         guided=[config.encoder_layers, GUIDED_HEAD] if guide else None,
         longest=32,
         starter=starter,
-        common_words=common_words(sources, corpus.source_language),
     )
     return Checkpoint("", transformer, tokenizer, metadata)
 
