@@ -86,7 +86,7 @@ def test_sentences_are_translated_and_the_rest_is_kept(line, translation, read):
     assert shout(line) == (translation, read)
 
 
-def test_a_small_model_gets_no_stand_ins():
+def test_a_small_model_gets_no_aliases():
     assert shout("go to www.a.org now", pretrained=None) == ("GO TO www.a.org NOW", ["go to now"])
 
 
@@ -244,7 +244,7 @@ def test_a_japanese_quotation_belongs_to_its_sentence():
         (["voir X1Q X2Q et X1Q"], "voir {a} `b` et ", 'lost track of "{a}"'),
     ],
 )
-def test_a_spoilt_stand_in_is_mended_or_warned_of(beam, translation, warning):
+def test_a_spoilt_alias_is_mended_or_warned_of(beam, translation, warning):
     [line] = translate_lines(Scripted({"see X1Q and X2Q": beam}), ["see {a} and `b`"])
     assert line.translation == translation
     assert [warning in each for each in line.warnings] == [True] * bool(warning)

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from translator.corpus.files import File
 from translator.corpus.pairs import Row
-from translator.corpus.sides import ReadOptions, answering, choose, label
+from translator.corpus.sides import ReadOptions, choose, label, matching_tags
 from translator.errors import TranslatorError
 from translator.text.languages import has_variety, language_code, language_tag
 
@@ -45,8 +45,8 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> tuple[tuple[
         for code, found in varieties.items()
         for name in (found if code in apart or len(found) < 2 else [code])
     ]
-    stated = answering(language_tag(header.get("srclang", "und")), names)
-    if not options.source and len(stated) == 1 and stated != answering(options.target or "und", names):
+    stated = matching_tags(language_tag(header.get("srclang", "und")), names)
+    if not options.source and len(stated) == 1 and stated != matching_tags(options.target or "und", names):
         options = replace(
             options, source=stated[0] if language_code(stated[0]) in apart else language_code(stated[0])
         )
@@ -79,7 +79,7 @@ def _look_ahead(
         head.append(record)
         for name in [name for name in record[1] if name not in names]:
             names[name] = None
-            missing = {tag for tag in missing if not answering(tag, [label(name, options) or name])}
+            missing = {tag for tag in missing if not matching_tags(tag, [label(name, options) or name])}
         # A file of many languages may first use the wanted one far down, so read on while it is missing.
         if len(head) >= (100 * _SAMPLE if missing else _SAMPLE):
             break

@@ -86,7 +86,7 @@ def suffix_labels(suffixes: Sequence[str], stem: str, options: ReadOptions) -> l
     ]
 
 
-def answering(wanted: str, offered: Sequence[str]) -> list[str]:
+def matching_tags(wanted: str, offered: Sequence[str]) -> list[str]:
     """The tags that `wanted` means: itself, or else the varieties that fit, or else its bare language."""
     return (
         [tag for tag in offered if tag == wanted]
@@ -115,10 +115,10 @@ def choose(
 
     free = list(range(len(names)) if among is None else among)
     languages = list(dict.fromkeys(found for i in free if (found := spoken[i])))
-    default = "en" if language_code(options.target or "") != "en" and answering("en", languages) else None
+    default = "en" if language_code(options.target or "") != "en" and matching_tags("en", languages) else None
     picked: dict[str, int] = {}
     for role, flag, wanted in (SOURCE, "--from", options.source or default), (TARGET, "--to", options.target):
-        fitting = answering(wanted, languages) if wanted else []
+        fitting = matching_tags(wanted, languages) if wanted else []
         if wanted and not fitting and len(languages) >= 2:
             raise TranslatorError(
                 f"{where} has no {wanted!r}: its languages are {', '.join(languages)}. Choose with {flag}."
@@ -143,7 +143,7 @@ def choose(
     first, second = picked[SOURCE], picked[TARGET]
     result = options.languages(spoken[first], spoken[second])
     for i, language in zip((first, second), result, strict=True):
-        if (found := spoken[i]) and not answering(language, [found]):
+        if (found := spoken[i]) and not matching_tags(language, [found]):
             raise TranslatorError(
                 f"{where} has no {language!r} among {listing}. Choose with --from and --to, or --columns A,B."
             )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from translator.documents.sentences import STAND_IN, Sentence
+from translator.documents.sentences import ALIAS, Sentence
 from translator.text.languages import UNSPACED
 
 Span = tuple[int, int]  # a start and an end, in characters
@@ -46,7 +46,7 @@ class Segment:
     source: str
     target: str
     sentence: Sentence | None = None
-    written: str = ""  # the translation as the model wrote it, with stand-ins
+    written: str = ""  # the translation as the model wrote it, with aliases
     align: Aligner = diagonal
 
     def project(self, span: Span, is_free: Callable[[int], bool]) -> Span:
@@ -88,10 +88,10 @@ class Segment:
         # A link is strong only if each of its two words prefers the other, so both shares are multiplied.
         weights = weights.clip(min=1e-9)
         weights = np.sqrt(weights / weights.sum(axis=1, keepdims=True) * weights / weights.sum(axis=0))
-        # A stand-in is spelt alike on both sides, so its link is certain.
+        # An alias is spelt alike on both sides, so its link is certain.
         for s, (start, end) in enumerate(sources):
-            if stand_in := STAND_IN.search(read, start, end):
-                for t in (t for t, (a, b) in enumerate(targets) if stand_in[0] in written[a:b]):
+            if alias := ALIAS.search(read, start, end):
+                for t in (t for t, (a, b) in enumerate(targets) if alias[0] in written[a:b]):
                     weights[t], weights[:, s], weights[t, s] = 0, 0, 1
         origins = [at for at, cell in enumerate(self.sentence.read) for _ in cell]
         places = [0, *accumulate(map(len, self.sentence.write(written)))]

@@ -28,29 +28,29 @@ _CHINESE_STOP = re.compile(r"(?<=[。！？])(?=[^。！？”’」』）\s])")
 _OPENER = re.compile(r"""[(\[{"“‘«„（「『]|(?<!\w)'""")
 # A sentence goes on after a quotation in: "Why?" she asked. In Japanese a particle follows the bracket.
 _GOES_ON = re.compile(r"""[)\],;」』]|(?<=[)\]"”’'»] )[a-zà-ÿ]|(?<=[」』）])(?:と|って|[をがはの]|など)""")
-# A model may change the case of a stand-in, or put a space into it.
-STAND_IN = re.compile(r"[Xx] ?([0-9]{1,6}) ?[Qq]")
-# Web and mail addresses, keycap emoji, copied markup, and whatever looks like one of our stand-ins.
-_VERBATIM = re.compile(rf"{ADDRESS}|[0-9]\ufe0f?\u20e3|{_PRIVATE.pattern}|{STAND_IN.pattern}")
+# A model may change the case of an alias, or put a space into it.
+ALIAS = re.compile(r"[Xx] ?([0-9]{1,6}) ?[Qq]")
+# Web and mail addresses, keycap emoji, copied markup, and whatever looks like one of our aliases.
+_VERBATIM = re.compile(rf"{ADDRESS}|[0-9]\ufe0f?\u20e3|{_PRIVATE.pattern}|{ALIAS.pattern}")
 _WORD = re.compile(rf"[^\W{UNSPACED}]+")
 _TOKEN = re.compile(rf"[^\s{UNSPACED}，。！？；]+")
 # Where to split a long sentence, from the best place to the worst.
 _SEAMS = [re.compile(seam) for seam in (r"[.!?;:]\s|[；：]", r",\s|[，、]", r"\s", r".")]
 
 
-class Kept(NamedTuple):
+class Protected(NamedTuple):
     """Text inside a sentence that the model can't read, or must not change."""
 
     start: int
     text: str
-    stand_in: str  # the made-up name that the model reads in its place, or none
+    alias: str  # the made-up name that the model reads in its place, or none
 
 
 @dataclass(frozen=True)
 class Sentence:
     source: str
     read: list[str]  # what the model reads for each character of `source`
-    kept: list[Kept]
+    protected: list[Protected]
     capitals: bool  # whether the model reads it in ordinary case, so that its translation needs them back
     letters: Rules
 
@@ -60,9 +60,9 @@ class Sentence:
         return "".join(self.read)
 
     def miscopied(self, translation: str) -> list[str]:
-        """The kept texts whose stand-ins are not in `translation` exactly once."""
-        counts = Counter(_stand_in(match[1]) for match in STAND_IN.finditer(translation))
-        return [kept.text for kept in self.kept if kept.stand_in and counts[kept.stand_in] != 1]
+        """The protected texts whose aliases are not in `translation` exactly once."""
+        counts = Counter(_alias(match[1]) for match in ALIAS.finditer(translation))
+        return [span.text for span in self.protected if span.alias and counts[span.alias] != 1]
 
     def restore(self, translation: str) -> str:
         return self.source if translation == self.text else "".join(self.write(translation))
@@ -70,23 +70,23 @@ class Sentence:
     def write(self, translation: str) -> list[str]:
         """What each character of the model's translation becomes, and then its end.
 
-        Kept text goes back for its stand-in, or else about as far along as it stood.
+        Protected text goes back for its alias, or else about as far along as it stood.
         """
         cells = [*(c.upper() if self.capitals else c for c in restore_letters(translation, self.letters)), ""]
-        waiting = {kept.stand_in: kept for kept in self.kept if kept.stand_in}
-        for match in STAND_IN.finditer(translation) if waiting else ():
-            found = waiting.pop(_stand_in(match[1]), None)
+        waiting = {span.alias: span for span in self.protected if span.alias}
+        for match in ALIAS.finditer(translation) if waiting else ():
+            found = waiting.pop(_alias(match[1]), None)
             cells[match.start() : match.end()] = [found.text if found else "", *[""] * (len(match[0]) - 1)]
         gaps = [0, *(gap.end() for gap in re.finditer(rf" |[{UNSPACED}]", translation)), len(translation)]
         passed = [0, *accumulate(map(len, self.read))]
         last_word = max(at for at, cell in enumerate(self.read) if cell.isalpha())
         inserted = defaultdict(list)
-        for kept in self.kept:
-            if not kept.stand_in or kept.stand_in in waiting:
-                wanted = len(translation) * passed[kept.start] / passed[-1]
+        for span in self.protected:
+            if not span.alias or span.alias in waiting:
+                wanted = len(translation) * passed[span.start] / passed[-1]
                 nearest = min(gaps, key=lambda gap: abs(gap - wanted))
-                at = nearest if kept.start < last_word else len(translation.rstrip(".!?。！？ "))
-                inserted[at].append(kept.text)
+                at = nearest if span.start < last_word else len(translation.rstrip(".!?。！？ "))
+                inserted[at].append(span.text)
         for at, texts in inserted.items():
             before, after = at > 0 and translation[at - 1] != " ", translation[at : at + 1].isalnum()
             cells[at] = " " * before + " ".join(texts) + " " * after + cells[at]
@@ -99,7 +99,7 @@ class SplitLine:
 
     parts: list[str | Sentence] = field(default_factory=list)
     foreign: list[str] = field(default_factory=list)  # words with letters that the vocabulary lacks
-    miscopied: list[str] = field(default_factory=list)  # kept texts that the model dropped or repeated
+    miscopied: list[str] = field(default_factory=list)  # protected texts that the model dropped or repeated
     unplaced: list[str] = field(default_factory=list)  # words whose tags found none to go around
     reordered: list[str] = field(default_factory=list)  # placeholders that the model wanted in another order
 
@@ -108,7 +108,7 @@ class SplitLine:
         return [part for part in self.parts if isinstance(part, Sentence)]
 
 
-def copies_stand_ins(checkpoint: Checkpoint) -> bool:
+def copies_aliases(checkpoint: Checkpoint) -> bool:
     """Whether the model can be trusted to carry a made-up name into its translation.
 
     A pretrained model spells it again. One of our own reads it as a new name, and so as a placeholder.
@@ -160,21 +160,21 @@ def _add(line: SplitLine, text: str, checkpoint: Checkpoint, letters: Rules) -> 
     if not has_words(text):
         line.parts.append(text)
         return
-    marked = copies_stand_ins(checkpoint)
-    shape, foreign = _shape(text, checkpoint, marked)
-    if not has_words("".join(c for c, kind in zip(text, shape, strict=True) if kind == "t")):
+    aliased = copies_aliases(checkpoint)
+    mask, foreign = _mask(text, checkpoint, aliased)
+    if not has_words("".join(c for c, kind in zip(text, mask, strict=True) if kind == "t")):
         line.parts.append(text)
         line.foreign += foreign
         return
-    start, end = shape.find("t"), shape.rfind("t") + 1
-    # A word or an address at either end may be the subject or the object, so a stand-in keeps it inside.
-    if marked and _stands_in(text[:start]):
+    start, end = mask.find("t"), mask.rfind("t") + 1
+    # A word or an address at either end may be the subject or the object, so an alias keeps it inside.
+    if aliased and _needs_alias(text[:start]):
         start = len(text) - len(text.lstrip())
-    if marked and _stands_in(text[end:]):
+    if aliased and _needs_alias(text[end:]):
         end = len(text.rstrip())
-    sentence = _sentence(text[start:end], shape[start:end], checkpoint, letters)
+    sentence = _sentence(text[start:end], mask[start:end], checkpoint, letters)
     pieces = checkpoint.tokenizer.source_pieces(sentence.text)
-    if len(pieces) > checkpoint.metadata.longest and (cut := _seam(text, shape)):
+    if len(pieces) > checkpoint.metadata.longest and (cut := _seam(text, mask)):
         _add(line, text[:cut], checkpoint, letters)
         _add(line, text[cut:], checkpoint, letters)
     else:
@@ -182,22 +182,22 @@ def _add(line: SplitLine, text: str, checkpoint: Checkpoint, letters: Rules) -> 
         line.foreign += foreign
 
 
-def _sentence(text: str, shape: str, checkpoint: Checkpoint, letters: Rules) -> Sentence:
-    readable = "".join(c if kind == "t" else " " for c, kind in zip(text, shape, strict=True))
+def _sentence(text: str, mask: str, checkpoint: Checkpoint, letters: Rules) -> Sentence:
+    readable = "".join(c if kind == "t" else " " for c, kind in zip(text, mask, strict=True))
     capitals = all(c.isupper() for c in readable if c.isalpha())
-    read, kept = list(_ordinary_case(readable, checkpoint) if capitals else readable), []
-    for number, run in enumerate(re.finditer(r"k(?:[k ]*k)?", shape), 1):
+    read, protected = list(_ordinary_case(readable, checkpoint) if capitals else readable), []
+    for number, run in enumerate(re.finditer(r"k(?:[k ]*k)?", mask), 1):
         start, end = run.span()
-        stand_in = _stand_in(number) if copies_stand_ins(checkpoint) and _stands_in(text[start:end]) else ""
-        kept.append(Kept(start, text[start:end], stand_in))
-        read[start:end] = [stand_in, *[""] * (end - start - 1)]
+        alias = _alias(number) if copies_aliases(checkpoint) and _needs_alias(text[start:end]) else ""
+        protected.append(Protected(start, text[start:end], alias))
+        read[start:end] = [alias, *[""] * (end - start - 1)]
     # The model reads single spaces, and none at either end.
     previous, last = " ", max(at for at, cell in enumerate(read) if cell.strip())
     for at, cell in enumerate(read):
         if cell == " " and (previous == " " or at > last):
             read[at] = ""
         previous = cell or previous
-    return Sentence(text, read, kept, capitals, letters)
+    return Sentence(text, read, protected, capitals, letters)
 
 
 def _ordinary_case(text: str, checkpoint: Checkpoint) -> str:
@@ -213,40 +213,40 @@ def _ordinary_case(text: str, checkpoint: Checkpoint) -> str:
     return words.sub(usual, text)
 
 
-def _shape(text: str, checkpoint: Checkpoint, marked: bool) -> tuple[str, list[str]]:
+def _mask(text: str, checkpoint: Checkpoint, aliased: bool) -> tuple[str, list[str]]:
     """For each character, "t" to translate it, "k" to keep it, or a space; and the words that can't be spelt."""
-    shape = [" " if c.isspace() else "t" for c in text]
+    mask = [" " if c.isspace() else "t" for c in text]
 
     def keep(start: int, end: int) -> None:
-        shape[start:end] = "k" * (end - start)
+        mask[start:end] = "k" * (end - start)
 
     for piece in checkpoint.tokenizer.source_pieces(re.sub(r"\s", " ", text)):
         if not piece.known:
             keep(piece.start, piece.end)
-    if text.isascii() and "k" not in shape and not _VERBATIM.search(text):  # most sentences keep nothing
-        return "".join(shape), []
-    for token in _TOKEN.finditer(text) if marked else ():
+    if text.isascii() and "k" not in mask and not _VERBATIM.search(text):  # most sentences keep nothing
+        return "".join(mask), []
+    for token in _TOKEN.finditer(text) if aliased else ():
         # A path or a formula stays in one piece. So does "1½", which T5's tokenizer would read as 112.
-        kinds = zip(token[0], shape[token.start() : token.end()], strict=True)
+        kinds = zip(token[0], mask[token.start() : token.end()], strict=True)
         if any(unicodedata.category(c) == "No" or (kind == "k" and _technical(c)) for c, kind in kinds):
             keep(token.start(), token.start() + len(token[0].rstrip(".,;:!?")))
     for word in _WORD.finditer(text):  # half a word would mean nothing
-        if "k" in shape[word.start() : word.end()]:
+        if "k" in mask[word.start() : word.end()]:
             keep(*word.span())
     unspelt = _VERBATIM.sub(lambda match: " " * len(match[0]), text)
-    words = "".join(c if kind == "k" else " " for c, kind in zip(unspelt, shape, strict=True)).split()
+    words = "".join(c if kind == "k" else " " for c, kind in zip(unspelt, mask, strict=True)).split()
     # Emoji hold joiners and variation marks that T5 would drop unseen.
     for match in chain(_VERBATIM.finditer(text), re.finditer("[\u200d\ufe0f]", text)):
         keep(*match.span())
-    return "".join(shape), list(filter(has_words, words))
+    return "".join(mask), list(filter(has_words, words))
 
 
-def _seam(text: str, shape: str) -> int | None:
+def _seam(text: str, mask: str) -> int | None:
     """The best place near the middle of what the model reads."""
-    readable = [at for at, kind in enumerate(shape) if kind == "t"]
+    readable = [at for at, kind in enumerate(mask) if kind == "t"]
     low, middle, high = (readable[len(readable) * quarter // 4] for quarter in (1, 2, 3))
     for seam in _SEAMS:
-        if cuts := [m.end() for m in seam.finditer(text, low, high) if shape[m.end() - 1] != "k"]:
+        if cuts := [m.end() for m in seam.finditer(text, low, high) if mask[m.end() - 1] != "k"]:
             return min(cuts, key=lambda cut: abs(cut - middle))
     return None
 
@@ -256,10 +256,10 @@ def _technical(character: str) -> bool:
     return character in "\\{}^`" or unicodedata.category(character) in ("Sm", "Sc")
 
 
-def _stands_in(kept: str) -> bool:
-    return any(c.isalnum() or _technical(c) or ord(c) >= PRIVATE for c in kept)
+def _needs_alias(text: str) -> bool:
+    return any(c.isalnum() or _technical(c) or ord(c) >= PRIVATE for c in text)
 
 
-def _stand_in(number: int | str) -> str:
+def _alias(number: int | str) -> str:
     """A made-up name, which the model copies. None of them begins another."""
     return f"X{number}Q"

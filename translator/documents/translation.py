@@ -95,10 +95,10 @@ def translate_passages(
         ]
         best = [found[sentence.text][0] for sentence in line.sentences]
         line.miscopied = [
-            passage.spell(kept)
+            passage.spell(text)
             for sentence, one in zip(line.sentences, best, strict=True)
-            if sentence.kept
-            for kept in sentence.miscopied(engine.text(one))
+            if sentence.protected
+            for text in sentence.miscopied(engine.text(one))
         ]
         line.foreign = list(map(passage.spell, line.foreign))
         if first := ways[0][0]:
@@ -111,13 +111,13 @@ def translate_passages(
 def _search(
     engine: Engine, sentences: list[Sentence], to: str | None, beam: int, n_best: int, probe: Probe
 ) -> dict[str, list[Hypothesis]]:
-    """The translations of each distinct text. Where the best one spoils a stand-in, the rest of the beam is tried."""
+    """The translations of each distinct text. Where the best one spoils an alias, the rest of the beam is tried."""
     distinct = {sentence.text: sentence for sentence in sentences}
     count = n_best + (2 if 1 < n_best <= MAX_BEAM - 2 else 0)  # some alternatives may turn out to be repeats
     found = dict(zip(distinct, engine.search(list(distinct), to, beam, count, probe), strict=True))
 
     def whole(text: str, hypothesis: Hypothesis) -> bool:
-        return not (distinct[text].kept and distinct[text].miscopied(engine.text(hypothesis)))
+        return not (distinct[text].protected and distinct[text].miscopied(engine.text(hypothesis)))
 
     if spoilt := [text for text, hypotheses in found.items() if not whole(text, hypotheses[0])]:
         for text, more in zip(spoilt, engine.search(spoilt, to, beam, max(beam, count), probe), strict=True):
@@ -151,7 +151,7 @@ def _segments(line: SplitLine, translations: list[str], language: str, align: Al
         else:
             written = next(waiting)
             segment = Segment(part.source, part.restore(written), part, written, align)
-        # A Chinese source needs no space beside kept text either, but two words of its translation do.
+        # A Chinese source needs no space beside protected text either, but two words of its translation do.
         touching = segments and re.fullmatch("[A-Za-z0-9]{2}", segments[-1].target[-1:] + segment.target[:1])
         if touching or (spaced and isinstance(before, Sentence) and isinstance(part, Sentence)):
             segments.append(Segment("", " "))

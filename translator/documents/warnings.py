@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters
-from translator.documents.sentences import STAND_IN, SplitLine, split
+from translator.documents.sentences import ALIAS, SplitLine, split
 from translator.store.metadata import Metadata
 from translator.text.copying import hide
 from translator.text.languages import language_code, language_tag
@@ -43,7 +43,7 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
     if new := [word for source in sources for word in _new_words(engine, source)]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
     elif any(
-        text == source and len(STAND_IN.sub("", source).split()) > 2
+        text == source and len(ALIAS.sub("", source).split()) > 2
         for source, text in zip(sources, texts, strict=True)
     ):
         yield f"The model left a sentence as it was. Check its language, or {advice}."
@@ -74,8 +74,8 @@ def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[st
 def _missing(engine: Engine, hypothesis: Hypothesis, text: str) -> list[str]:
     """The names, numbers and unknown words that the model should have copied into `text`, but did not."""
     copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(hypothesis.source)]
-    # A lost stand-in has a warning of its own, which names the text that it stood for.
-    words = (STAND_IN.sub("", word).strip() for word in copies)
+    # A lost alias has a warning of its own, which names the text that it stood for.
+    words = (ALIAS.sub("", word).strip() for word in copies)
     return [word for word in dict.fromkeys(words) if word not in text]
 
 
@@ -88,7 +88,7 @@ def _new_words(engine: Engine, source: str) -> list[str]:
         if "word" not in copy.placeholder and not (copy.start == 0 and copy.text.isalpha())
     ]
     rest = hide(source, [copy._replace(placeholder=" ") for copy in safe])
-    return hashes.new_words(STAND_IN.sub(" ", rest)) if hashes else []
+    return hashes.new_words(ALIAS.sub(" ", rest)) if hashes else []
 
 
 def never_trained(words: list[str], metadata: Metadata) -> str:
@@ -107,4 +107,4 @@ def _better(metadata: Metadata) -> str:
 
 
 def _some(words: list[str]) -> str:
-    return ", ".join(f'"{word[:30]}"' for word in words[:5]) + " and more" * (len(words) > 5)
+    return ", ".join(f'"{word[:30]}"' for word in words[:5]) + (" and more" if len(words) > 5 else "")

@@ -27,7 +27,7 @@ _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"  # 
 _TOKEN = re.compile(rf"[$€£¥]?{_LETTER}+(?:(?<=\d)[.,:/-]\d{_LETTER}*)*(?:(?<=\d)[%€$£])?")
 
 
-class Copy(NamedTuple):
+class CopiedSpan(NamedTuple):
     start: int  # its place in the source, in characters
     end: int
     text: str
@@ -67,7 +67,7 @@ class Copier:
                 kinds.pop(kind, None)
         return cls(known, kinds)
 
-    def find(self, source: str, first_slot: int = 0) -> list[Copy]:
+    def find(self, source: str, first_slot: int = 0) -> list[CopiedSpan]:
         """What to copy from `source`. Neighbouring words, such as a given name and a surname, are one copy."""
         spans: list[tuple[int, int, str]] = []
         for token in _TOKEN.finditer(source):
@@ -81,7 +81,7 @@ class Copier:
         used, copies = Counter[str](), []
         for start, end, kind in spans:
             copies.append(
-                Copy(start, end, source[start:end], f"<{kind}{(first_slot + used[kind]) % SLOTS + 1}>")
+                CopiedSpan(start, end, source[start:end], f"<{kind}{(first_slot + used[kind]) % SLOTS + 1}>")
             )
             used[kind] += 1
         return copies
@@ -107,8 +107,8 @@ class Copier:
                 and (words := lexicon.rarest(source, target))
             ):
                 placeholder = f"<word{rng.randrange(SLOTS) + 1}>"
-                copies = locate([Copy(0, 0, words[0], placeholder)], source)
-                twins = locate([Copy(0, 0, words[1], placeholder)], target)
+                copies = locate([CopiedSpan(0, 0, words[0], placeholder)], source)
+                twins = locate([CopiedSpan(0, 0, words[1], placeholder)], target)
             yield (
                 (hide(source, copies), hide(target, twins)) if len(copies) == len(twins) else (source, target)
             )
@@ -122,7 +122,7 @@ class Copier:
         return cls(frozenset(fields["known"]), fields["kinds"])
 
 
-def hide(text: str, copies: Sequence[Copy]) -> str:
+def hide(text: str, copies: Sequence[CopiedSpan]) -> str:
     """`text` with a placeholder for each copy."""
     ends = [0, *(copy.end for copy in copies)]
     return (
@@ -131,7 +131,7 @@ def hide(text: str, copies: Sequence[Copy]) -> str:
     )
 
 
-def restore(translation: str, copies: Sequence[Copy]) -> str:
+def restore(translation: str, copies: Sequence[CopiedSpan]) -> str:
     """Undo `hide`, in the translation. A placeholder that comes round too often repeats its last text."""
     waiting = defaultdict(list)
     for copy in copies:
@@ -144,9 +144,9 @@ def restore(translation: str, copies: Sequence[Copy]) -> str:
     return _PLACEHOLDER.sub(text, translation)
 
 
-def locate(copies: Iterable[Copy], translation: str) -> list[Copy]:
+def locate(copies: Iterable[CopiedSpan], translation: str) -> list[CopiedSpan]:
     """The same copies at their places in `translation`, in its order. One that it lacks is left out."""
-    found: list[Copy] = []
+    found: list[CopiedSpan] = []
     for copy in copies:
         at = translation.find(copy.text)
         while at >= 0 and not (

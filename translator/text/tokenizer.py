@@ -12,7 +12,7 @@ from typing import NamedTuple
 import sentencepiece
 
 from translator.text import copying
-from translator.text.copying import Copier, Copy
+from translator.text.copying import CopiedSpan, Copier
 
 SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
 GAP = "\ufffd"  # is printed for the unknown piece, which T5 writes when it needs a letter such as "Ö"
@@ -93,7 +93,7 @@ class Vocabulary:
         bytes_ = () if self.numbering else filter(self._spm.is_byte, range(len(self)))
         return {self.unknown_id, *bytes_}
 
-    def pieces(self, text: str, copies: Sequence[Copy] = (), fold: bool = False) -> list[Piece]:
+    def pieces(self, text: str, copies: Sequence[CopiedSpan] = (), fold: bool = False) -> list[Piece]:
         """The pieces of `text`, with their places in it. Each of `copies` is one piece, its placeholder."""
         hidden = copying.hide(text, copies)
         split = self._spm.encode(_folded(hidden) if fold else hidden, return_type="offset_mapping")
@@ -142,7 +142,7 @@ class Tokenizer:
         """Whether the model copies any word that it does not know."""
         return self.copier is not None and "word" in self.copier.kinds
 
-    def find_copies(self, source: str) -> list[Copy]:
+    def find_copies(self, source: str) -> list[CopiedSpan]:
         return self.copier.find(source) if self.copier else []
 
     def encode_sources(self, texts: Sequence[str]) -> list[list[int]]:
