@@ -10,6 +10,17 @@ from playwright.sync_api import Page, sync_playwright
 
 
 @contextmanager
+def serving(*arguments: str) -> Iterator[str]:
+    """Start `translator explore`, and give its address."""
+    command = [sys.executable, "-m", "translator", "explore", "--no-browser", "--port", "0", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip() or sys.exit(1)
+        finally:
+            server.terminate()
+
+
+@contextmanager
 def explorer(*arguments: str, scale: float = 1) -> Iterator[Callable[[str], Page]]:
     """Start `translator explore`, and give a function that opens its page in the state after an address's #."""
     command = [sys.executable, "-m", "translator", "explore", "--no-browser", "--port", "0", *arguments]

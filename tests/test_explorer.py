@@ -1,4 +1,4 @@
-"""The explorer's server: its guards, its port and its end."""
+"""The explorer's server: its guards, its models, its port and its end."""
 
 import json
 import os
@@ -7,7 +7,6 @@ import signal
 import socket
 import subprocess
 from contextlib import contextmanager
-from dataclasses import replace
 from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
@@ -16,6 +15,7 @@ from conftest import COMMAND
 from test_inspect import look, tiny
 
 from translator.decoding.engine import Engine
+from translator.explorer.access import Access
 from translator.explorer.app import create_app
 from translator.explorer.models import Models
 from translator.inspection.counterparts import counterparts
@@ -30,8 +30,8 @@ def store(path, model):
 
 
 @contextmanager
-def explorer(*arguments, home=None):
-    """The installed command, and its address. It must end cleanly at Ctrl-C."""
+def explorer(*arguments, home=None, said=None):
+    """The installed command, and its address. It must end cleanly at Ctrl-C. `said` gets its notes."""
     process = subprocess.Popen(
         [COMMAND, "explore", "--no-browser", *map(str, arguments)],
         stdout=subprocess.PIPE,
@@ -46,13 +46,23 @@ def explorer(*arguments, home=None):
         process.send_signal(signal.SIGINT)
         printed, notes = process.communicate(timeout=30)
     assert (process.returncode, printed) == (130, "") and "Traceback" not in notes, notes
+    if said is not None:
+        said.append(notes)
+
+
+def models_of(model):
+    return Models(Engine.load(str(model), "cpu").checkpoint, None)
+
+
+def client_of(model, required=False):
+    return create_app(models_of(model), None, Access("secret", required)).test_client()
 
 
 @pytest.fixture
 def client(home):
     store(home / "second", tiny(norm_first=True))
     store(home / "first", tiny())
-    return create_app(Models("first", None), None).test_client()
+    return client_of("first")
 
 
 def ask(client, question=("sentence",), headers=None, **subject):
@@ -75,9 +85,48 @@ def test_other_sites_are_refused(client, headers):
     assert ask(client, headers={"Origin": "http://localhost"}).status_code == 200
     for response in (
         ask(client, headers=headers),
-        *(client.get(at, headers=headers) for at in ("/", "/models")),
+        client.post("/open", json={}, headers=headers),
+        *(client.get(at, headers=headers) for at in ("/", "/any/where")),
     ):
-        assert response.status_code in (400, 403) and list(response.json) == ["error"]
+        assert response.status_code == 403 and "secret" not in response.text and "first" not in response.text
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1:8642", "localhost", "[::1]:8642"])
+def test_each_name_of_this_computer_is_answered(client, host):
+    assert ask(client, headers={"Host": host, "Origin": f"http://{host}"}).status_code == 200
+
+
+def test_a_shared_explorer_needs_its_token_or_its_cookie(home):
+    store(home / "first", tiny())
+    client = client_of("first", required=True)
+    for query in ("", "?token=", "?token=secre", "?token=secret1", "?token=%E7%A7%98", "?token=%ff"):
+        for method in ("GET", "POST", "HEAD", "OPTIONS", "PUT"):
+            for path in ("/", "/open", "/ask", "/no/such"):
+                refused = client.open(path + query, method=method, json={})
+                assert refused.status_code == 403 and "Set-Cookie" not in refused.headers
+                assert "secret" not in refused.text and "first" not in refused.text
+    assert client.get("/").mimetype == "text/html"
+
+    behind_a_proxy = {"Host": "10.1.2.3:80", "Origin": "https://hub.example"}
+    assert client.post("/user/a/open?token=secret", json={}, headers=behind_a_proxy).status_code == 200
+    cookie = client.get("/?token=secret").headers["Set-Cookie"]
+    assert "HttpOnly" in cookie and "Path" not in cookie
+    assert client.get("/").status_code == ask(client).status_code == 200
+    assert ask(client, headers={"Origin": "http://localhost:1"}).status_code == 403
+    client.set_cookie(cookie.partition("=")[0], "wrong")
+    assert client.get("/").status_code == 403
+
+
+def test_what_an_address_asks_of_a_model_that_lacks_it_is_dropped(client):
+    subject = {"model": "gone", "to": "de", "ablate": ["encoder:9.1", "cross:01.2", "x"], "begin": [5]}
+    opened = client.post("/open", json=subject).json
+    assert opened["dropped"] == ["model=gone", "to=de", "ablate=encoder:9.1", "ablate=x", "begin=5"]
+    assert opened["subject"]["ablate"] == ["cross:1.2"] and opened["subject"]["sentence"] == opened["example"]
+    assert ask(client, **opened["subject"]).status_code == 200
+    again = client.post("/open", json=opened["subject"]).json
+    assert (again["subject"], again["dropped"]) == (opened["subject"], [])
+    for begin in ([-1], [10**6], [0], [5] * 300):
+        assert client.post("/open", json={"begin": begin}).json["subject"]["begin"] == []
 
 
 def test_a_request_may_have_64_kib_and_no_more(client):
@@ -88,8 +137,8 @@ def test_a_request_may_have_64_kib_and_no_more(client):
 
 
 def test_a_request_can_name_only_a_stored_model(client, home, tmp_path, monkeypatch):
-    assert client.get("/models").json == ["first", "second"]
-    assert ask(client, model="second").json["model"]["config"]["norm_first"]
+    assert client.post("/open", json={}).json["models"] == ["first", "second"]
+    assert ask(client, model="second").json["answer"]["model"]["config"]["norm_first"]
     outside = store(tmp_path / "outside", tiny())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Engine, "load", lambda *given: pytest.fail(f"It tried to load {given}"))
@@ -101,7 +150,7 @@ def test_a_request_can_name_only_a_stored_model(client, home, tmp_path, monkeypa
 def test_a_folder_does_not_hide_the_stored_model_of_its_name(home, tmp_path):
     store(home / "mine", tiny())
     folder = shutil.copytree(home / "mine", tmp_path / "mine")
-    assert Models(str(folder), None).names() == ["mine (folder)", "mine"]
+    assert models_of(folder).names() == ["mine (folder)", "mine"]
 
 
 def test_a_bad_request_gets_a_message(client):
@@ -124,17 +173,21 @@ def test_a_bad_request_gets_a_message(client):
 def test_a_sentence_is_searched_once_and_once_more_for_each_ablation(starter, monkeypatch):
     search, searches = Engine.search, []
     monkeypatch.setattr(Engine, "search", lambda *given: searches.append(given) or search(*given))
-    client = create_app(Models(str(starter), None), None).test_client()
-    plain = ask(client, sentence=None).json
+    client = client_of(starter)
+    plain = ask(client, sentence=None).json["answer"]
     assert len(searches) == 1
-    ablated = ask(client, sentence=None, ablate=["encoder:1.1"]).json
+    ablated = ask(client, sentence=None, ablate=["encoder:1.1"]).json["answer"]
     assert len(searches) == 2 and ablated["before"]["translation"] == plain["translation"]
 
 
-def test_the_snapshots_of_a_later_run_are_not_shown(client, home):
-    checkpoint = tiny().checkpoint
-    store(home / "first", Engine(replace(checkpoint, metadata=replace(checkpoint.metadata, steps=10))))
-    assert "trained again" in ask(client, ["history"]).json["error"]
+@pytest.mark.parametrize("name", ["first", "second"])
+def test_a_model_that_is_trained_again_is_loaded_again(client, home, name):
+    old = ask(client, model=name).json
+    assert ask(client, model=name).json == old
+    store(home / name, tiny(heads=2))
+    new = ask(client, model=name).json
+    assert new["answer"]["model"]["config"]["heads"] == 2 and new["version"] != old["version"]
+    assert client.post("/open", json={"model": name}).json["version"] == new["version"]
 
 
 def test_a_busy_port_gets_the_next_one(home):

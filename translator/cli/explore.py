@@ -18,6 +18,9 @@ def explore(
     port: Annotated[
         int, Option(min=0, max=65535, metavar="N", help="Listen here, or on the next free port.")
     ] = 8642,
+    share: Annotated[
+        bool, Option("--share", help="Let other computers in, by an address with a secret token.")
+    ] = False,
     no_browser: Annotated[bool, Option("--no-browser", help="Print the address, and open nothing.")] = False,
 ) -> None:
     """Open the whole model in your browser, and type any sentence."""
@@ -28,13 +31,35 @@ def explore(
 
     InspectOptions(sentence)  # these two report a mistake before torch takes its time to load
     model = model or str(registry.locate(None, to))
-    from translator.explorer import serve
+    from translator.decoding.engine import Engine
+    from translator.explorer.models import Models
+    from translator.explorer.server import Server
     from translator.views.terminal.console import note
 
-    def ready(address: str) -> None:
-        print(address, flush=True)
+    server = Server(Models(Engine.load(model, "cpu").checkpoint, to), sentence, port, share)
+    print(server.addresses[0], flush=True)
+    if share:
+        _invite(server.addresses)
+    else:
         note("The explorer is at that address, for this computer alone. Ctrl-C stops it.")
-        if not no_browser:  # opening some browsers does not return until they are closed
-            Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    if not no_browser:  # opening some browsers does not return until they are closed
+        Thread(target=webbrowser.open, args=[server.addresses[-1]], daemon=True).start()
+    server.run()
 
-    serve(model, sentence, to, port, ready)
+
+def _invite(addresses: list[str]) -> None:
+    from io import StringIO
+
+    import segno
+
+    from translator.views.terminal.console import err, note
+
+    segno.make_qr(addresses[0]).terminal(code := StringIO(), compact=True)
+    # The blocks are the code's light squares, so their colour is fixed whatever the terminal's own.
+    err.print(code.getvalue().rstrip("\n"), style="bright_white on black", soft_wrap=True)
+    if len(addresses) == 1:
+        note("This computer is on no network, so only it can open that address. Join one, and start again.")
+    note("Anyone who has that address can use the explorer and your stored models. Ctrl-C stops it.")
+    note("Behind a proxy or in a container, put the outer address before /?token=.")
+    for address in addresses[1:]:
+        note(f"It is also at {address}")

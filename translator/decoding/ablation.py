@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import Literal, NamedTuple, cast
 
 import torch
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from translator.errors import UsageError
 from translator.model.config import Config
-from translator.model.probe import NO_PROBE, Probe
+from translator.model.probe import NO_PROBE, Hook, Probe
 
 Kind = Literal["encoder", "decoder", "cross"]
 
@@ -111,7 +111,7 @@ def make_probe(
     for part in parse_parts(ablate, config):
         match part:
             case Head(kind, layer, head):
-                probe = probe.with_hook(f"{block_name(kind, layer)}.heads", partial(_switch_off, head - 1))
+                probe = probe.with_hook(f"{block_name(kind, layer)}.heads", _switch_off(head - 1))
             case Layer("cross", layer):
                 probe = probe.with_hook(f"{block_name('cross', layer)}.output", _zero)
             case Layer(kind, layer, only):
@@ -126,5 +126,6 @@ def _zero(name: str, value: Tensor) -> Tensor:
     return torch.zeros_like(value)
 
 
-def _switch_off(head: int, name: str, heads: Tensor) -> Tensor:
-    return heads.index_fill(1, torch.tensor([head], device=heads.device), 0)
+@cache  # Equal ablations then make equal probes, so the explorer can search for them in one batch.
+def _switch_off(head: int) -> Hook:
+    return lambda name, heads: heads.index_fill(1, torch.tensor([head], device=heads.device), 0)

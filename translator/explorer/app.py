@@ -1,33 +1,27 @@
-"""The explorer's three routes, and the guards in front of them."""
+"""The explorer's routes: the page, what an address means, and the answer to a question."""
 
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 import msgspec
-from flask import Flask, Response, abort, request
+from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
 from translator.errors import TranslatorError
+from translator.explorer.access import Access
+from translator.explorer.engine import LONG
 from translator.explorer.models import Models
-from translator.inspection.focus import Focus, choose_focus
-from translator.inspection.options import InspectOptions
+from translator.explorer.subject import Subject, example_for, settle, trace
+from translator.explorer.turns import QUEUE, Busy
 from translator.views.page import assemble
 from translator.views.page.answers import Question, answer
 
 MAX_REQUEST = 64 * 1024
-
-
-class Subject(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What is traced. But for `model`, these are fields of InspectOptions."""
-
-    model: str | None = None
-    sentence: str | None = None
-    to: str | None = None
-    target: str | None = None
-    ablate: tuple[str, ...] = ()
-    window: int | None = None
-    pieces: bool = False
-    begin: tuple[int, ...] = ()
+# A browser shows this in place of the page, so it can't know the reader's language.
+REFUSAL = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>translator explore</title><body style="font: 1.2rem system-ui; margin: 2rem">
+<p>{}</p><p lang="zh-Hans">这个地址打不开。请使用 translator explore 给出的完整地址，或向分享的人索取。</p>"""
 
 
 class Ask(msgspec.Struct, forbid_unknown_fields=True):
@@ -35,43 +29,51 @@ class Ask(msgspec.Struct, forbid_unknown_fields=True):
     question: Question
 
 
-def create_app(models: Models, sentence: str | None) -> Flask:
+def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
     app = Flask(__name__, static_folder=None)
-    # Another site can point its own name at this machine, but its requests then carry that name as their Host.
-    app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST)
-
-    @lru_cache(maxsize=4)
-    def trace(subject: Subject) -> Focus:
-        fields = msgspec.structs.asdict(subject)
-        engine, fields["to"] = models.open(fields.pop("model"), subject.to)
-        if subject.sentence is not None and not subject.sentence.strip():
-            raise TranslatorError("The sentence is empty. Type some words.")
-        fields["target"] = (subject.target or "").strip() or None
-        kind = "encoder" if engine.checkpoint.transformer.config.encoder == "attention" else "cross"
-        return choose_focus(engine, InspectOptions(kind=kind, **fields))
+    app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST)
+    app.url_map.merge_slashes = (
+        False  # Merging them would redirect, to an address that lacks a proxy's prefix.
+    )
+    app.before_request(access.check)
+    app.after_request(access.protect)
+    # A trace grows with the square of its sentence's length, so few long ones are kept.
+    short_trace, long_trace = lru_cache(maxsize=QUEUE)(trace), lru_cache(maxsize=2)(trace)
 
     if sentence is not None:
-        trace(Subject(sentence=sentence))  # a sentence that can't be traced is reported in the terminal
-    page = assemble("translator explore", {"opening": {"view": "head", "sentence": sentence}})
+        trace(
+            models.first, Subject(sentence=sentence)
+        )  # One that can't be traced is reported in the terminal.
+    data = {"opening": {"view": "head", "sentence": sentence}, "token": access.token}
+    page = assemble("translator explore", data)
 
-    @app.before_request
-    def refuse_other_sites() -> None:
-        own = f"http://{request.host}"
-        if request.headers.get("Origin", own) != own:
-            abort(403, "The explorer answers only its own page.")
-
+    # Some proxies take their prefix off the path and some leave it on, so only a path's end counts.
     @app.get("/")
-    def index() -> Response:
-        return Response(page, headers={"X-Frame-Options": "DENY", "Cache-Control": "no-store"})
+    @app.get("/<path:path>")
+    def index(path: str = "/") -> Response:
+        if path.endswith("/"):
+            return Response(page)
+        # The rest of a mangled address may still be good, so the page opens and says what it dropped.
+        return Response(assemble("translator explore", data | {"strayPath": path}), 404)
 
-    @app.get("/models")
-    def names() -> Response:
-        return _json(models.names())
+    @app.post("/open")
+    @app.post("/<path:prefix>/open")
+    def open_subject(prefix: str = "") -> Response:
+        served, subject, dropped = settle(models, msgspec.json.decode(request.get_data(), type=Subject))
+        about = {"models": models.names(), "version": served.version, "example": example_for(served)}
+        return _json({"subject": subject, "dropped": dropped, **about})
 
     @app.post("/ask")
-    def ask() -> Response:
+    @app.post("/<path:prefix>/ask")
+    def ask(prefix: str = "") -> Response:
         asked = msgspec.json.decode(request.get_data(), type=Ask)
-        return _json(answer(trace(asked.subject), asked.question))
+        subject = asked.subject
+        with models.turns.take():
+            served = models.open(subject.model)
+            models.choose_threads(served)
+            is_long = max(len(subject.sentence or ""), len(subject.target or "")) > LONG
+            focus = (long_trace if is_long else short_trace)(served, subject)
+            return _json({"version": served.version, "answer": answer(focus, asked.question)})
 
     @app.errorhandler(TranslatorError)
     @app.errorhandler(msgspec.DecodeError)
@@ -79,8 +81,18 @@ def create_app(models: Models, sentence: str | None) -> Flask:
     def bad_question(error: Exception) -> Response:
         return _json({"error": str(error)}, 400)
 
+    @app.errorhandler(Busy)
+    def busy(error: Busy) -> Response:
+        response = _json(
+            {"error": f"The explorer is busy with {QUEUE} requests. Try again in a moment."}, 503
+        )
+        response.headers["Retry-After"] = "2"
+        return response
+
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Response:
+        if request.method == "GET":
+            return Response(REFUSAL.format(escape(str(error.description))), error.code)
         too_long = f"The explorer takes at most {MAX_REQUEST // 1024} KiB at once. Give a shorter sentence."
         return _json({"error": too_long if error.code == 413 else error.description}, error.code)
 

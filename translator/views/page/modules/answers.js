@@ -11,16 +11,17 @@ export const opening = data.opening;
 const KEPT = 40; // live answers that are remembered, so that Back is instant
 const known = new Map((data.answers ?? []).map(([question, answer]) => [JSON.stringify(question), answer]));
 
-async function request(path, options) {
-  const response = await fetch(path, options).catch(() => {
+async function request(route, body) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+  const response = await fetch(`${route}?token=${data.token}`, options).catch(() => {
     throw new Problem(t().stopped);
   });
-  const body = await response.json();
-  if (!response.ok) throw new Problem(body.error);
-  return body;
+  const reply = await response.json();
+  if (!response.ok) throw new Problem(reply.error);
+  return reply;
 }
 
-export const storedModels = () => request("models");
+export const storedModels = () => request("open", "{}").then((reply) => reply.models);
 
 /** Ask about the sentence in `state`. The fields are those of `Question` in answers.py. */
 export async function ask(state, name, { kind = "encoder", word = 0, layer = 1, head = 1, other = "" } = {}) {
@@ -30,7 +31,7 @@ export async function ask(state, name, { kind = "encoder", word = 0, layer = 1, 
   const body = JSON.stringify(live ? { subject, question } : question);
   if (!known.has(body)) {
     if (!live) throw new Problem(t().notSaved);
-    known.set(body, await request("ask", { method: "POST", headers: { "Content-Type": "application/json" }, body }));
+    known.set(body, (await request("ask", body)).answer);
     if (known.size > KEPT) known.delete(known.keys().next().value);
   }
   return known.get(body);
