@@ -33,7 +33,7 @@ Aligner = Callable[[str, str], WordLinks | None]
 
 
 def diagonal(source: str, target: str) -> WordLinks:
-    """The guess that needs no model: a word stands about as far along as its source did."""
+    """An alignment that needs no model: it links words at similar relative positions in the two sentences."""
     words = [[word.span() for word in _WORD.finditer(text)] for text in (source, target)]
     before, after = (np.mean(spans, axis=1) / spans[-1][1] for spans in words)
     return WordLinks(words[0], words[1], np.exp(-20 * np.abs(after[:, None] - before)))
@@ -50,7 +50,7 @@ class Segment:
     align: Aligner = diagonal
 
     def project(self, span: Span, is_free: Callable[[int], bool]) -> Span:
-        """The stretch of `target` that answers to a stretch of `source`, where no other tag is yet."""
+        """The stretch of `target` that translates a stretch of `source`, among those that no tag has taken."""
         if self.source == self.target:
             return span
         if not self.written or span == (0, len(self.source)):

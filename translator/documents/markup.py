@@ -23,7 +23,7 @@ class Mark(NamedTuple):
 
     kind: Literal["open", "close", "copy", "point", "wrap", "break"]
     raw: str  # as it is written in the file
-    name: str = ""  # an open is closed by the close of the same name
+    name: str = ""  # an opening and a closing mark of one name make a pair
 
 
 Parts = list[str | Mark]

@@ -51,7 +51,7 @@ class Stripped:
         used = {character for part in parts if isinstance(part, str) for character in part}
         private = (character for character in map(chr, count(PRIVATE)) if character not in used)
         for i, part in enumerate(parts):
-            before, after = _beside(parts, i - 1)[-1:], _beside(parts, i + 1)[:1]
+            before, after = _neighbour(parts, i - 1)[-1:], _neighbour(parts, i + 1)[:1]
             if isinstance(part, str):
                 texts.append(clean(part))
             elif part.kind == "wrap":
@@ -63,7 +63,7 @@ class Stripped:
                 texts.append(next(private))
                 copies[texts[-1]] = i
             else:
-                texts.append("\v" * (part.kind == "break"))
+                texts.append("\v" if part.kind == "break" else "")
         text, starts = "".join(texts), [0, *accumulate(map(len, texts))]
         closes = {i: j for i, j in sorted(closes.items()) if text[starts[i] : starts[j]].strip()}
         return cls(parts, text, starts, closes, copies)
@@ -73,7 +73,7 @@ class Stripped:
         return mark
 
     def spell(self, text: str) -> str:
-        """Some of the passage's text as its author knows it, with each copy in the place of its character."""
+        """Some of `self.text` as the file spells it: each private character becomes its markup again."""
         return "".join(self.mark(self.copies[c]).raw if c in self.copies else c for c in text)
 
 
@@ -83,7 +83,7 @@ class Placement:
     def __init__(self, passage: Stripped, segments: Sequence[Segment]) -> None:
         self.passage, self.segments = passage, segments
         self.text = "".join(segment.target for segment in segments)
-        self.unplaced: list[str] = []  # the words whose tags found none to go around
+        self.unplaced: list[str] = []  # tagged source words for which no translated words were found
         self.reordered: list[str] = []  # the placeholders that were put back into their first order
         self._sources = [0, *accumulate(len(segment.source) for segment in segments)]
         self._targets = [0, *accumulate(len(segment.target) for segment in segments)]
@@ -125,7 +125,7 @@ class Placement:
         return [part for part in [*placed, self.text[done:]] if part != ""]
 
     def _rank_at_end(self, around: list[int]) -> int:
-        """A mark at the end of a pair's words is sorted among the closes, so that it stays inside the pair."""
+        """The rank of a mark that falls on the end of a pair. Ranked with the closing tags, it stays inside."""
         has_words = any(self._spans[i][0] < self._spans[i][1] for i in around[1:])
         return _CLOSES if has_words else _OPENS
 
@@ -155,7 +155,11 @@ class Placement:
         return within(first)[0], within(last)[1]
 
     def _point(self, index: int, parent: int) -> int:
-        """A point stays at the edge of its pair or its sentence. Otherwise it follows the word that it touches."""
+        """Where a mark that encloses no words goes, such as a footnote's number or an unclosed tag.
+
+        At the start or end of a sentence or of the tags around it, it stays there. Anywhere else it goes
+        beside the translation of the word that it touched in the source.
+        """
         passage, at = self.passage, self.passage.starts[index]
         low, high = self._spans[parent]
         if parent != _WHOLE and at in (passage.starts[parent], passage.starts[passage.closes[parent]]):
@@ -169,7 +173,11 @@ class Placement:
         return min(max(place, low), high)
 
     def _line_end(self, index: int) -> list[Span]:
-        """A line break between sentences stays. One inside a sentence replaces a space about as far along."""
+        """The characters of the translation that a line break replaces: one stretch, or none if it has no room.
+
+        Between sentences it keeps its place. A break that stood a third of the way through a sentence
+        replaces the free space that is nearest to a third of the way through the translation.
+        """
         start, end = self.passage.starts[index : index + 2]
         n = min(bisect_right(self._sources, start), len(self.segments)) - 1
         segment, offset, target = self.segments[n], start - self._sources[n], self._targets[n]
@@ -195,8 +203,8 @@ class Placement:
         return result
 
 
-def _beside(parts: Parts, index: int) -> str:
-    """The text at `index`. Past either end there is none, and a mark counts as a word."""
+def _neighbour(parts: Parts, index: int) -> str:
+    """The text of a neighbouring part: "" past either end of the passage, and a letter for a mark."""
     part = parts[index] if 0 <= index < len(parts) else ""
     return part if isinstance(part, str) else "x"
 

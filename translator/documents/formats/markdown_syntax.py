@@ -62,7 +62,7 @@ def _emphasis_holds(parts: Parts) -> bool:
 
 
 def _sketch(mark: Mark) -> str:
-    """Of any other mark, emphasis depends only on whether its ends are letters, punctuation or space."""
+    """A short substitute for a mark. Emphasis beside it sees only a letter, punctuation or a space."""
     if mark.name in EMPHASIS:
         return mark.raw
     if "\n" in mark.raw and mark.kind in ("wrap", "break"):
@@ -73,4 +73,5 @@ def _sketch(mark: Mark) -> str:
 def _as_html(part: str | Mark) -> str | Mark:
     if isinstance(part, str) or part.name not in EMPHASIS:
         return part
-    return part._replace(raw=f"<{'/' * (part.kind == 'close')}{EMPHASIS[part.name]}>")
+    tag = EMPHASIS[part.name]
+    return part._replace(raw=f"</{tag}>" if part.kind == "close" else f"<{tag}>")
