@@ -72,7 +72,8 @@ def translate(
     check_encoding(encoding)
     if not (text or source or sys.stdin):
         raise TranslatorError("Standard input is closed. Give the text as an argument, or a file with -i.")
-    chosen = format or (format_of(source) if source and not by_line else None) or "lines"
+    named = format or (format_of(source) if source else None)
+    chosen = named if named and not by_line else "lines"
     prompting = chosen == "lines" and not (text or source) and sys.stdin.isatty()
     typed = bool(text or prompting)
     check_output(output, None if text else source or STANDARD, models=[model], to=to)
