@@ -6,6 +6,8 @@ from itertools import groupby
 
 from translator.documents.markup import Malformed, Parts, from_lines
 
+_TIME = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,9})?"
+TIMES = re.compile(rf"\s*+({_TIME})\s*+-->\s*+({_TIME})")
 # A line with a dash or a voice tag is another speaker's.
 _SPEAKER = re.compile(r"(?:<[^<>]*+>|\{[^{}]*+\}|\s)*+[-–—]|\s*+<v[ .]")
 

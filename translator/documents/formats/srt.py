@@ -1,14 +1,12 @@
 """SubRip subtitles."""
 
-from webvtt.srt import SRTCueBlock
-
-from translator.documents.formats.cues import read_cue, rewrite_blocks
+from translator.documents.formats.cues import TIMES, read_cue, rewrite_blocks
 from translator.documents.markup import Languages, Malformed, Translate, join
 
 
 def rewrite(text: str, translate: Translate, languages: Languages) -> str:
     def rewrite_block(lines: list[str], number: int) -> list[str]:
-        if not SRTCueBlock.is_valid(lines):
+        if not (lines[1:] and lines[0].strip().isdigit() and TIMES.match(lines[1])):
             raise Malformed(number, "a cue should begin here, with its number and then its times")
         if len(lines) == 2:
             return lines

@@ -3,19 +3,17 @@
 from functools import partial
 from html import escape, unescape
 
-from webvtt.vtt import WebVTTCueBlock, is_valid_content
-
-from translator.documents.formats.cues import read_cue, rewrite_blocks
+from translator.documents.formats.cues import TIMES, read_cue, rewrite_blocks
 from translator.documents.markup import Languages, Malformed, Translate, join
 from translator.documents.passage import Passage
 
 
 def rewrite(text: str, translate: Translate, languages: Languages) -> str:
-    if not is_valid_content([text]):
+    if not text.startswith("WEBVTT"):
         raise Malformed(1, "it does not begin with WEBVTT")
 
     def rewrite_block(lines: list[str], number: int) -> list[str]:
-        if not WebVTTCueBlock.is_valid(lines[:2]):
+        if not any(map(TIMES.match, lines[:2])):
             if lines[0].startswith(("WEBVTT", "NOTE", "STYLE", "REGION")) and "-->" not in "".join(lines[1:]):
                 return lines
             raise Malformed(number, "a cue should begin here, after a blank line and with its times")
