@@ -20,7 +20,7 @@ from translator.decoding.engine import Engine
 from translator.documents.alignment import Aligner, Segment, diagonal
 from translator.documents.markup import Mark
 from translator.documents.placement import Placement, Stripped
-from translator.documents.sentences import Sentence
+from translator.documents.protection import Sentence
 from translator.inspection.markup import aligner
 from translator.model.probe import NO_PROBE
 

@@ -10,9 +10,9 @@ from translator import Translator, TranslatorError
 from translator.decoding.engine import Engine
 from translator.decoding.review import review
 from translator.decoding.search import Hypothesis
+from translator.documents.boundaries import cut_sentences
 from translator.documents.letters import restore_letters, rules_for
 from translator.documents.lines import read_lines
-from translator.documents.sentences import _sentences
 from translator.documents.translation import translate_lines
 from translator.model.probe import NO_PROBE
 from translator.store.checkpoint import Checkpoint
@@ -232,7 +232,7 @@ def test_invisible_characters_change_nothing():
 
 def test_a_japanese_quotation_belongs_to_its_sentence():
     sentences = ["「行きます。」と彼は言った。", "「はい。」", "雨だ。"]
-    assert [s for s in _sentences("".join(sentences), "ja") if s] == sentences
+    assert [s for s in cut_sentences("".join(sentences), "ja") if s] == sentences
 
 
 @pytest.mark.parametrize(

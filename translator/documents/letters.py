@@ -1,11 +1,13 @@
 """Put back the few letters that a vocabulary lacks, where their neighbours leave little doubt.
 
 T5 can't write "Ö" or "œ", and gives its unknown piece instead. `benchmarks/letters.py` measures these rules.
+Marian's tokenizers turn "，" into ",", so its Chinese needs its punctuation back.
 """
 
 import re
 from collections.abc import Sequence
 
+from translator.text.segmentation import HAN
 from translator.text.tokenizer import GAP, Vocabulary
 
 Rules = Sequence[tuple[str, re.Pattern[str]]]
@@ -29,22 +31,38 @@ _SPELLINGS = {
         ("ï", r"(?<=[a-zA-Z][aou])_|(?<=\b[Aa])_"),
     ],
 }
+_WIDE = {",": "，", ";": "；", ":": "：", "?": "？", "!": "！"}
+# A mark is Chinese if it follows Chinese, or leads on to some. "3.5" and "a.txt" keep theirs.
+_CHINESE_PUNCTUATION = [
+    *((wide, rf"(?<=[{HAN}])[{mark}]|[{mark}](?= ?[{HAN}]|$)") for mark, wide in _WIDE.items()),
+    ("（", rf"\((?=[^()]*[{HAN}]\))"),
+    ("）", rf"(?<=[{HAN}])\)"),
+    ("。", rf"(?<=[{HAN}])\.(?![.A-Za-z0-9])|(?<!\.)\.$"),
+    ("", rf"(?<=[{HAN}][,;:?!.]) |(?<=[,;:?!]) (?=[{HAN}])"),
+]
 
 
-def rules_for(language: str, vocabulary: Vocabulary) -> Rules:
+def rules_for(language: str, vocabulary: Vocabulary, pretrained: str | None = None) -> Rules:
     """Those for the letters that `vocabulary` lacks. For any other letter the model has no need of a gap."""
-    return [
-        (letter, re.compile(spellings))
-        for letter, spellings in _SPELLINGS.get(language, [])
-        if not all(piece.known for piece in vocabulary.pieces(letter))
-    ]
+    spellings = (
+        _CHINESE_PUNCTUATION
+        if language == "zh" and pretrained == "marian"
+        else [
+            (letter, pattern)
+            for letter, pattern in _SPELLINGS.get(language, [])
+            if not all(piece.known for piece in vocabulary.pieces(letter))
+        ]
+    )
+    return [(letter, re.compile(pattern)) for letter, pattern in spellings]
+
+
+def respell(text: str, rules: Rules) -> list[str]:
+    """What each character of `text` becomes. A gap that fits no rule stays a gap."""
+    # A regular expression counts _ as a letter, so \b does not split a word at its gap.
+    blanked = text.replace("_", "\0").replace(GAP, "_")
+    found = {m.start(): letter for letter, spellings in reversed(rules) for m in spellings.finditer(blanked)}
+    return [found.get(at, character) for at, character in enumerate(text)]
 
 
 def restore_letters(text: str, rules: Rules) -> str:
-    """Each character keeps its place, and a gap that fits no rule stays a gap."""
-    if GAP not in text:
-        return text
-    # A regular expression counts _ as a letter, so \b does not split a word at its gap.
-    blanked = text.replace("_", " ").replace(GAP, "_")
-    found = {m.start(): letter for letter, spellings in reversed(rules) for m in spellings.finditer(blanked)}
-    return "".join(found.get(at, character) for at, character in enumerate(text))
+    return "".join(respell(text, rules))

@@ -2,18 +2,18 @@
 
 import heapq
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from translator.decoding.engine import MAX_BEAM, Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.alignment import Aligner, Segment, diagonal
-from translator.documents.letters import rules_for
 from translator.documents.lines import check_line
 from translator.documents.markup import Parts, find_markup, join
 from translator.documents.placement import Placed, Placement, Stripped
-from translator.documents.sentences import Sentence, SplitLine, split
+from translator.documents.protection import Sentence
+from translator.documents.sentences import SplitLine, Splitter
 from translator.documents.warnings import translation_warnings
 from translator.model.probe import NO_PROBE, Probe
 from translator.text.languages import language_code
@@ -78,12 +78,10 @@ def translate_passages(
 ) -> list[Outcome]:
     checkpoint = engine.checkpoint
     language = language_code(checkpoint.metadata.target(to))
-    letters = rules_for(language, checkpoint.tokenizer.target)
+    splitter = Splitter(checkpoint, language)
     stripped = list(map(Stripped.of, passages))
-    lines = [split(passage.text, checkpoint, letters) for passage in stripped]
-    found = _search(
-        engine, [sentence for line in lines for sentence in line.sentences], to, beam, n_best, probe
-    )
+    lines = [splitter.split(passage.text) for passage in stripped]
+    found = _search(engine, splitter, lines, to, beam, n_best, probe)
     outcomes = []
     for passage, line in zip(stripped, lines, strict=True):
         # Different pieces can spell the same text, and then the best of them counts.
@@ -97,7 +95,6 @@ def translate_passages(
         line.miscopied = [
             passage.spell(text)
             for sentence, one in zip(line.sentences, best, strict=True)
-            if sentence.protected
             for text in sentence.miscopied(engine.text(one))
         ]
         line.foreign = list(map(passage.spell, line.foreign))
@@ -109,20 +106,39 @@ def translate_passages(
 
 
 def _search(
-    engine: Engine, sentences: list[Sentence], to: str | None, beam: int, n_best: int, probe: Probe
+    engine: Engine,
+    splitter: Splitter,
+    lines: list[SplitLine],
+    to: str | None,
+    beam: int,
+    n_best: int,
+    probe: Probe,
 ) -> dict[str, list[Hypothesis]]:
-    """The translations of each distinct text. Where the best one spoils an alias, the rest of the beam is tried."""
-    distinct = {sentence.text: sentence for sentence in sentences}
+    """The translations of each distinct text. A sentence that loses a number is replaced in its line."""
     count = n_best + (2 if 1 < n_best <= MAX_BEAM - 2 else 0)  # some alternatives may turn out to be repeats
-    found = dict(zip(distinct, engine.search(list(distinct), to, beam, count, probe), strict=True))
+    found: dict[str, list[Hypothesis]] = {}
 
-    def whole(text: str, hypothesis: Hypothesis) -> bool:
-        return not (distinct[text].protected and distinct[text].miscopied(engine.text(hypothesis)))
+    def search(texts: Iterable[str], count: int) -> None:
+        distinct = list(dict.fromkeys(texts))
+        found.update(zip(distinct, engine.search(distinct, to, beam, count, probe), strict=True))
 
-    if spoilt := [text for text, hypotheses in found.items() if not whole(text, hypotheses[0])]:
-        for text, more in zip(spoilt, engine.search(spoilt, to, beam, max(beam, count), probe), strict=True):
-            found[text] = [one for one in more if whole(text, one)] or found[text]
-    return found
+    def whole(sentence: Sentence) -> list[Hypothesis]:
+        if not (sentence.protected or sentence.numbers):
+            return found[sentence.text]
+        return [one for one in found[sentence.text] if not sentence.miscopied(engine.text(one))]
+
+    search((sentence.text for line in lines for sentence in line.sentences), count)
+    for line in lines:
+        for at, part in enumerate(line.parts):
+            if isinstance(part, Sentence) and part.numbers:
+                line.parts[at] = splitter.simplify_lost_numbers(part, engine.text(found[part.text][0]))
+    sentences = [sentence for line in lines for sentence in line.sentences]
+    if changed := [sentence.text for sentence in sentences if sentence.text not in found]:
+        search(changed, count)
+    # Where the best translation spoils an alias, the rest of the beam is tried.
+    if spoilt := [sentence.text for sentence in sentences if not whole(sentence)]:
+        search(spoilt, max(beam, count))
+    return found | {sentence.text: kept for sentence in sentences if (kept := whole(sentence))}
 
 
 def _best_choices(options: list[dict[str, float]], count: int) -> list[tuple[float, list[str]]]:

@@ -1,11 +1,13 @@
 """When a translation should not be trusted, and what would help."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters
-from translator.documents.sentences import ALIAS, SplitLine, split
+from translator.documents.protection import ALIAS, Sentence
+from translator.documents.sentences import SplitLine, Splitter
 from translator.store.metadata import Metadata
 from translator.text.copying import hide
 from translator.text.languages import language_code, language_tag
@@ -37,10 +39,12 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
     advice = "try a larger model" if metadata.pretrained else _better(metadata)
     if missing := [
-        word for one, text in zip(best, texts, strict=True) for word in _missing(engine, one, text)
+        word
+        for s, text in zip(line.sentences, texts, strict=True)
+        for word in _missing(engine, _words(s), text)
     ]:
         yield f"The translation seems to leave out {_some(missing)}. Simplify the sentence, or {advice}."
-    if new := [word for source in sources for word in _new_words(engine, source)]:
+    if new := [word for sentence in line.sentences for word in _new_words(engine, _words(sentence))]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
     elif any(
         text == source and len(ALIAS.sub("", source).split()) > 2
@@ -64,16 +68,24 @@ def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[st
     checkpoint = engine.checkpoint
     if new := list(dict.fromkeys(_new_words(engine, text) + _new_words(engine, compared))):
         yield never_trained(new, checkpoint.metadata)
-    if [sentence.text for sentence in split(text, checkpoint).sentences] != [text]:
+    if [sentence.text for sentence in Splitter(checkpoint).split(text).sentences] != [text]:
         yield (
             "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
             "and set aside what the model can't spell."
         )
 
 
-def _missing(engine: Engine, hypothesis: Hypothesis, text: str) -> list[str]:
-    """The names, numbers and unknown words that the model should have copied into `text`, but did not."""
-    copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(hypothesis.source)]
+def _words(sentence: Sentence) -> str:
+    """What the model reads, less its numbers, which are put back whatever it makes of them."""
+    cells = list(sentence.read)
+    for number in sentence.numbers:
+        cells[number.start : number.start + len(number.text)] = "\0" * len(number.text)
+    return re.sub("\0+[a-zè]*", " ", "".join(cells))  # with the ending of an ordinal
+
+
+def _missing(engine: Engine, source: str, text: str) -> list[str]:
+    """The names and unknown words that the model should have copied into `text`, but did not."""
+    copies = [copy.text for copy in engine.checkpoint.tokenizer.find_copies(source)]
     # A lost alias has a warning of its own, which names the text that it stood for.
     words = (ALIAS.sub("", word).strip() for word in copies)
     return [word for word in dict.fromkeys(words) if word not in text]

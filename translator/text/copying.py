@@ -14,6 +14,7 @@ from random import Random
 from typing import NamedTuple
 
 from translator.text.languages import UNSPACED
+from translator.text.literals import rewrites_numbers
 
 SLOTS = 3  # placeholders of each kind; a sentence that needs more uses them again, in order
 PLACEHOLDERS = [f"<{kind}{slot}>" for kind in ("name", "number", "word") for slot in range(1, SLOTS + 1)]
@@ -38,6 +39,7 @@ class CopiedSpan(NamedTuple):
 class Copier:
     known: frozenset[int]  # checksums of the words that the model learnt, and of their stems
     kinds: dict[str, str]  # for each kind of token that is copied, the kind of placeholder that stands for it
+    rewrites_numbers: bool = False  # as a model of sums does; its numbers are then left as it writes them
 
     @classmethod
     def learn(cls, pairs: Sequence[tuple[str, str]], earlier: "Copier | None" = None) -> "Copier":
@@ -52,7 +54,7 @@ class Copier:
         learnt = {token.lower() for token in times.keys() - copied}
         known = frozenset(map(_checksum, [*learnt, *(stem for word in learnt for stem in _stems(word))]))
         if earlier:
-            return cls(known | earlier.known, earlier.kinds)
+            return cls(known | earlier.known, earlier.kinds, rewrites_numbers(pairs))
 
         # Where most words are new, as in a list of words, copying them would leave nothing to translate.
         few_new_words = sum(count == 1 for count in times.values()) < 0.2 * times.total()
@@ -65,7 +67,7 @@ class Copier:
                 kinds[kind] = kind
             elif kind == "number" and examples >= ENOUGH > copies / 2:  # this corpus rewrites its numbers
                 kinds.pop(kind, None)
-        return cls(known, kinds)
+        return cls(known, kinds, rewrites_numbers(pairs))
 
     def find(self, source: str, first_slot: int = 0) -> list[CopiedSpan]:
         """What to copy from `source`. Neighbouring words, such as a given name and a surname, are one copy."""
@@ -114,12 +116,15 @@ class Copier:
             )
 
     def to_json(self) -> bytes:
-        return json.dumps({"kinds": self.kinds, "known": sorted(self.known)}).encode()
+        return json.dumps(vars(self) | {"known": sorted(self.known)}).encode()
 
     @classmethod
     def from_json(cls, data: bytes) -> "Copier":
         fields = json.loads(data)
-        return cls(frozenset(fields["known"]), fields["kinds"])
+        kinds = fields["kinds"]
+        # Release 0.1 recorded a corpus that rewrites its numbers only by copying words, but no numbers.
+        rewrites = fields.get("rewrites_numbers", "word" in kinds and "number" not in kinds)
+        return cls(frozenset(fields["known"]), kinds, rewrites)
 
 
 def hide(text: str, copies: Sequence[CopiedSpan]) -> str:
