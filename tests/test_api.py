@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from typer.main import get_command
 
 import translator
 from translator import Translator, TranslatorError
+from translator.cli.app import app
 
 MODEL = Path(__file__).parent / "fixtures" / "format-1"
 
@@ -51,8 +53,10 @@ def test_results_do_not_depend_on_the_callers_grad_mode(numbers, mode):
 def test_every_argument_of_every_method_is_named_if_its_type_is_wrong(model):
     methods = [method for name, method in inspect.getmembers(model, inspect.ismethod) if name[0] != "_"]
     assert len(methods) >= 7
-    fitting = {"format": "html", "hook": print}
-    for method in methods:
+    tokenizer = [model.tokenizer.source_pieces, model.tokenizer.target_pieces, model.tokenizer.decode]
+    functions = [getattr(translator, name) for name in translator.__all__ if name.islower()]
+    fitting = {"format": "html", "hook": print, "lines": ["one"], "ids": [5], "models": [model]}
+    for method in [*methods, *tokenizer, *functions]:
         parameters = inspect.signature(method).parameters
         required = {
             name: fitting.get(name, "one") for name, one in parameters.items() if one.default is one.empty
@@ -66,6 +70,55 @@ def test_every_argument_of_every_method_is_named_if_its_type_is_wrong(model):
 def test_a_wrong_item_of_a_list_is_a_type_error(model):
     with pytest.raises(TypeError, match="'text' must be"):
         model.translate(["one", None])
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda model: model.translate_lines("one two"), "'lines' must be a list of str, not 'one two'"),
+        (lambda model: model.translate_lines(b""), "'lines' must be a list of str"),
+        (lambda model: model.with_hook("logits", lambda value: value), "a function of 2 arguments"),
+        (lambda model: model.tokenizer.decode("one", "one"), "'ids' must be a list of int"),
+        (lambda model: model.tokenizer.decode([-1], "one"), "There is no piece -1"),
+        (lambda model: model.tokenizer.decode([10**6], "one"), "There is no piece 1000000"),
+        (lambda model: translator.compare(["mine"]), "'models' must be a list of Translator"),
+        (lambda model: Translator("mine"), r"call Translator.load\('mine'\)"),
+        (lambda model: Translator.train(lr=1e300), "--lr must be at most"),
+    ],
+)
+def test_a_likely_mistake_is_explained(model, call, message):
+    with pytest.raises(TranslatorError, match=message):
+        call(model)
+
+
+def test_every_call_heeds_the_language_that_the_model_was_loaded_for(tmp_path):
+    """The model can't write Japanese, so a call that succeeds has ignored `to`."""
+    (path := tmp_path / "one.txt").write_text("one two\n")
+    model = Translator.load(MODEL, to="ja")
+    for call in (
+        lambda **to: model.translate("one two", **to),
+        lambda **to: model.translate_lines(["one two"], **to),
+        lambda **to: model.translate_file(path, **to),
+        lambda **to: model.translate_document("one two", "html", **to),
+        lambda **to: model.alternatives("one two", **to),
+        lambda **to: model.inspect("one two", **to),
+        lambda **to: model.activations("one two", **to),
+        lambda **to: model.with_hook("logits", lambda name, value: None).translate("one two", **to),
+        lambda **to: model.evaluate([("one two", "eins zwei")], **to),
+        lambda **to: translator.compare([model], [("one two", "eins zwei")], **to),
+    ):
+        with pytest.raises(TranslatorError, match="Japanese|ja"):
+            call()
+        assert call(to="de")
+
+
+@pytest.mark.parametrize("command, only_there", [("train", set()), ("inspect", {"model", "output", "json"})])
+def test_each_flag_of_a_command_is_a_keyword_of_the_api(command, only_there):
+    parameters = get_command(app).commands[command].params
+    flags = {one.opts[0].removeprefix("--").replace("-", "_") for one in parameters} - only_there
+    keywords = {{"from": "source", "no_guide": "guide"}.get(flag, flag) for flag in flags}
+    assert len(keywords) > 15
+    assert keywords <= set(inspect.signature(getattr(Translator, command)).parameters)
 
 
 def test_numpy_numbers_and_any_iterable_are_accepted(model):

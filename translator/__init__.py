@@ -3,7 +3,8 @@
 The names in `__all__` are the public API, which later releases keep. Everything else may change.
 """
 
-from translator.api.functions import compare, models, read_pairs
+from translator.api.comparing import compare
+from translator.api.listing import models, read_pairs
 from translator.api.translator import Translator
 from translator.errors import TranslatorError
 

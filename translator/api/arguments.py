@@ -1,30 +1,31 @@
-"""Where a caller's code meets ours: arguments are checked on the way in, and the caller's state is kept.
+"""Where a caller's code meets ours: arguments are checked on the way in, and warnings point back out.
 
-`@guard` does both for a function, and `@guarded` for every public method of a class, so
-a new keyword needs only its annotation.
+`@guard` checks a function's arguments against its annotations, and `@guarded` those of every public method.
 """
 
-import builtins
 import inspect
-import random
-import re
+import os
 import reprlib
 import sys
 import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from functools import wraps
-from numbers import Integral, Real
-from typing import Any, TypeVar, cast
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from translator.errors import TranslatorWarning, UsageError
+from translator.flags import F, flag_of
+
+if TYPE_CHECKING:
+    from translator.corpus import Corpus
 
 T = TypeVar("T", bound=type)
-F = TypeVar("F", bound=Callable[..., Any])
+PathOrName = str | os.PathLike[str]
+Pairs = Sequence[Sequence[str]]  # each is a sentence and its translation
+Parts = str | Sequence[str]  # what --ablate takes
 
 LARGEST = 10**18  # torch counts in 64 bits
-_FLAGS = {"source": "--from"}
 # These are text. Any other empty string is most likely an unset variable.
 _MAY_BE_EMPTY = ("sentence", "target")
 
@@ -35,13 +36,38 @@ class WrongType(UsageError, TypeError):
 
 def guarded(cls: T) -> T:
     for name, member in list(vars(cls).items()):
-        if name.startswith("_"):
-            continue
         if isinstance(member, classmethod):
             setattr(cls, name, classmethod(guard(member.__func__)))
-        elif inspect.isfunction(member):
+        elif inspect.isfunction(member) and not name.startswith("_"):
             setattr(cls, name, guard(member))
     return cls
+
+
+def guard(function: F) -> F:
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        bound = signature.bind(*arguments, **keywords)
+        for name, value in bound.arguments.items():
+            if name not in ("self", "cls"):
+                bound.arguments[name] = _check_type(value, signature.parameters[name])
+                _check_value(bound.arguments[name], signature.parameters[name])
+        # Leaving inference mode also turns gradients on, which training and --reach need under no_grad.
+        torch = sys.modules.get("torch")
+        with torch.inference_mode(False) if torch else nullcontext():
+            return function(*bound.args, **bound.kwargs)
+
+    return cast(F, call)
+
+
+def as_pairs(items: Pairs) -> list[tuple[str, str]]:
+    for number, item in enumerate(items, 1):
+        if isinstance(item, str) or len(item) != 2:
+            raise UsageError(
+                f"A pair is a sentence and its translation, but pair {number:,} is {item!r:.80}."
+            )
+    return [(source, target) for source, target in items]
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -53,69 +79,53 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, TranslatorWarning, stacklevel=level)
 
 
-def guard(method: F) -> F:
-    signature = inspect.signature(method)
-
-    @wraps(method)
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        bound = signature.bind(*arguments, **keywords)
-        for name, value in list(bound.arguments.items()):
-            if name in ("self", "cls"):
-                continue
-            parameter = signature.parameters[name]
-            bound.arguments[name] = value = _typed(value, parameter, method.__globals__)
-            _check_value(value, parameter)
-        with _own_state():
-            return method(*bound.args, **bound.kwargs)
-
-    return cast(F, call)
+def warn_of_drops(corpus: "Corpus") -> None:
+    warn([*corpus.notes, *(drop.describe(reason) for reason, drop in corpus.drops.items())])
 
 
-def _typed(value: Any, parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
+def _check_type(value: Any, parameter: inspect.Parameter) -> Any:
     """`value` if it fits the parameter's annotation, or else its plain form if that does."""
     from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
-    # A name that is imported only for the type checker is unknown here, and stands for any type.
-    annotation = eval(parameter.annotation, {}, defaultdict(lambda: Any, vars(builtins) | names))
-    for form in (lambda same: same, _plain):
-        with suppress(TypeCheckError):
-            return check_type(
-                form(value), annotation, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS
-            )
-    expected = re.sub(r"Literal\[([^]]*)]", r"one of \1", parameter.annotation).replace("'", "")
-    expected = expected.replace("PathOrName", "str | Path").replace("Pairs", "a list of pairs of str")
-    expected = expected.replace("Corpora", "a list of corpora or of pairs of str").replace(" | ", " or ")
-    raise WrongType(f"The argument '{parameter.name}' must be {expected}, not {reprlib.repr(value)}.")
+    kind = get_args(parameter.annotation)[0] if flag_of(parameter.annotation) else parameter.annotation
+    # Python counts a string as a sequence of strings, but no caller means its letters.
+    if not (isinstance(value, str | bytes) and get_origin(kind) is Sequence):
+        for form in (lambda same: same, _plain):
+            with suppress(TypeCheckError):
+                return check_type(
+                    form(value), kind, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS
+                )
+    raise WrongType(f"The argument '{parameter.name}' must be {_in_words(kind)}, not {reprlib.repr(value)}.")
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers as Python's, and a tuple, an array or a generator as a list, at any depth."""
-    if isinstance(value, Real):
-        return int(value) if isinstance(value, Integral) else float(value)
+    """NumPy's and torch's numbers as Python's, and a tuple, an array or a generator as a list, at any depth."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         return list(map(_plain, value))
     return value
 
 
+def _in_words(kind: Any) -> str:
+    origin, parts = get_origin(kind), get_args(kind) or getattr(kind, "__constraints__", ())
+    if origin is Literal:
+        return f"one of {', '.join(parts)}"
+    if origin in (list, Sequence):
+        return f"a list of {_in_words(parts[0])}"
+    if origin is Callable:
+        return f"a function of {len(parts[0])} argument{'s' if len(parts[0]) > 1 else ''}"
+    if origin in (Union, UnionType) or isinstance(kind, TypeVar):
+        return " or ".join(map(_in_words, parts))
+    return kind.__name__.replace("NoneType", "None").replace("PathLike", "Path")
+
+
 def _check_value(value: Any, parameter: inspect.Parameter) -> None:
     """The commands reach these faults too, so the message names the flag."""
-    flag = _FLAGS.get(parameter.name, f"--{parameter.name.replace('_', '-')}")
+    flag = "--from" if parameter.name == "source" else f"--{parameter.name.replace('_', '-')}"
     if isinstance(value, int) and abs(value) >= LARGEST:
         raise UsageError(f"{flag} is far too large. Give a number of at most 18 digits.")
     items = value if isinstance(value, list | tuple) else [value]
     empty = not items or any(isinstance(item, str) and not item.strip() for item in items)
     if empty and parameter.default is None and parameter.name not in _MAY_BE_EMPTY:
         raise UsageError(f"{flag} is empty. Give it a value, or leave it out.")
-
-
-@contextmanager
-def _own_state() -> Iterator[None]:
-    """Leave the caller's random numbers alone, and work as if there were no no_grad or inference_mode."""
-    with ExitStack() as stack:
-        stack.callback(
-            random.setstate, random.getstate()
-        )  # Some libraries draw from it as they are imported.
-        if torch := sys.modules.get("torch"):  # A caller who has not imported torch has no state in it.
-            for context in (torch.random.fork_rng([]), torch.inference_mode(False), torch.enable_grad()):
-                stack.enter_context(context)
-        yield

@@ -1,6 +1,7 @@
 """The `translator` command. Commands import torch only once their arguments have been checked."""
 
-from typing import Annotated, Any
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
@@ -13,6 +14,7 @@ from translator.cli.inspect import inspect
 from translator.cli.models import models
 from translator.cli.train import train
 from translator.cli.translate import translate
+from translator.flags import flag_of
 
 
 class _BareFlags:
@@ -32,6 +34,21 @@ class _Command(_BareFlags, TyperCommand): ...
 class _Group(_BareFlags, TyperGroup): ...
 
 
+def _for_typer(parameter: Parameter) -> Parameter:
+    """The parameter, with Typer's `Option` in the place of its `Flag`."""
+    if not (flag := flag_of(parameter.annotation)):
+        return parameter
+    option = typer.Option(
+        flag.name or f"--{parameter.name.replace('_', '-')}",
+        help=flag.help,
+        metavar=flag.metavar,
+        rich_help_panel=flag.panel,
+        show_default=flag.default or False,
+        min=flag.min,
+    )
+    return parameter.replace(annotation=Annotated[flag.type or get_args(parameter.annotation)[0], option])
+
+
 app = typer.Typer(
     cls=_Group,
     help="Train a Transformer in a minute, translate with it, and look inside. Begin with: translator train",
@@ -41,6 +58,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (train, translate, inspect, explore, evaluate, corpus, models):
+    parameters = [_for_typer(one) for one in signature(command).parameters.values()]
+    command.__signature__ = Signature(parameters)  # type: ignore[union-attr]
+    command.__annotations__ = {one.name: one.annotation for one in parameters}  # Typer reads both.
     app.command(cls=_Command)(command)
 
 

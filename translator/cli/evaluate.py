@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from translator.api.functions import compare
+from translator.api.comparing import compare
 from translator.api.translator import Translator
 from translator.cli.options import (
     Ablate,

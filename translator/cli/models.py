@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from translator.api import functions
+from translator.api import listing
 from translator.cli.options import Json
 from translator.errors import TranslatorError, UsageError
 
@@ -33,7 +33,7 @@ def models(
         )
     if output and output.suffix.lower() not in (".svg", ".csv"):
         raise UsageError(f"-o writes a picture or a table, so its name must end in .svg or .csv: {output}")
-    found = functions.models(names or ())
+    found = listing.models(names or ())
     check_output(output, models=[str(entry.path) for entry in found])
     if as_json:
         print(json.dumps([describe(entry, whole=bool(names)) for entry in found], ensure_ascii=False))

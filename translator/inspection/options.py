@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from translator.errors import TranslatorError, UsageError
+from translator.flags import ABLATE, Flag, To, Window
 
 KINDS = ("encoder", "decoder", "cross")
 # Each question, with the options that mean nothing to it.
@@ -27,32 +29,37 @@ SUITED_KINDS = {
     "next": ("cross", "decoder"),
     "search": ("cross", "decoder"),
 }
+LOOK, ASK = "Where to look", "Questions (one at a time)"
+_KIND = "encoder (the default), decoder, or cross: from target to source."
 
 
 @dataclass(frozen=True)
 class InspectOptions:
-    """Each field but `begin` is the command's flag of the same name."""
+    """Each field with a `Flag` is a flag of `translator inspect` and a keyword of `Translator.inspect`."""
 
     sentence: str | None = None
-    to: str | None = None
-    kind: str | None = None
-    layer: int | None = None
-    head: int | None = None
-    word: str | None = None
-    pieces: bool = False
-    target: str | None = None
-    ablate: Sequence[str] = ()
-    window: int | None = None
-    explain: bool = False
-    find: str | None = None
-    compare: str | None = None
-    align: bool = False
-    history: bool = False
-    reach: bool = False
-    flow: bool = False
-    next: bool = False
-    search: bool = False
-    positions: bool = False
+    head: Annotated[int | None, Flag("Draw this head; the first is 1.", "N")] = None
+    layer: Annotated[int | None, Flag("Look in this layer; the first is 1.", "N")] = None
+    word: Annotated[str | None, Flag('Follow this word; it#2 is the second "it".', "WORD")] = None
+    to: To = None
+
+    kind: Annotated[str | None, Flag(_KIND, "KIND", LOOK)] = None
+    pieces: Annotated[bool, Flag("Show the model's own pieces, not words.", panel=LOOK)] = False
+    target: Annotated[str | None, Flag("Trace this translation, not the model's own.", "TEXT", LOOK)] = None
+
+    flow: Annotated[bool, Flag("What happens to a word, from bottom to top?", panel=ASK)] = False
+    next: Annotated[bool, Flag("What else could each piece have been?", panel=ASK)] = False
+    search: Annotated[bool, Flag("Which translations did beam search try?", panel=ASK)] = False
+    positions: Annotated[bool, Flag("How does the model know word order?", panel=ASK)] = False
+    explain: Annotated[bool, Flag("How does a head compute its result?", panel=ASK)] = False
+    find: Annotated[str | None, Flag("Which head links these words, as in it:animal?", "A:B", ASK)] = None
+    compare: Annotated[str | None, Flag("Which heads move for this other sentence?", "SENTENCE", ASK)] = None
+    align: Annotated[bool, Flag("Which word became which?", panel=ASK)] = False
+    history: Annotated[bool, Flag("How did a head learn this?", panel=ASK)] = False
+    reach: Annotated[bool, Flag("Which source words affect a word?", panel=ASK)] = False
+
+    ablate: Annotated[str | Sequence[str], ABLATE] = ()
+    window: Window = None
     begin: Sequence[int] | None = None  # piece ids that the translation must begin with; the model goes on
 
     def __post_init__(self) -> None:

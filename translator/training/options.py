@@ -5,13 +5,16 @@ import re
 import shlex
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from translator.corpus import Corpus, has_split
 from translator.errors import TranslatorError, UsageError
+from translator.flags import Columns, Encoding, Flag, From, To
 from translator.model.config import SIZES
 from translator.store import registry
 from translator.text.languages import short_tag
+
+if TYPE_CHECKING:
+    from translator.corpus import Corpus
 
 _FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
 # These say where the pairs are. A resumed run may change them, so long as it finds the same pairs.
@@ -19,52 +22,62 @@ _LOCATORS = ("corpus", "valid", "encoding", "columns")
 SHAPE_FLAGS = ("size", "encoder", "layers", "heads", "width", "positions", "score", "norm")
 EXPERIMENT_FLAGS = (*SHAPE_FLAGS[2:], "optimizer", "lr", "dropout")
 LISTED = "<pairs>"  # stands in for a list that came from Python, which a run does not store
+LARGEST_LR = 1e30  # An optimizer's step size must fit in a 32-bit float.
 START_ANEW = "To start anew, leave out --resume, and give --corpus with --overwrite or another --name."
 
-EncoderKind = Literal["attention", "rnn", "cnn"]
-PositionsKind = Literal["sinusoid", "learned", "rotary", "none"]
-ScoreKind = Literal["scaled", "dot", "cosine", "additive"]
-NormKind = Literal["pre", "post", "none"]
-OptimizerKind = Literal["muon", "adam"]
-_CHOICES = {
-    "size": tuple(SIZES),
-    "encoder": get_args(EncoderKind),
-    "positions": get_args(PositionsKind),
-    "score": get_args(ScoreKind),
-    "norm": get_args(NormKind),
-    "optimizer": get_args(OptimizerKind),
-}
+Encoder = Literal["attention", "rnn", "cnn"]
+Positions = Literal["sinusoid", "learned", "rotary", "none"]
+Score = Literal["scaled", "dot", "cosine", "additive"]
+Norm = Literal["pre", "post", "none"]
+Optimizer = Literal["muon", "adam"]
+MODEL, EXPERIMENT, RUN = "The model", "Experiments: these override the size and the rule", "The run"
+_CORPUS = "A file, the prefix of two line-aligned files, or a catalogue name. Can be repeated."
+_LAYERS = "The depth, or the encoder's and the decoder's."
 
 
 @dataclass(frozen=True)
 class TrainOptions:
-    corpus: str | list[str] | None = None
-    source: str | None = None
-    target: str | None = None
-    valid: str | None = None
-    encoding: str | None = None
-    columns: str | None = None
-    minutes: float | None = None
-    steps: int | None = None
-    size: str | None = None
-    encoder: EncoderKind | None = None
-    seed: int | None = None
-    init: str | None = None
-    no_guide: bool | None = None
-    batch: int | None = None
-    accumulate: int | None = None
-    fp32: bool | None = None
-    layers: str | None = None  # "E+D": the encoder's and the decoder's
-    heads: int | None = None
-    width: int | None = None
-    positions: PositionsKind | None = None
-    score: ScoreKind | None = None
-    norm: NormKind | None = None
-    optimizer: OptimizerKind | None = None
-    lr: float | None = None
-    dropout: float | None = None
+    """Each field is a flag of `translator train` and a keyword of `Translator.train`. A run stores them all."""
+
+    corpus: Annotated[str | list[str] | None, Flag(_CORPUS, "SPEC", default="starter", type=list[str])] = None
+    source: From = None
+    target: To = None
+    minutes: Annotated[
+        float | None, Flag("The time from start to end.", "M", default="chosen for the corpus")
+    ] = None
+    valid: Annotated[str | None, Flag("Validation pairs.", "SPEC", default="held out of the corpus")] = None
+    encoding: Encoding = None
+    columns: Columns = None
+
+    init: Annotated[str | None, Flag("Fine-tune this model, such as t5-small.", "MODEL", MODEL)] = None
+    size: Annotated[str | None, Flag("tiny, small, base or paper.", "SIZE", MODEL)] = None
+    encoder: Annotated[Encoder | None, Flag("attention, rnn or cnn.", "KIND", MODEL)] = None
+    no_guide: Annotated[bool | None, Flag("Guide no head on the starter corpus.", panel=MODEL)] = None
+
+    layers: Annotated[int | str | None, Flag(_LAYERS, "N|E+D", EXPERIMENT, type=str)] = None
+    heads: Annotated[int | None, Flag("Heads, which share the width.", "N", EXPERIMENT)] = None
+    width: Annotated[int | None, Flag("The paper's d_model.", "N", EXPERIMENT)] = None
+    positions: Annotated[
+        Positions | None,
+        Flag("sinusoid, learned, rotary or none.", "KIND", EXPERIMENT),
+    ] = None
+    score: Annotated[
+        Score | None,
+        Flag("scaled, dot (no √d), cosine or additive.", "KIND", EXPERIMENT),
+    ] = None
+    norm: Annotated[Norm | None, Flag("pre, post (the paper's) or none.", "KIND", EXPERIMENT)] = None
+    optimizer: Annotated[Optimizer | None, Flag("muon or adam.", "KIND", EXPERIMENT)] = None
+    lr: Annotated[float | None, Flag("The peak learning rate.", "X", EXPERIMENT)] = None
+    dropout: Annotated[float | None, Flag("From 0 to below 1.", "X", EXPERIMENT)] = None
+
+    steps: Annotated[int | None, Flag("A budget in updates, which repeats exactly.", "N", RUN)] = None
+    seed: Annotated[int | None, Flag("The seed of all that is random.", "N", RUN)] = None
+    batch: Annotated[int | None, Flag("Target pieces in one update.", "N", RUN)] = None
+    accumulate: Annotated[int | None, Flag("Split each batch N ways, to save memory.", "N", RUN)] = None
+    fp32: Annotated[bool | None, Flag("Never compute in bf16.", panel=RUN)] = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "layers", _both_depths(self.layers))  # The class is frozen.
         if self.minutes is not None and self.steps is not None:
             raise UsageError("--minutes and --steps are two kinds of budget. Give one of them.")
         for name in ("minutes", "steps", "batch", "accumulate", "heads", "lr"):
@@ -76,9 +89,12 @@ class TrainOptions:
             raise UsageError(f"--width must be an even number from 8 up, not {self.width}.")
         if self.dropout is not None and not 0 <= self.dropout < 1:
             raise UsageError(f"--dropout must be from 0 to below 1, not {self.dropout}.")
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *choices):
-                raise UsageError(f"There is no {name} '{value}'. --{name} can be: {', '.join(choices)}.")
+        if self.lr is not None and self.lr > LARGEST_LR:
+            raise UsageError(
+                f"--lr must be at most {LARGEST_LR:g}, not {self.lr:g}. Usual rates are below 0.1."
+            )
+        if self.size not in (None, *SIZES):
+            raise UsageError(f"There is no size '{self.size}'. --size can be: {', '.join(SIZES)}.")
         if self.init and (shaping := self.given(SHAPE_FLAGS)):
             raise UsageError(f"--init keeps its model's shape. Leave out {' and '.join(shaping)}.")
 
@@ -102,7 +118,7 @@ class TrainOptions:
         """The flags, among these, that the user gave."""
         return [f"--{name}" for name in names if getattr(self, name) is not None]
 
-    def completed(self, corpus: Corpus) -> "TrainOptions":
+    def completed(self, corpus: "Corpus") -> "TrainOptions":
         """These options as a run saves them: with the languages and the seed filled in, and absolute paths."""
         source = self.source or corpus.source_language
         target = self.target or (None if corpus.target_language == "und" else corpus.target_language)
@@ -136,7 +152,7 @@ class TrainOptions:
         return replace(self, corpus=corpus, valid=self.valid and _absolute(self.valid), init=init)
 
 
-def both_depths(layers: int | str | None) -> str | None:
+def _both_depths(layers: int | str | None) -> str | None:
     """--layers as "E+D". One number is the depth of both the encoder and the decoder."""
     if layers is None:
         return None
@@ -150,6 +166,8 @@ def both_depths(layers: int | str | None) -> str | None:
 
 
 def _absolute(spec: str) -> str:
+    from translator.corpus import has_split
+
     return spec if spec == LISTED or has_split(spec, "train") else str(Path(spec).absolute())
 
 

@@ -32,7 +32,7 @@ def shape(options: TrainOptions, size: str) -> dict[str, Any]:
     fields.update(d_model=width, heads=heads, d_k=width // heads, d_ff=d_ff)
     fields.update(positions=options.positions or "sinusoid", score=options.score or "scaled")
     if options.layers:
-        fields["encoder_layers"], fields["decoder_layers"] = map(int, options.layers.split("+"))
+        fields["encoder_layers"], fields["decoder_layers"] = map(int, str(options.layers).split("+"))
     if options.norm:
         fields.update(norm="none" if options.norm == "none" else "layer", norm_first=options.norm == "pre")
     return fields
