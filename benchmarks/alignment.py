@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from translator.decoding.engine import Engine
-from translator.inspection.align import Alignment, agreeing, align, candidates, link
+from translator.inspection.questions.align import Alignment, agreeing, align, candidates, link
 from translator.inspection.trace import translate
 from translator.model.probe import NO_PROBE
 from translator.store.loading import load
@@ -47,17 +47,17 @@ def main() -> None:
     engine = Engine(load(args.model))
     traces = [translate(engine, source, "fr", NO_PROBE, False, target) for source, target in pairs]
     cases = [(trace, candidates(trace)) for trace in traces]
-    readings = list(cases[0][1])
+    heads = list(cases[0][1])
 
     print(f"The best single heads on the first {CHOOSING} sentences")
-    alone = {r: error_rate((link(*c, [r]) for c in cases[:CHOOSING]), golds[:CHOOSING]) for r in readings}
-    for head, reads in sorted(readings, key=alone.__getitem__)[:6]:
+    alone = {r: error_rate((link(*c, [r]) for c in cases[:CHOOSING]), golds[:CHOOSING]) for r in heads}
+    for head, reads in sorted(heads, key=alone.__getitem__)[:6]:
         print(f"  {head}, {'reading' if reads else 'writing'} the word {alone[head, reads]:6.1f}")
 
     methods = {
-        "--align": [align(engine.checkpoint.transformer, trace) for trace in traces],
+        "--align": [align(engine.checkpoint, trace) for trace in traces],
         "heads chosen without people's links": [link(trace, maps, agreeing(maps)) for trace, maps in cases],
-        "the mean of all heads, writing": [link(*case, [r for r in readings if not r[1]]) for case in cases],
+        "the mean of all heads, writing": [link(*case, [r for r in heads if not r.reads]) for case in cases],
     }
     print(f"\n{'AER':38}{f'first {CHOOSING}':>10}{f'last {len(pairs) - CHOOSING}':>10}")
     for name, found in methods.items():

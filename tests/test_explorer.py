@@ -18,7 +18,7 @@ from translator.decoding.engine import Engine
 from translator.explorer.access import Access
 from translator.explorer.app import create_app
 from translator.explorer.models import Models
-from translator.inspection.counterparts import counterparts
+from translator.inspection.questions.align import counterparts
 from translator.store.checkpoint import TrainingRecord, write_checkpoint
 from translator.views.page import page
 
@@ -207,7 +207,7 @@ def test_mistakes_are_reported_in_the_terminal(run):
 def test_every_word_has_a_counterpart():
     result = look(tiny((7, 8)), align=True)
     trace = result.focus.trace
-    to_target, to_source = counterparts(result.focus.engine.checkpoint.transformer, trace)
+    to_target, to_source = counterparts(result.focus.engine.checkpoint, trace)
     assert all(
         (to_target[source], to_source[target]) == (target, source) for source, target in result.answer.links
     )

@@ -58,13 +58,13 @@ def served(home):
 @pytest.fixture
 def release(monkeypatch):
     """Until this event is set, a question about the sentence "slow" does not end."""
-    release, answer = Event(), app.answer
+    release, answer = Event(), app.page_data
 
     def held(focus, question):
         assert focus.options.sentence != "slow" or release.wait(60)
         return answer(focus, question)
 
-    monkeypatch.setattr(app, "answer", held)
+    monkeypatch.setattr(app, "page_data", held)
     yield release
     release.set()
 

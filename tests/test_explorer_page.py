@@ -291,7 +291,7 @@ def test_sixty_words_stay_readable(visit):
     [
         (LAYOUTS["paper"], ["Add & Norm", "LayerNorm(x + Sublayer(x))", "√6", "sin("], ["RMSNorm"]),
         (LAYOUTS["t5"], ["x + Sublayer(RMSNorm(x))", "+ bias", "Relative"], ["Add & Norm", "√6", "PE("]),
-        (LAYOUTS["bare"], ["tanh(Q + K)", "y = x + Sublayer(x)", "no positions"], ["Norm", "PE("]),
+        (LAYOUTS["bare"], ["tanh(Q + K)", "x ← x + Sublayer(x)", "No position is added"], ["Norm", "PE("]),
         (LAYOUTS["rotary"] | {"heads": 1}, ["Rotary", "angle(pos, i)"], ["Multi-Head", "PE("]),
         (LAYOUTS["learned"] | {"encoder": "cnn"}, ["cos(Q, K)", "Learned", "GLU("], ["sin("]),
     ],

@@ -15,7 +15,7 @@ from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Head, make_probe
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError, UsageError
-from translator.inspection.questions import habit
+from translator.inspection.habits import habit
 from translator.inspection.words import group, spell
 from translator.model.config import Config
 from translator.model.probe import Probe

@@ -72,10 +72,11 @@ def test_t5_links_it_to_animal_in_layer_5_head_2(t5):
     assert (first["layer"], first["head"]) == (5, 2) and first["weight"] > 0.9
 
 
-def test_t5_is_known_by_its_weights_and_aligns_a_given_translation(t5):
-    engine = Engine(replace(t5, name="renamed"))
-    result = inspect(
-        engine, "the red house is small", to="fr", target="la maison rouge est petite", align=True
+def test_t5_aligns_a_given_translation_with_its_tuned_heads(t5):
+    options = dict(to="fr", target="la maison rouge est petite", align=True)
+    trained_further = replace(t5, metadata=replace(t5.metadata, corpus="mine.tsv"))
+    result, other = (
+        inspect(Engine(one), "the red house is small", **options) for one in (t5, trained_further)
     )
-    assert result.answer.tuned
+    assert result.answer.tuned and not other.answer.tuned
     assert result.to_json()["alignment"] == [[0, 0], [1, 2], [2, 1], [3, 3], [4, 4]]

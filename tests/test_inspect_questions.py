@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import replace
-from typing import get_args
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -16,7 +16,8 @@ from translator.corpus.starter import EXAMPLE
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
 from translator.inspection import result
-from translator.inspection.options import InspectOptions
+from translator.inspection.options import QUESTIONS, InspectOptions
+from translator.inspection.questions import Answer
 from translator.model.positions import sinusoids
 from translator.model.probe import Probe
 from translator.store.checkpoint import assemble
@@ -37,8 +38,12 @@ def test_each_question_has_its_json_and_views_on_each_encoder(encoder, question)
     assert lines(found, 80) and picture(found)
 
 
-def test_every_type_of_answer_is_exported():
-    assert {kind.__name__ for kind in get_args(result.Answer)} < set(answers.__all__)
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_every_question_has_a_flag_an_exported_answer_and_a_view(question):
+    returned = import_module(f"translator.inspection.questions.{question}").answer.__annotations__["return"]
+    assert issubclass(returned, Answer) and getattr(answers, returned.__name__) is returned
+    assert callable(import_module(f"translator.views.terminal.questions.{question}").draw)
+    assert not getattr(InspectOptions(), question)
 
 
 def test_next_multiplies_out_to_the_probability_of_the_translation():

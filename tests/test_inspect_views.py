@@ -10,8 +10,8 @@ from test_inspect import KINDS, LAYOUTS, SENTENCE, inspect, look, tiny
 
 from translator.decoding.engine import Engine
 from translator.views.svg.picture import picture
+from translator.views.terminal.heat import strip
 from translator.views.terminal.inspection import lines, notes, show
-from translator.views.terminal.strips import strip
 
 HOSTILE = '[/b] </script><img src=x onerror="alert(1)"> <!-- $data &amp; \x1b[31m \uffff :smile:'
 LONG = " ".join(["the dog saw a cat because it didn't sleep, a"] * 6)
@@ -135,7 +135,11 @@ def test_a_strip_reads_without_colour():
 
 @pytest.mark.parametrize(
     ("layout", "formula"),
-    [("paper", "Norm(x + Sublayer(x))"), ("t5", "x + Sublayer(Norm(x))"), ("bare", "x + Sublayer(x)")],
+    [
+        ("paper", "LayerNorm(x + Sublayer(x))"),
+        ("t5", "x + Sublayer(RMSNorm(x))"),
+        ("bare", "x + Sublayer(x)"),
+    ],
 )
 def test_flow_shows_this_models_formula_and_each_change(layout, formula):
     result = look(tiny(**LAYOUTS[layout]), flow=True, word="chien")

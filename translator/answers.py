@@ -6,15 +6,17 @@ They stand apart from `translator` itself because they need torch, which takes s
 from translator.documents.translation import Alternative, Translation
 from translator.evaluation import ScoredSentence, Scores
 from translator.inspection.activations import Activations
-from translator.inspection.align import Alignment
-from translator.inspection.explain import Explanation
-from translator.inspection.flow import Flow
-from translator.inspection.next_piece import NextPieces
-from translator.inspection.positions import Positions
-from translator.inspection.questions import Comparison, History, Link
-from translator.inspection.reach import CrossReach, Reach
+from translator.inspection.questions.align import Alignment
+from translator.inspection.questions.compare import Comparison
+from translator.inspection.questions.explain import Explanation
+from translator.inspection.questions.find import Link
+from translator.inspection.questions.flow import Flow
+from translator.inspection.questions.history import History
+from translator.inspection.questions.next import NextPieces
+from translator.inspection.questions.positions import Positions
+from translator.inspection.questions.reach import CrossReach, Reach
+from translator.inspection.questions.search import SearchTree
 from translator.inspection.result import Attention, Inspection
-from translator.inspection.search_tree import SearchTree
 from translator.store.log import CurvePoint
 from translator.store.registry import StoredModel
 from translator.store.run import Run

@@ -15,7 +15,7 @@ from translator.explorer.models import Models
 from translator.explorer.subject import Subject, example_for, settle, trace
 from translator.explorer.turns import QUEUE, Busy
 from translator.views.page import assemble
-from translator.views.page.answers import Question, answer
+from translator.views.page.data import PageQuestion, page_data
 
 MAX_REQUEST = 64 * 1024
 # A browser shows this in place of the page, so it can't know the reader's language.
@@ -26,7 +26,7 @@ REFUSAL = """<!doctype html><meta charset="utf-8"><meta name="viewport" content=
 
 class Ask(msgspec.Struct, forbid_unknown_fields=True):
     subject: Subject
-    question: Question
+    question: PageQuestion
 
 
 def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
@@ -73,7 +73,7 @@ def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
             models.choose_threads(served)
             is_long = max(len(subject.sentence or ""), len(subject.target or "")) > LONG
             focus = (long_trace if is_long else short_trace)(served, subject)
-            return _json({"version": served.version, "answer": answer(focus, asked.question)})
+            return _json({"version": served.version, "answer": page_data(focus, asked.question)})
 
     @app.errorhandler(TranslatorError)
     @app.errorhandler(msgspec.DecodeError)

@@ -31,11 +31,8 @@ def read(
     check_name(model, pattern)
     trace = translate(engine, sentence, to, probe, True, target)
     found = _forward(model, trace.source.ids, trace.target.ids, pattern, probe)
-    found.source, found.target, found.translation = (
-        trace.source.pieces,
-        trace.target.pieces,
-        trace.translation,
-    )
+    found.source, found.target = trace.source.pieces, trace.target.pieces
+    found.translation = trace.translation
     return found
 
 

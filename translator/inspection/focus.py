@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,17 +10,20 @@ from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Head, Kind, Layer, Part, check_head, make_probe, parse_parts
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
-from translator.inspection.options import SUITED_KINDS, InspectOptions
-from translator.inspection.trace import KINDS, Array, Side, Trace, translate
+from translator.inspection.options import InspectOptions
+from translator.inspection.trace import KINDS, Array, Side, Trace, record, translate
 from translator.inspection.words import Word, locate, matches, names, plainly
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
+from translator.model.transformer import Transformer
 from translator.text.languages import language_code, language_name
 
 PRONOUNS = {
     *("it", "they", "he", "she", "them", "il", "elle", "ils", "elles", "er", "sie", "es"),
     *("它", "他", "她", "它们", "他们", "她们"),
 }
+
+Ranking = list[tuple[Head, float]]  # the largest number first
 
 
 @dataclass
@@ -32,15 +35,32 @@ class Focus:
     probe: Probe
     trace: Trace
     kind: Kind
-    maps: dict[Head, Array]  # (queries, keys) for each head of that kind that --layer and --head leave
     word: int = 0  # the query that is followed
     head: Head | None = None  # set when the view is of one head
     choices: list[str] = field(default_factory=list)  # what was chosen for the user, and why
     hooks: Probe = NO_PROBE  # a Python caller's own; `probe` is these and the ablations
 
     @property
+    def model(self) -> Transformer:
+        return self.engine.checkpoint.transformer
+
+    @property
     def config(self) -> Config:
-        return self.engine.checkpoint.transformer.config
+        return self.model.config
+
+    @cached_property
+    def maps(self) -> dict[Head, Array]:
+        """The weights (queries, keys) of each head of this kind that --layer and --head leave."""
+        layer, number, maps = self.options.layer, self.options.head, self.trace.maps(self.kind)
+        return {h: maps[h] for h in maps if layer in (None, h.layer) and number in (None, h.head)}
+
+    def record(self, *names: str) -> dict[str, Array]:
+        """The named activations of the traced pass, with no batch axis."""
+        return record(self.model, self.trace.source, self.trace.target, self.probe, *names)[0]
+
+    def translate(self, sentence: str) -> Trace:
+        """Another sentence, under the same switches."""
+        return translate(self.engine, sentence, self.options.to, self.probe, self.options.pieces)
 
     @property
     def queries(self) -> list[Word]:
@@ -69,6 +89,10 @@ class Focus:
 
     def guided(self, head: Head) -> bool:
         return head.kind == "encoder" and self.engine.checkpoint.metadata.guided == [head.layer, head.head]
+
+    def describe(self, head: Head, **more: Any) -> dict[str, Any]:
+        """A head as JSON names it."""
+        return head._asdict() | {"guided": self.guided(head)} | more
 
     @cached_property
     def ablated(self) -> list[Part]:
@@ -106,28 +130,22 @@ class Focus:
 def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROBE) -> Focus:
     config = engine.checkpoint.transformer.config
     sentence = options.sentence or example(engine.checkpoint.metadata.source_language)
-    usual = SUITED_KINDS.get(options.question or "", KINDS)[0]
-    kind = KINDS[KINDS.index(options.kind or usual)]
-    if _needs_heads(options):
-        experiment = options.ablate or options.window is not None
-        if config.encoder != "attention" and not options.kind and experiment:
+    asked = options.asked
+    kind = KINDS[KINDS.index(options.kind or asked.kinds[0])]
+    if asked.heads != "none":
+        if config.encoder != "attention" and not options.kind and options.experiment:
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
     probe = make_probe(config, options.ablate, options.window, hooks)
     trace = translate(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
     if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
         kind = "cross"
-    maps = {
-        head: weights
-        for head, weights in trace.maps(kind).items()
-        if options.layer in (None, head.layer) and options.head in (None, head.head)
-    }
-    focus = Focus(engine, options, probe, trace, kind, maps, hooks=hooks)
+    focus = Focus(engine, options, probe, trace, kind, hooks=hooks)
     if (name := options.link[0] if options.link else options.word) is not None:
         focus.word = focus.query(name)
-    elif options.question not in ("align", "next", "search"):
+    elif asked.follows_word:
         _choose_word(focus)
-    if options.explain or options.history or (options.head and not options.question):
+    if asked.heads == "one" or (options.head and not options.question):
         _choose_head(focus)
     return focus
 
@@ -142,15 +160,15 @@ def example(language: str) -> str:
     return EXAMPLES.get(code, EXAMPLES["en"])
 
 
-def _needs_heads(options: InspectOptions) -> bool:
-    return options.question not in ("reach", "flow", "positions")
+def ranked(values: dict[Head, float]) -> Ranking:
+    return sorted(((head, float(value)) for head, value in values.items()), key=lambda item: -item[1])
 
 
 def _only_in_translation(name: str, trace: Trace) -> bool:
     return not matches(name, trace.queries("encoder")) and bool(matches(name, trace.queries("cross")))
 
 
-def _far(focus: Focus) -> Array:
+def _distant_links(focus: Focus) -> Array:
     """1 for each query and key that make a link worth showing: real words, and not neighbours."""
     rows, columns = ([not word.special for word in words] for words in (focus.queries, focus.keys))
     apart = abs(np.arange(len(rows))[:, None] - np.arange(len(columns))) > 1
@@ -161,10 +179,10 @@ def _choose_word(focus: Focus) -> None:
     real = [i for i, word in enumerate(focus.queries) if not word.special] or [0]
     if pronouns := [i for i in real if plainly(focus.queries[i].text) in PRONOUNS]:
         focus.word, why = pronouns[-1], "the last pronoun"
-    elif not _needs_heads(focus.options):
+    elif focus.options.asked.heads == "none":
         focus.word, why = real[len(real) // 2], "the middle word"
     else:
-        strongest = (np.stack(list(focus.maps.values())) * _far(focus)).max(axis=(0, 2))
+        strongest = (np.stack(list(focus.maps.values())) * _distant_links(focus)).max(axis=(0, 2))
         focus.word, why = max(real, key=lambda i: strongest[i]), "which has the strongest link"
     focus.choices.append(f'Following "{names(focus.queries)[focus.word]}", {why}; --word picks another.')
 
@@ -177,11 +195,11 @@ def _choose_head(focus: Focus) -> None:
     elif guided and focus.kind == "encoder" and options.layer is None:
         focus.head, why = next(h for h in heads if h.layer == guided[0]), "the guided head's layer"
     else:
-        far = _far(focus)[focus.word]
+        far = _distant_links(focus)[focus.word]
         focus.head = max(heads, key=lambda head: (focus.maps[head][focus.word] * far).max())
         why = f'where "{focus.queries[focus.word].text}" looks hardest at one '
         why += "word" if focus.kind == "cross" else "distant word"
     if unset := [name for name in ("layer", "head") if len({getattr(head, name) for head in heads}) > 1]:
         chosen = ", ".join(f"{name} {getattr(focus.head, name)}" for name in unset)
         flags = " and ".join(f"--{name}" for name in unset)
-        focus.choices.append(f"Showing {chosen}, {why}; {flags} pick{'s' * (len(unset) == 1)} another.")
+        focus.choices.append(f"Showing {chosen}, {why}; pick another with {flags}.")

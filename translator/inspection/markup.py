@@ -5,7 +5,7 @@ import numpy as np
 from translator.decoding.engine import Engine
 from translator.documents.alignment import Aligner, Span, WordLinks
 from translator.errors import TranslatorError
-from translator.inspection.align import align, candidates
+from translator.inspection.questions.align import align, candidates
 from translator.inspection.trace import Side, translate
 from translator.model.probe import Probe
 
@@ -19,7 +19,7 @@ def aligner(engine: Engine, to: str | None, probe: Probe) -> Aligner:
         if (trace.source.text, trace.target.text) != (source, target):  # tidying has moved the words
             return None
         maps = candidates(trace)
-        chosen = np.stack([maps[reading] for reading in align(engine.checkpoint.transformer, trace).readings])
+        chosen = np.stack([maps[one] for one in align(engine.checkpoint, trace).heads])
         shares = chosen / chosen.sum(axis=-1, keepdims=True).clip(min=1e-9)  # (heads, targets, sources)
         return WordLinks(_spans(trace.source), _spans(trace.target), shares.mean(axis=0))
 

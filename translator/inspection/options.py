@@ -3,31 +3,34 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 from translator.errors import TranslatorError, UsageError
 from translator.flags import ABLATE, Flag, To, Window
 
 KINDS = ("encoder", "decoder", "cross")
-# Each question, with the options that mean nothing to it.
+
+
+class Question(NamedTuple):
+    """What a question needs. Its name is its flag, its file in questions/, and its file in the terminal's views."""
+
+    heads: Literal["none", "all", "one"] = "all"  # how many of the heads of its kind it is about
+    excludes: tuple[str, ...] = ()  # the options that mean nothing to it
+    kinds: tuple[str, ...] = KINDS  # the first is the default
+    follows_word: bool = True  # whether a word is chosen for it when --word is left out
+
+
 QUESTIONS = {
-    "explain": (),
-    "find": ("word",),
-    "compare": ("target",),
-    "align": ("word", "pieces", "layer", "head"),
-    "history": ("target",),
-    "reach": ("layer", "head"),
-    "flow": ("layer", "head"),
-    "next": ("layer", "head"),
-    "search": ("layer", "head", "word", "target", "begin"),
-    "positions": ("layer", "head"),
-}
-# The questions that do not suit every kind, with those that they do. The first is the default.
-SUITED_KINDS = {
-    "align": ("cross",),
-    "reach": ("encoder", "cross"),
-    "next": ("cross", "decoder"),
-    "search": ("cross", "decoder"),
+    "explain": Question("one"),
+    "find": Question("all", ("word",)),
+    "compare": Question("all", ("target",)),
+    "align": Question("none", ("word", "pieces"), ("cross",), follows_word=False),
+    "history": Question("one", ("target",)),
+    "reach": Question("none", kinds=("encoder", "cross")),
+    "flow": Question("none"),
+    "next": Question("none", kinds=("cross", "decoder"), follows_word=False),
+    "search": Question("none", ("word", "target", "begin"), ("cross", "decoder"), follows_word=False),
+    "positions": Question("none"),
 }
 LOOK, ASK = "Where to look", "Questions (one at a time)"
 _KIND = "encoder (the default), decoder, or cross: from target to source."
@@ -66,10 +69,11 @@ class InspectOptions:
         if self.kind not in (None, *KINDS):
             raise UsageError(f"There is no attention of kind '{self.kind}'. Choose {', '.join(KINDS)}.")
         if question := self.question:
-            for other in (*QUESTIONS, *QUESTIONS[question]):
+            headless = ("layer", "head") if self.asked.heads == "none" else ()
+            for other in (*QUESTIONS, *self.asked.excludes, *headless):
                 if other != question and self._has(other):
                     raise UsageError(f"--{question} and --{other} can't go together. Leave one of them out.")
-            if self.kind not in (None, *SUITED_KINDS.get(question, KINDS)):
+            if self.kind not in (None, *self.asked.kinds):
                 raise UsageError(f"--{question} can't go with --kind {self.kind}. Leave --kind out.")
         if self.reach and self.target is not None and self.kind != "cross":
             raise UsageError("--reach and --target go together only with --kind cross. Add that.")
@@ -89,6 +93,14 @@ class InspectOptions:
     @property
     def question(self) -> str | None:
         return next(filter(self._has, QUESTIONS), None)
+
+    @property
+    def asked(self) -> Question:
+        return QUESTIONS.get(self.question or "", Question())
+
+    @property
+    def experiment(self) -> bool:
+        return bool(self.ablate) or self.window is not None
 
     @property
     def link(self) -> tuple[str, str] | None:

@@ -56,14 +56,11 @@ class Trace:
         if kind != "cross":
             return self.keys(kind)
         # A row of cross-attention is named for what the decoder writes there: the piece after its input.
-        count = len(self.target.ids)
-        return [
-            *(
-                w._replace(positions=range(w.positions[0] - 1, w.positions[-1]))
-                for w in self.target.words[1:]
-            ),
-            Word(END, range(count - 1, count)),
+        count, words = len(self.target.ids), self.target.words[1:]
+        earlier = [
+            word._replace(positions=range(word.positions[0] - 1, word.positions[-1])) for word in words
         ]
+        return [*earlier, Word(END, range(count - 1, count))]
 
     def maps(self, kind: Kind) -> dict[Head, Array]:
         """Each head's weights by word: (queries, keys)."""
@@ -104,9 +101,8 @@ def translate(
 
     if target is not None:
         target = tidy(target)
-        written = _target(
-            checkpoint, target, _checked(tokenizer.target_pieces(target, sentence), "translation"), apart
-        )
+        pieces = _checked(tokenizer.target_pieces(target, sentence), "translation")
+        written = _target(checkpoint, target, pieces, apart)
     elif begin:
         written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
     else:
@@ -117,11 +113,9 @@ def translate(
 def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
     """The best translation that starts with the pieces `begin`: what if the model had chosen those?"""
     config, everything = model.config, range(len(model.output_table))
-    ends = begin[-1] == config.end_id and len(begin) > 1
+    pieces = begin[:-1] if begin[-1] == config.end_id and len(begin) > 1 else begin
     markers = (config.pad_id, config.start_id, config.end_id)
-    if len(begin) > MAX_PIECES or any(
-        p in markers or p not in everything for p in begin[: len(begin) - ends]
-    ):
+    if len(begin) > MAX_PIECES or any(piece in markers or piece not in everything for piece in pieces):
         raise UsageError("No translation can begin with those pieces. Pick another one.")
 
     def ban(so_far: list[int]) -> list[int]:

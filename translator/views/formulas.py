@@ -1,110 +1,164 @@
-"""What this model computes, in sentences and formulas. Variants of the paper's parts are told apart here."""
+"""What each part of this model computes: its equations, and a sentence in English and in Chinese.
 
-from typing import Literal, NamedTuple
+Every view takes them from here. In an equation, _{a} is a subscript, ^{a} a superscript, and [a|b] a fraction.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
 
 from translator.inspection.focus import Focus
 from translator.model.config import Config
 
-_WAVES = "Sine waves of many speeds are added to the embedding, to mark its position."
-# For each kind of positions: how it works, and its formula.
-POSITIONS = {
-    "sinusoid": (_WAVES, "PE(pos, 2i) = sin(pos / 10000^(2i/d)), and PE(pos, 2i+1) is the cosine"),
-    "sinusoid_halves": (_WAVES, "PE(pos, i) = sin(pos / 10000^(2i/d)), and PE(pos, d/2+i) is the cosine"),
-    "learned": (
-        "A learnt vector for its position is added to the embedding.",
-        "PE(pos) = row pos of a learnt table",
-    ),
-    "rotary": (
-        "This model adds no position to the embedding: its self-attention turns q and k by their positions.",
-        "pair i of q and k turns by the angle pos / 10000^(2i/d_k)",
-    ),
-    "relative": (
-        "This model adds no position to the embedding: its self-attention has a learnt bias for each distance.",
-        "score = q·k + bias[head, key's position − query's position]",
-    ),
-    "none": ("No position is added to the embedding.", ""),
-}
+
+@dataclass(frozen=True)
+class Formula:
+    equations: list[str]
+    en: str = ""
+    zh: str = ""
 
 
-class Score(NamedTuple):
-    """How a query is compared with a key."""
-
-    one: str  # for one query and one key, before any scaling
-    every: str  # for all at once
-    about: str
-
-
-def score(config: Config) -> Score:
-    root, dot = f"√{config.d_k}", "q·k says how well a key fits the query."
-    scaling = f"Dividing by {root} = {config.d_k**0.5:.3g} keeps an untrained model's scores small."
-    cosine = (
-        "In place of the paper's q·k, this model takes the cosine of the angle between q and k. "
-        "That lies from −1 to 1, so the weights can't be sharp."
-    )
-    additive = (
-        "In place of the paper's q·k, this model adds q and k, squashes each number with tanh, "
-        "and takes the dot product with a learnt vector w."
-    )
+def formulas(focus: Focus) -> dict[str, Formula]:
+    """By part, for the kind of attention that is in focus and for its stack."""
+    config = focus.config
+    scale = f" · √{config.d_model}" if config.scale_embeddings else ""
+    output = f"[x|√{config.d_model}]" if config.scale_output else "x"
+    output += f" {'E' if config.tied_output else 'W'}^{{T}}{' + b' if config.output_bias else ''}"
     return {
-        "scaled": Score("q·k", f"QKᵀ/{root}", f"{dot} {scaling}"),
-        "dot": Score("q·k", "QKᵀ", f"{dot} Unlike the paper, this model does not divide by {root}."),
-        "cosine": Score("cos(q, k)", "cos(Q, K)", cosine),
-        "additive": Score("w·tanh(q+k)", "w·tanh(Q + K)", additive),
-    }[config.score]
+        "embedding": Formula([f"x = E(piece){scale}{' + PE(pos)' if focus.adds_positions else ''}"]),
+        "positions": _positions(config, focus.positions),
+        "projections": _projections(focus),
+        "attention": _attention(focus),
+        "residual": _residual(config),
+        "norm": _norm(config),
+        "feed_forward": _feed_forward(config),
+        "mixer": _mixer(config),
+        "linear": Formula([f"logits = {output}"]),
+        "softmax": Formula(["p(piece) = [exp(logit_{piece})|Σ_{j} exp(logit_{j})]", "loss = −ln p(piece)"]),
+        "search": Formula(["score = [ln p_{1} + … + ln p_{n}|n]"]),
+    }
 
 
-def attention(focus: Focus) -> str:
-    """Equation 1, as this block computes it."""
-    bias = focus.positions == "relative" and focus.kind != "cross"
-    mask = focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None)
-    return f"softmax({score(focus.config).every}{' + bias' * bias}{' + mask' * mask})V"
-
-
-def embedding(focus: Focus) -> str:
-    scale = f", times √{focus.config.d_model}" * focus.config.scale_embeddings
-    return f"The embedding is the piece's row in a learnt table{scale}. {POSITIONS[focus.positions][0]}"
-
-
-def order(focus: Focus) -> str:
-    """How the stack that is being looked at learns the order of its pieces."""
-    how = POSITIONS[focus.positions][0]
-    if focus.stack == "encoder" and focus.config.encoder != "attention":
-        return f"An RNN or a CNN reads pieces in their order, so it knows that much by itself. {how}"
-    if focus.positions != "none":
-        return f"Attention alone would treat a sentence as a bag of pieces. {how}"
-    if focus.stack == "decoder":
-        return f"{how} The only clue to order is the mask, which hides later pieces."
-    if focus.options.window is not None:
-        return f"{how} The only clue to order is the window, which hides far pieces."
-    return f"{how} The encoder sees a bag of pieces, and each gets the same vector in any order."
-
-
-def likeness(kind: str) -> str:
-    """What makes two positions alike."""
-    if kind == "relative":
-        return (
-            "Only distance counts, so no position is unlike another: the row just slides along the sentence."
-        )
-    measure = "The cosine between their rows is 1 if they are the same."
-    if kind == "rotary":
-        measure = "The cosine between two rows shows how far their turns agree; 1 is fully."
-    if kind == "learned":
-        return f"{measure} Any pattern here was learnt."
-    return f"{measure} It depends on their distance alone, which is why each diagonal has one colour."
+def inline(equation: str) -> str:
+    """An equation on one line of a terminal."""
+    text = re.sub(r"([_^])\{(\w+)\}", r"\1\2", equation.replace("^{T}", "ᵀ"))
+    return re.sub(r"\[(.+?)\|(.+?)\]", r"\1/\2", text).replace("{", "(").replace("}", ")")
 
 
 def norm_place(config: Config) -> Literal["pre", "post", "none"]:
     return "none" if config.norm == "none" else "pre" if config.norm_first else "post"
 
 
-def residual(config: Config) -> str:
-    formulas = {"pre": "x + Sublayer(Norm(x))", "post": "Norm(x + Sublayer(x))", "none": "x + Sublayer(x)"}
-    return formulas[norm_place(config)]
+def _positions(config: Config, kind: str) -> Formula:
+    angle = f"[pos|10000^{{2i/{config.d_model}}}]"
+    sine, cosine = ("2i", "2i + 1") if kind == "sinusoid" else ("i", f"i + {config.d_model // 2}")
+    waves = Formula(
+        [f"PE(pos, {sine}) = sin({angle})", f"PE(pos, {cosine}) = cos({angle})"],
+        "Sine waves of many speeds are added to the embedding, to mark its position.",
+        "每个位置有一组快慢不同的波形，加到嵌入上。",
+    )
+    return {
+        "learned": Formula(
+            ["PE(pos) = P_{pos}"],
+            "A learnt vector for its position is added to the embedding.",
+            "这个模型为每个位置学了一个向量，加到嵌入上。",
+        ),
+        "rotary": Formula(
+            [f"angle(pos, i) = [pos|10000^{{2i/{config.d_k}}}]"],
+            "This model adds no position to the embedding: it turns each pair i of numbers in q and k by an angle.",
+            "这个模型不给嵌入加位置，而是把 q 和 k 中的第 i 对数旋转一个角度，位置越靠后角度越大。",
+        ),
+        "relative": Formula(
+            ["bias = B_{head}(bucket(pos_{key} − pos_{query}))"],
+            "This model adds no position to the embedding: its self-attention has a learnt bias for each distance.",
+            "这个模型不给嵌入加位置，而是每个头按键与查询的距离，给分数加上一个学到的数。",
+        ),
+        "none": Formula([], "No position is added to the embedding.", "这里没有给嵌入加任何位置信息。"),
+    }.get(kind, waves)
 
 
-def add_and_norm(config: Config) -> str:
-    residual = "Each sublayer adds to x, and the residual connection keeps what was there."
-    if norm_place(config) == "none":
-        return f"{residual} This model has no norm."
-    does = "centres a vector and divides it" if config.norm == "layer" else "divides a vector"
-    return f"{residual} Norm {does} by its size, then multiplies it by learnt gains."
+def _projections(focus: Focus) -> Formula:
+    equations = []
+    for name in "QKV":
+        term = f"{'m' if focus.kind == 'cross' and name != 'Q' else 'x'} W^{{{name}}}"
+        if focus.config.bias:
+            term += f" + b^{{{name}}}"
+        if focus.config.qk_norm and name != "V":
+            term = f"LayerNorm({term})"
+        if focus.positions == "rotary" and focus.kind != "cross" and name != "V":
+            term = f"rotate({term})"
+        equations.append(f"{name.lower()} = {term}")
+    return Formula(equations)
+
+
+def _attention(focus: Focus) -> Formula:
+    """Equation 1, as this kind of block computes it."""
+    root = f"√{focus.config.d_k}"
+    score, en, zh = {
+        "scaled": (
+            f"[QK^{{T}}|{root}]",
+            f"q·k says how well a key fits the query. Dividing by {root} keeps an untrained model's scores small.",
+            f"q·k 表示每个键与查询有多匹配。除以 {root}，分数就不会随头的宽度增大。",
+        ),
+        "dot": (
+            "QK^{T}",
+            "q·k says how well a key fits the query. Unlike the paper, this model does not divide it.",
+            "q·k 表示每个键与查询有多匹配。与论文不同，这个模型不做缩放。",
+        ),
+        "cosine": (
+            "cos(Q, K)",
+            "The score is the cosine of the angle between q and k. It lies from −1 to 1, so weights can't be sharp.",
+            "分数是 q 与 k 夹角的余弦，取值在 −1 到 1 之间，所以权重不会很集中。",
+        ),
+        "additive": (
+            "w·tanh(Q + K)",
+            "In place of the paper's q·k, a tiny network with a learnt vector w says how well a key fits the query.",
+            "这个模型不用论文的 q·k，而是由一个带可学习向量 w 的小网络给出每个键与查询的匹配程度。",
+        ),
+    }[focus.config.score]
+    if focus.positions == "relative" and focus.kind != "cross":
+        score += " + bias"
+    if focus.kind == "decoder" or (focus.kind == "encoder" and focus.options.window is not None):
+        score += " + mask"
+    return Formula([f"Z = softmax({score})V"], en, zh)
+
+
+def _residual(config: Config) -> Formula:
+    norm = "RMSNorm" if config.norm == "rms" else "LayerNorm"
+    equation, en, zh = {
+        "post": (
+            f"{norm}(x + Sublayer(x))",
+            "A norm then brings the sum back to a standard size.",
+            "随后归一化把和调回标准大小。",
+        ),
+        "pre": (
+            f"x + Sublayer({norm}(x))",
+            "This model normalises the copy that the sublayer reads, where the paper normalises the sum.",
+            "这个模型对子层读取的那一份做归一化，论文则是对和做归一化。",
+        ),
+        "none": ("x + Sublayer(x)", "This model has no norm.", "这个模型没有归一化，向量的大小不受约束。"),
+    }[norm_place(config)]
+    return Formula(
+        [f"x ← {equation}"],
+        f"Each sublayer adds to x, and the residual connection keeps what was there. {en}",
+        f"子层从不替换向量 x，而是把输出加到 x 上，原有的信息因此得以保留。{zh}",
+    )
+
+
+def _norm(config: Config) -> Formula:
+    layer = f"LayerNorm(x) = γ [(x − mean(x))|std(x)]{' + β' if config.bias else ''}"
+    return Formula({"layer": [layer], "rms": ["RMSNorm(x) = γ [x|rms(x)]"], "none": []}[config.norm])
+
+
+def _feed_forward(config: Config) -> Formula:
+    first, second = (f"W_{{{n}}} + b_{{{n}}}" if config.bias else f"W_{{{n}}}" for n in (1, 2))
+    hidden = {"relu": "max(0, {})", "silu": "SiLU({})"}.get(config.activation, "GELU({})").format(
+        f"x {first}"
+    )
+    return Formula([f"FFN(x) = {f'({hidden} ⊙ x W_{{gate}})' if config.gated else hidden} {second}"])
+
+
+def _mixer(config: Config) -> Formula:
+    if config.encoder == "rnn":
+        return Formula(["y_{i} = Concat(LSTM_{→}(x), LSTM_{←}(x))_{i} W^{O}"])
+    return Formula(["y_{i} = GLU(Concat(x_{i−1}, x_{i}, x_{i+1}) W) W^{O}"])

@@ -3,10 +3,11 @@
 import math
 
 from translator.decoding.ablation import Head
-from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
+from translator.inspection.questions.flow import Flow
 from translator.inspection.trace import Trace
 from translator.inspection.words import names
+from translator.views.formulas import formulas
 
 TITLES = {
     "encoder": "Encoder self-attention",
@@ -50,12 +51,6 @@ def quoted(piece: str) -> str:
     return f'"{piece.lstrip("▁") or piece}"'
 
 
-def sublayer(focus: Focus, kind: str) -> str:
-    if kind == "mixer":
-        return {"rnn": "recurrence", "cnn": "convolution"}[focus.config.encoder]
-    return kind.replace("_", "-")
-
-
 def flow_title(focus: Focus, found: Flow) -> str:
     if focus.kind == "cross":
         return f"How the decoder comes to write {followed(focus)}"
@@ -67,12 +62,19 @@ def flow_subject(focus: Focus, found: Flow) -> str:
     if focus.kind == "cross":
         return f"To write a piece it reads the one before, so this is the vector of {quoted(found.piece)}."
     which = f"its {'last' if len(found.pieces) > 1 else 'only'} piece, {quoted(found.piece)}"
-    return f"This is the vector of {which}." + " It ends in a guess at the next piece." * bool(found.guesses)
+    return (
+        f"This is the vector of {which}.{' It ends in a guess at the next piece.' if found.guesses else ''}"
+    )
+
+
+def embedding(focus: Focus) -> str:
+    scale = f", times √{focus.config.d_model}" if focus.config.scale_embeddings else ""
+    return f"The embedding is the piece's row in a learnt table{scale}. {formulas(focus)['positions'].en}"
 
 
 def strips(focus: Focus, most: int) -> str:
     width = focus.config.d_model
-    return f"A strip shows {f'the first {most} of ' * (most < width)}a vector's {width} numbers."
+    return f"A strip shows {f'the first {most} of ' if most < width else ''}a vector's {width} numbers."
 
 
 def beam(width: int) -> str:
@@ -85,7 +87,9 @@ def beam(width: int) -> str:
 def ablations(focus: Focus) -> str:
     """What was done to the model, as in "encoder:2.3 off and a window of 2"."""
     options = focus.options
-    parts = ", ".join(f"{p}{' (guided)' * (isinstance(p, Head) and focus.guided(p))}" for p in focus.ablated)
+    parts = ", ".join(
+        f"{p} (guided)" if isinstance(p, Head) and focus.guided(p) else str(p) for p in focus.ablated
+    )
     done = [f"{parts} off"] if parts else []
     return " and ".join(done + ([] if options.window is None else [f"a window of {options.window}"]))
 

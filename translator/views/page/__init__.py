@@ -13,18 +13,18 @@ from urllib.parse import quote
 import msgspec
 
 from translator.decoding.ablation import Kind
-from translator.inspection.counterparts import counterparts
 from translator.inspection.focus import Focus
-from translator.inspection.questions import Comparison, Link
+from translator.inspection.questions.align import counterparts
+from translator.inspection.questions.compare import Comparison
+from translator.inspection.questions.find import Link
 from translator.inspection.result import Inspection
 from translator.inspection.trace import KINDS
 from translator.inspection.words import names
-from translator.views.page.answers import Question, answer
-from translator.views.terminal.console import plain
+from translator.views.page.data import PageQuestion, page_data
 
 SPARE_BYTES = 1_500_000  # a saved page stops taking answers that nobody asked for at this size
 SPARE_ANSWERS = 80  # or at this number, since each takes a pass of the model
-FIRST_HEADS = 16  # whose arithmetic is saved before the vectors, which are far larger
+FIRST_HEADS = 16  # the heads whose arithmetic is saved before the vectors, which are far larger
 
 
 class Displayed(Inspection):
@@ -43,14 +43,14 @@ class Displayed(Inspection):
 def page(result: Inspection) -> str:
     """The page for one sentence. It needs no server, and opens on the question that was asked."""
     focus, opening = result.focus, _opening(result)
-    saved = {question: _json(answer(focus, question)) for question in _needed(result)}
+    saved = {question: _json(page_data(focus, question)) for question in _needed(focus)}
     room = SPARE_BYTES
     for question in [one for one in dict.fromkeys(_likely(focus)) if one not in saved][:SPARE_ANSWERS]:
-        saved[question] = _json(answer(focus, question))
+        saved[question] = _json(page_data(focus, question))
         if (room := room - len(saved[question])) < 0:
             break
     answers = [(question, msgspec.Raw(text)) for question, text in saved.items()]
-    return assemble(plain(focus.trace.source.text), {"opening": opening, "answers": answers})
+    return assemble(focus.trace.source.text, {"opening": opening, "answers": answers})
 
 
 def assemble(title: str, data: dict[str, Any]) -> str:
@@ -92,8 +92,8 @@ def _opening(result: Inspection) -> dict[str, Any]:
         "layer": head.layer if head else options.layer,
         "head": head.head if head else options.head,
         "side": "source" if focus.kind == "encoder" else "target",
-        "word": plain(names(focus.queries)[focus.word]),
-        "link": plain(names(focus.keys)[result.answer.key]) if isinstance(result.answer, Link) else None,
+        "word": names(focus.queries)[focus.word],
+        "link": names(focus.keys)[result.answer.key] if isinstance(result.answer, Link) else None,
         "other": options.compare,
         "ablate": [str(part) for part in focus.ablated],
         "window": options.window,
@@ -102,44 +102,35 @@ def _opening(result: Inspection) -> dict[str, Any]:
     }
 
 
-def _needed(result: Inspection) -> Iterator[Question]:
-    """The question that was asked, and those that have one answer for the whole sentence."""
-    focus, options = result.focus, result.focus.options
-    yield from (Question("sentence"), Question("next"), Question("search"), Question("align"))
-    yield from (Question("positions", "encoder"), Question("positions", "decoder"))
-    if options.compare:
-        yield Question("compare", focus.kind, focus.word, other=options.compare)
-    elif options.history and focus.head:
-        yield Question("history", focus.kind, 0, focus.head.layer, focus.head.head)
-    elif options.explain and focus.head:
-        yield Question("explain", focus.kind, focus.word, focus.head.layer, focus.head.head)
-    elif options.reach:
-        yield Question("reach", focus.kind, focus.word)
-    yield Question("flow", focus.kind, focus.word)
+def _needed(focus: Focus) -> Iterator[PageQuestion]:
+    """The questions that have one answer for the whole sentence, and the one that was asked."""
+    options, head = focus.options, focus.head[1:] if focus.head else (1, 1)
+    yield from (PageQuestion("sentence"), PageQuestion("next"), PageQuestion("search"), PageQuestion("align"))
+    yield from (PageQuestion("positions", "encoder"), PageQuestion("positions", "decoder"))
+    if options.question not in (None, "next", "search", "align", "positions", "find"):
+        word = 0 if options.history else focus.word  # the snapshots hold every word's row
+        yield PageQuestion(str(options.question), focus.kind, word, *head, options.compare or "")
+    yield PageQuestion("flow", focus.kind, focus.word)
 
 
-def _likely(focus: Focus) -> Iterator[Question]:
+def _likely(focus: Focus) -> Iterator[PageQuestion]:
     """What a reader may click next, the likeliest first."""
     trace = focus.trace
-    to_target, to_source = counterparts(focus.engine.checkpoint.transformer, trace)
-    at = focus.word + (focus.kind == "cross")
+    to_target, to_source = counterparts(focus.engine.checkpoint, trace)
+    at = focus.word + 1 if focus.kind == "cross" else focus.word
     source, target = (at, to_target[at]) if focus.kind == "encoder" else (to_source[at], at)
-    rows = {
-        "encoder": source,
-        "decoder": min(target, len(trace.target.words) - 1),
-        "cross": max(0, target - 1),
-    }
+    rows = dict(encoder=source, decoder=min(target, len(trace.target.words) - 1), cross=max(0, target - 1))
 
-    def arithmetic(kind: Kind) -> list[Question]:
+    def arithmetic(kind: Kind) -> list[PageQuestion]:
         """Of every head, from the guided one and those that look hardest at one word."""
         real = [not key.special for key in trace.keys(kind)]
         pull = {head: weights[rows[kind], real].max(initial=0) for head, weights in trace.maps(kind).items()}
         heads = sorted(pull, key=lambda head: (head != focus.head, not focus.guided(head), -pull[head]))
-        return [Question("explain", kind, rows[kind], head.layer, head.head) for head in heads]
+        return [PageQuestion("explain", kind, rows[kind], head.layer, head.head) for head in heads]
 
     yield from arithmetic(focus.kind)[:FIRST_HEADS]
-    yield from (Question("flow", kind, rows[kind]) for kind in KINDS)
+    yield from (PageQuestion("flow", kind, rows[kind]) for kind in KINDS)
     for kind in KINDS:
         yield from arithmetic(kind)
     for kind in KINDS:
-        yield from (Question("flow", kind, word) for word in range(len(trace.queries(kind))))
+        yield from (PageQuestion("flow", kind, word) for word in range(len(trace.queries(kind))))

@@ -1,20 +1,18 @@
 """An inspection as one picture, for slides. It has its own white ground, so it reads on any."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import cell_len
 
 from translator.decoding.ablation import Head
-from translator.inspection.align import Alignment
-from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
+from translator.inspection.questions.align import Alignment
 from translator.inspection.result import Inspection
-from translator.inspection.search_tree import SearchTree
 from translator.inspection.trace import Array
 from translator.inspection.words import Word
 from translator.views import wording
 from translator.views.svg.diagrams import flow_diagram, tree_diagram
-from translator.views.svg.screenshot import GREY, at, box, document, screenshot, text
+from translator.views.svg.screenshot import BOLD, MUTED, Figure, at, box, document, screenshot, text
 from translator.views.terminal.heat import STEPS, colour, fit, ink, short, widest
 from translator.views.terminal.inspection import lines
 
@@ -28,54 +26,48 @@ Stroke = tuple[int, int, float]  # a word on the left, one on the right, and the
 
 def picture(result: Inspection) -> str:
     """One head as lines beside its heat map, many heads as lines alone, or the answer to a question."""
-    focus, answer = result.focus, result.answer
-    left, right = focus.queries, focus.keys
-    if isinstance(answer, Alignment):
-        sides = (focus.trace.source.words, focus.trace.target.words)
-        links = [(source, target, 1.0) for source, target in answer.links]
-        title, about = (
-            "Which word became which?",
-            "Each line joins two words that are each other's best match.",
-        )
-        body, width, height = _lines(*sides, links, HEAD_COLOURS[2], None)
-    elif isinstance(answer, Flow):
-        title, about = (
-            wording.flow_title(focus, answer),
-            f"Read upward. {wording.flow_subject(focus, answer)}",
-        )
-        body, width, height = flow_diagram(focus, answer)
-    elif isinstance(answer, SearchTree):
-        title, about = (
-            f"Beam search for: {fit(focus.trace.source.text, 80).rstrip()}",
-            wording.beam(answer.width),
-        )
-        body, width, height = tree_diagram(answer)
-    elif answer or result.effect and not focus.head:
+    focus, question = result.focus, result.focus.options.question
+    diagrams: dict[str | None, Callable[..., Figure]] = {
+        "align": _links,
+        "flow": flow_diagram,
+        "search": tree_diagram,
+    }
+    if question in diagrams:
+        title, about, body, width, height = diagrams[question](focus, result.answer)
+    elif question or result.effect and not focus.head:
         return screenshot(lines(result, 80), dark=False)
-    elif head := focus.head:
-        title, about = wording.long_name(focus, head), wording.ROWS[focus.kind]
-        body, width, height = _lines(left, right, _all_lines(focus.maps[head]), _colour(head), focus.word)
-        top = round(widest(right) * LETTER * 0.8)
-        cells, more = _heat_map(left, right, focus.maps[head], focus.word)
-        body = at(0, top, body) + at(width + PAD, top, cells)
-        width, height = width + PAD + more + top // 2, height + top
     else:
-        title = f"{wording.TITLES[focus.kind]}, head by head"
-        about = f"A heavier line is a greater weight. The lines from {wording.followed(focus)} stand out."
-        body, width, height = _panels(focus)
+        title, about, body, width, height = _one_head(focus, focus.head) if focus.head else _panels(focus)
     ablations = wording.ablations(focus)
     title += f", with {ablations}" if ablations else ""
     width = max(width, 7 * cell_len(about), 11 * cell_len(title))
-    heading = text(0, 16, title, 'font-size="19" font-weight="bold"') + text(0, 40, about, f'fill="{GREY}"')
-    if focus.kind == "encoder" and not answer:  # elsewhere the translation is in the picture already
-        heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), f'fill="{GREY}"')
+    heading = text(0, 16, title, 'font-size="19" font-weight="bold"') + text(0, 40, about, MUTED)
+    if focus.kind == "encoder" and not question:  # elsewhere the translation is in the picture already
+        heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), MUTED)
         height += 30
     style = 'font-family="Helvetica, Arial, Noto Sans, sans-serif" font-size="14" fill="#1c2230"'
     content = at(PAD, PAD, heading + at(0, 60, body))
     return document(width + 2 * PAD, height + 60 + 2 * PAD, "#ffffff", title, style, content)
 
 
-def _panels(focus: Focus) -> tuple[str, float, float]:
+def _links(focus: Focus, found: Alignment) -> Figure:
+    links = [(source, target, 1.0) for source, target in found.links]
+    drawing = _lines(focus.trace.source.words, focus.trace.target.words, links, HEAD_COLOURS[2], None)
+    return Figure(
+        "Which word became which?", "A line joins two words that are each other's best match.", *drawing
+    )
+
+
+def _one_head(focus: Focus, head: Head) -> Figure:
+    sides, weights = (focus.queries, focus.keys), focus.maps[head]
+    body, width, height = _lines(*sides, _all_lines(weights), _colour(head), focus.word)
+    top, (cells, more) = round(widest(focus.keys) * LETTER * 0.8), _heat_map(*sides, weights, focus.word)
+    body = at(0, top, body) + at(width + PAD, top, cells)
+    title, about = wording.long_name(focus, head), wording.ROWS[focus.kind]
+    return Figure(title, about, body, width + PAD + more + top // 2, height + top)
+
+
+def _panels(focus: Focus) -> Figure:
     """A row for each layer, or for --layer's heads four to a row."""
     across = 4 if focus.options.layer else focus.config.heads
     body, width, height = "", 0.0, 0.0
@@ -84,11 +76,10 @@ def _panels(focus: Focus) -> tuple[str, float, float]:
         panel, wide, high = _lines(focus.queries, focus.keys, links, _colour(head), focus.word)
         name = f"layer {head.layer}, head {head.head} {wording.badges(focus, head)}".strip()
         x, y = i % across * (wide + PAD), i // across * (high + 50)
-        body += at(
-            x, y, text(wide / 2, 16, name, 'font-weight="bold" text-anchor="middle"') + at(0, 26, panel)
-        )
+        body += at(x, y, text(wide / 2, 16, name, f'{BOLD} text-anchor="middle"') + at(0, 26, panel))
         width, height = max(width, x + wide), y + high + 26
-    return body, width, height
+    about = f"A heavier line is a greater weight. The lines from {wording.followed(focus)} stand out."
+    return Figure(f"{wording.TITLES[focus.kind]}, head by head", about, body, width, height)
 
 
 def _lines(
@@ -125,11 +116,11 @@ def _heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mar
 
 def _column(words: Sequence[Word], x: float, anchor: str, mark: int | None) -> Iterator[str]:
     for i, word in enumerate(words):
-        yield _word(word, x, i * ROW + 19, f'text-anchor="{anchor}"' + ' font-weight="bold"' * (i == mark))
+        yield _word(word, x, i * ROW + 19, f'text-anchor="{anchor}" {BOLD if i == mark else ""}')
 
 
 def _word(word: Word, x: float, y: float, style: str) -> str:
-    return text(x, y, fit(word.text, widest([word])), style + f' fill="{GREY}"' * word.special)
+    return text(x, y, fit(word.text, widest([word])), f"{style} {MUTED}" if word.special else style)
 
 
 def _all_lines(weights: Array) -> list[Stroke]:

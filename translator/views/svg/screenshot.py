@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.style import Style
@@ -12,10 +13,19 @@ from translator.views.terminal.console import out, plain
 
 CELL, LINE, PAD = 8.4, 19, 20  # a monospaced letter is 0.6 of the font's size wide
 GREY = "#767b85"
+BOLD, MUTED = 'font-weight="bold"', f'fill="{GREY}"'
 EIGHTHS = "▏▎▍▌▋▊▉█"
 _FONT = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14"'
 # Each is placed by itself, so that columns line up whatever fonts the reader has.
 _RUN = re.compile(rf"█*[{EIGHTHS}]|[!-~\xa1-\u024f\u0300-\u0dff]+|\S")
+
+
+class Figure(NamedTuple):
+    title: str
+    about: str
+    body: str
+    width: float
+    height: float
 
 
 def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspect") -> str:
@@ -29,7 +39,7 @@ def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspe
             if style.bgcolor:
                 shapes.append(box(x, y, width, LINE, style.bgcolor.get_truecolor().hex))
             flags = {
-                'font-weight="bold"': style.bold,
+                BOLD: style.bold,
                 'opacity=".6"': style.dim,
                 'text-decoration="underline"': style.underline,
             }
@@ -59,7 +69,7 @@ def at(x: float, y: float, body: str) -> str:
     return f'<g transform="translate({x:g},{y:g})">{body}</g>'
 
 
-def text(x: float, y: float, content: str, style: str) -> str:
+def text(x: float, y: float, content: str, style: str = "") -> str:
     return f'<text x="{x:g}" y="{y:g}" {style}>{_safe(content)}</text>'
 
 

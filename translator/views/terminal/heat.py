@@ -1,4 +1,4 @@
-"""Heat maps and bars as lines of text. Colour repeats what the characters say, and never replaces it."""
+"""Heat maps, bars and vectors as lines of text. Colour repeats what the characters say, and never replaces it."""
 
 import itertools
 import math
@@ -11,6 +11,7 @@ from rich.text import Text
 
 from translator.inspection.trace import Array
 from translator.inspection.words import Word, distinct
+from translator.views.formulas import Formula, inline
 from translator.views.terminal.console import ACCENT, fit, out, plain
 from translator.views.wording import chance
 
@@ -18,6 +19,9 @@ from translator.views.wording import chance
 # so it holds on light and dark terminals too.
 RAMP = np.array([(24, 35, 66), (31, 94, 158), (42, 161, 179), (150, 216, 156), (253, 231, 76)])
 STEPS, SHADES = (0.05, 0.2, 0.4, 0.7), "·░▒▓█"
+# Blue and orange, for numbers below and above zero, stay apart for colour-blind readers too.
+SIGNED = np.array([(24, 78, 160), (116, 169, 216), (232, 232, 232), (245, 166, 88), (186, 66, 10)])
+HEIGHTS = "▁▂▃▄▅▆▇"
 LABEL = 14  # the most cells for a word in a margin
 
 
@@ -41,6 +45,10 @@ def widest_of(texts: Iterable[str], most: int = LABEL) -> int:
 
 def label(word: Word, width: int, right: bool = False) -> Text:
     return Text.assemble((fit(word.text, width, right), "dim" if word.special else ""))
+
+
+def equations(formula: Formula) -> list[Text]:
+    return [Text(f"   {inline(equation)}", f"bold {ACCENT}") for equation in formula.equations]
 
 
 def heading(text: str) -> Text:
@@ -76,7 +84,7 @@ def numbered(width: int) -> Callable[[str, str], list[Text]]:
     return step
 
 
-def as_many(items: Sequence[str], width: int) -> Text:
+def side_by_side(items: Sequence[str], width: int) -> Text:
     """The first of `items` that fit side by side."""
     lines = [plain("  ".join(items[:count])) for count in range(len(items) + 1)]
     return Text([line for line in lines if cell_len(line) <= max(0, width)][-1])
@@ -110,6 +118,29 @@ def cell(level: float, text: str, width: int) -> Text:
     )
 
 
+def full_scale(values: Array) -> float:
+    """The size that gets the strongest colour. The few largest are left out, or they would pale all the rest."""
+    return float(np.quantile(abs(values), 0.95)) or 1.0
+
+
+def levels(values: Array, scale: float) -> list[float]:
+    """−scale to +scale, as 0 to 1."""
+    return ((values / scale).clip(-1, 1) / 2 + 0.5).tolist()
+
+
+def strip(values: Array, scale: float, size: int = 1) -> Text:
+    """`size` cells for each number. A mark has the colour of its ground, so it shows only without colour."""
+    line = Text()
+    for level in levels(values, scale):
+        paint = colour(level, SIGNED)
+        line.append(HEIGHTS[round(level * (len(HEIGHTS) - 1))] * size, f"{paint} on {paint}")
+    return line
+
+
+def legend(low: str = "negative", high: str = "positive") -> Text:
+    return Text.assemble((f"{low} ", "dim"), strip(np.linspace(-1, 1, len(HEIGHTS)), 1), (f" {high}", "dim"))
+
+
 def heat_map(
     rows: Sequence[Word], columns: Sequence[Word], weights: Array, width: int, mark: int | None = None
 ) -> list[Text]:
@@ -120,7 +151,9 @@ def heat_map(
         return _dense(rows, columns, weights, width, mark)
     lines = [Text(" " * margin) + line for line in _staggered(columns, size, width - margin)]
     for i, (word, row) in enumerate(zip(rows, weights, strict=True)):
-        cells = [cell(w, short(w) * (w >= STEPS[0]), size) if w else Text(" " * size) for w in row.tolist()]
+        cells = [
+            cell(w, short(w) if w >= STEPS[0] else "", size) if w else Text(" " * size) for w in row.tolist()
+        ]
         lines.append(Text.assemble(marked(label(word, margin - 3, right=True), i == mark), *cells))
     blank = "; a blank is exactly 0" if (weights == 0).any() else ""
     return [*lines, caption(f"{'':{margin}}A dot is under .05{blank}.")]
@@ -173,4 +206,4 @@ def _dense(
         scale += cell(level, "", 2) + Text(f" {text}  ")
     key = "  ".join(f"{i}:{word.text}" for i, word in enumerate(columns, 1))
     key = "Columns have the numbers of the rows." if digits else f"Columns: {key}"
-    return [*lines, scale, caption(f"Each cell is the sum of {per} columns. " * (per > 1) + key)]
+    return [*lines, scale, caption(f"Each cell is the sum of {per} columns. {key}" if per > 1 else key)]

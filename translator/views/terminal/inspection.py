@@ -1,31 +1,19 @@
 """An inspection in a terminal."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from importlib import import_module
 
 from rich.text import Text
 
 from translator.decoding.ablation import Head
-from translator.inspection.align import Alignment
-from translator.inspection.explain import Explanation
-from translator.inspection.flow import Flow
 from translator.inspection.focus import Focus
-from translator.inspection.next_piece import NextPieces
-from translator.inspection.positions import Positions
-from translator.inspection.questions import Comparison, Effect, History, Link, habit
-from translator.inspection.reach import CrossReach, Reach
-from translator.inspection.result import Inspection
-from translator.inspection.search_tree import SearchTree
+from translator.inspection.habits import habit
+from translator.inspection.result import Effect, Inspection
 from translator.inspection.words import distinct
 from translator.views import wording
-from translator.views.terminal import questions
-from translator.views.terminal.console import note, out
-from translator.views.terminal.explanation import explanation
-from translator.views.terminal.flow import flow
-from translator.views.terminal.heat import bar, caption, entry, fit, heading, heat_map, label, widest, wrap
-from translator.views.terminal.next_piece import next_pieces
-from translator.views.terminal.positions import positions
-from translator.views.terminal.search_tree import search_tree
+from translator.views.terminal.console import fit, note, out
+from translator.views.terminal.heat import bar, caption, entry, heading, heat_map, label, widest, wrap
+from translator.views.terminal.ranking import changes, head_label
 
 BARS = 5
 
@@ -42,8 +30,11 @@ def notes(result: Inspection) -> list[str]:
     focus = result.focus
     if _effect_alone(result):
         return []
-    overview = result.answer is None and focus.head is None
-    return focus.choices + ["Draw one head with --layer N --head N."] * overview
+    return (
+        focus.choices
+        if result.answer or focus.head
+        else [*focus.choices, "Draw one head with --layer N --head N."]
+    )
 
 
 def lines(result: Inspection, width: int) -> list[Text]:
@@ -60,38 +51,18 @@ def _effect_alone(result: Inspection) -> bool:
 
 def _view(result: Inspection, width: int) -> Iterator[Text]:
     focus = result.focus
-    if not isinstance(result.answer, Comparison):
+    if not focus.options.compare:  # that view sets both sentences side by side
         yield from entry("Sentence", focus.trace.source.text, width)
         if not _effect_alone(result):
             yield from entry("Given" if focus.options.target else "Translation", result.translation, width)
             yield Text()
-    match result.answer:
-        case Explanation() as steps:
-            yield from explanation(focus, steps, width)
-        case Link() as link:
-            yield from questions.link(focus, link, width)
-        case Comparison() as comparison:
-            yield from questions.comparison(focus, comparison, width)
-        case Alignment() as alignment:
-            yield from questions.alignment(focus, alignment, width)
-        case History() as history:
-            yield from questions.history(focus, history, width)
-        case Flow() as way:
-            yield from flow(focus, way, width)
-        case NextPieces() as predictions:
-            yield from next_pieces(focus, predictions, width)
-        case SearchTree() as tree:
-            yield from search_tree(tree, width)
-        case Positions() as table:
-            yield from positions(focus, table, width)
-        case CrossReach() as moved:
-            yield from questions.cross_reach(focus, moved, width)
-        case Reach() as reach:
-            yield from questions.reach(focus, reach, width)
-        case None if focus.head:
-            yield from _one_head(focus, focus.head, width)
-        case None if not _effect_alone(result):
-            yield from _overview(focus, width)
+    if result.answer:
+        view = import_module(f"{__package__}.questions.{focus.options.question}")
+        yield from view.draw(focus, result.answer, width)
+    elif focus.head:
+        yield from _one_head(focus, focus.head, width)
+    elif not _effect_alone(result):
+        yield from _overview(focus, width)
     if result.effect:
         yield from _effect(focus, result.effect, width)
 
@@ -112,7 +83,7 @@ def _one_head(focus: Focus, head: Head, width: int) -> Iterator[Text]:
         yield Text.assemble("  ", label(keys[i], margin, right=True), " ", bar(row[i], length))
     if rest := [i for i in order if i not in shown]:
         yield Text.assemble(
-            "  ", (fit("the rest", margin, right=True), "dim"), " ", bar(row[rest].sum(), length)
+            caption(fit("the rest", margin + 2, right=True)), " ", bar(row[rest].sum(), length)
         )
 
 
@@ -130,17 +101,16 @@ def _overview(focus: Focus, width: int) -> Iterator[Text]:
     length = max(2, min(24, width - first - margin - 8 * len(specials) - 21))
     shares = "".join(f"{keys[i].text:>8}" for i in specials)
     yield caption(f"{'layer.head':{first}}{'top word':{margin + length + 6}}{shares}  habit")
-    for _, heads in groupby(rows, key=lambda head: head.layer):
-        for head in heads:
-            yield Text.assemble(
-                questions.head_label(focus, head, first),
-                label(keys[best[head]], margin + 1),
-                bar(rows[head][best[head]], length),
-                ("".join(f"{rows[head][i]:8.2f}" for i in specials), "dim"),
-                f"  {habit(focus, head)}",
-            )
-        if head != max(rows):
+    for head, row in rows.items():
+        if head.head == 1 and head != min(rows):
             yield Text()
+        yield Text.assemble(
+            head_label(focus, head, first),
+            label(keys[best[head]], margin + 1),
+            bar(row[best[head]], length),
+            ("".join(f"{row[i]:8.2f}" for i in specials), "dim"),
+            f"  {habit(focus, head)}",
+        )
 
 
 def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
@@ -148,13 +118,12 @@ def _effect(focus: Focus, effect: Effect, width: int) -> Iterator[Text]:
     yield Text()
     yield heading(f"With {wording.ablations(focus)}")
     for name, trace, other in (("Before", before, after), ("After", after, before)):
-        yield from entry(name, questions.changes(trace.translation, other.translation), width)
+        yield from entry(name, changes(trace.translation, other.translation), width)
         yield from entry("", caption(f"probability {wording.probability(trace.log_probability)}"), width)
     if before.translation == after.translation:
         yield Text("The translation is the same.")
     else:
-        yield Text(
-            f"The translation changed. The old one now has probability {wording.probability(effect.kept)}."
-        )
+        now = wording.probability(effect.log_probability_after)
+        yield Text(f"The translation changed. The old one now has probability {now}.")
     if focus.options.question != "next":  # that view has said so already
         yield caption(wording.product(before))

@@ -2,7 +2,7 @@
 
 import { wordPicker } from "./controls.js";
 import { html, note, paragraph, scroller } from "./dom.js";
-import * as formulas from "./formulas.js";
+import { formula, typeset } from "./formulas.js";
 import { t } from "./language.js";
 import { argmax, fixed } from "./numbers.js";
 import { bar, list, scaleOf, strip } from "./pictures.js";
@@ -15,7 +15,8 @@ export async function arithmetic(focus) {
   return [wordPicker(focus, kind), body];
 }
 
-function worked({ kind, config, head }, steps) {
+function worked(focus, steps) {
+  const { kind, config, head } = focus;
   const texts = t().arithmetic;
   const [keyScale, valueScale] = [scaleOf(...steps.k), scaleOf(...steps.v)];
   const number = (name) => (i) => fixed(steps[name][i]);
@@ -53,20 +54,20 @@ function worked({ kind, config, head }, steps) {
   return [
     html("h3", {}, texts.first),
     paragraph((kind === "cross" ? texts.projectCross : texts.project)(steps.piece, config.d_k)),
-    formulas.projections(config, kind),
+    formula(focus, kind, "projections"),
     list("vectors", [
       ["x", strip(steps.input), t().numbers(steps.input.length)],
       ["q", strip(steps.q), t().numbers(steps.q.length)],
     ]),
     html("h3", {}, texts.second),
-    paragraph(texts.scores[config.score], " ", texts.softmax),
-    formulas.attention(config, kind),
+    formula(focus, kind, "attention"),
+    paragraph(texts.softmax),
     scroller(html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, total))),
     html("h3", {}, texts.third),
     paragraph(texts.sum(config.heads)),
     list("vectors", [
       ["z", strip(z, valueScale), t().numbers(config.d_k)],
-      [formulas.typeset("Concat(z) W^{O}"), strip(steps.output), t().numbers(steps.output.length)],
+      [typeset("Concat(z) W^{O}"), strip(steps.output), t().numbers(steps.output.length)],
     ]),
     note(t().strips, " ", t().wordStart),
   ];

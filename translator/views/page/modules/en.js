@@ -137,13 +137,6 @@ export default {
       `The query comes from the decoder's vector x, as it reads “${piece}”. The keys and values come from the encoder's output m.`,
     second: "2. Scores and softmax",
     key: "piece",
-    scores: {
-      scaled:
-        "q · k says how well each key fits the query. It is divided, so that scores do not grow with a head's width.",
-      dot: "q · k says how well each key fits the query. This model does not divide it.",
-      cosine: "The cosine of the angle between q and k says how well each key fits. It lies from −1 to 1.",
-      additive: "A tiny network, w · tanh(q + k), says how well each key fits the query.",
-    },
     softmax: "Softmax turns the scores into weights that sum to 1. A lead of 5 already takes nearly all the weight.",
     third: "3. The weighted sum",
     sum: (heads) =>
@@ -217,12 +210,6 @@ export default {
   },
   embedding: (id, width) =>
     `The text is cut into pieces. This piece is row ${id} of a learnt table E, where each row has ${width} numbers.`,
-  residual: {
-    add: "A sublayer never replaces the vector x. Its output is added to x, so what was there can pass on.",
-    post: "A norm then brings the sum back to a standard size.",
-    pre: "This model normalises the copy that the sublayer reads. The paper normalises the sum instead.",
-    none: "This model has no norm, so nothing holds the vector's size in check.",
-  },
   lastNorm: "The layers only ever add to the vector, so it grows. One last norm brings it to a standard size.",
   feedForward: (width, hidden) =>
     `Attention moves information between pieces. This small network then works on each alone: it widens ${width} numbers to ${count(hidden)}, lets some through, and narrows them again.`,
@@ -235,14 +222,6 @@ export default {
   positions: {
     on: "Positions on",
     why: "Attention alone can't tell the order of the words.",
-    kinds: {
-      sinusoid: "So each position has a pattern of fast and slow waves, which is added to the embedding.",
-      learned: "So this model learnt a vector for each position, which is added to the embedding.",
-      rotary:
-        "So this model turns each pair of numbers in q and k by an angle that grows with the position. The rows show those angles' cosines and sines.",
-      relative: "So each head adds a learnt number to a score, by how far the key is from the query.",
-      none: "And here nothing tells it: there are no positions.",
-    },
     alike: "How alike are two positions?",
     alikeMeans: "The cosine of the angle between two rows above. 1 means the same direction.",
     bias: "What each head adds",

@@ -2,7 +2,7 @@
 
 import { ablationSwitch, button, choice, layerPicker, row, wordPicker } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
-import * as formulas from "./formulas.js";
+import { formula } from "./formulas.js";
 import { t } from "./language.js";
 import { candidates } from "./next.js";
 import { clamp, fixed } from "./numbers.js";
@@ -89,7 +89,7 @@ export function path(focus) {
 export function embedding(focus) {
   return view(focus, pathKind(focus), t().titles.embedding, stackPicker(focus.state), (found) => [
     paragraph(t().embedding(found.id, focus.config.d_model)),
-    formulas.embedding(focus.config, Boolean(found.position)),
+    formula(focus, pathKind(focus), "embedding"),
     list("vectors", entrance(found)),
     html("h3", {}, t().flow.nearest),
     paragraph(t().flow.nearestMean),
@@ -114,11 +114,8 @@ export function residual(focus) {
   if (state.part === "last" && style === "pre") {
     return view(focus, pathKind(focus), t().titles.lastNorm, stackPicker(state), (found) => [
       paragraph(t().lastNorm),
-      formulas.formula(formulas.norm(config)),
-      list("vectors", [
-        vector("x", found.sublayers.at(-1).result),
-        vector(`${formulas.normName(config)}(x)`, found.output),
-      ]),
+      formula(focus, pathKind(focus), "norm"),
+      list("vectors", [vector("x", found.sublayers.at(-1).result), vector("Norm(x)", found.output)]),
     ]);
   }
   const inEncoder = config.encoder === "attention" ? ["self_attention", "feed_forward"] : ["mixer"];
@@ -134,16 +131,14 @@ export function residual(focus) {
     );
   return sublayerView(focus, part, t().titles[style], controls, (one) => {
     const scale = scaleOf(one.before, one.sum);
-    const name = formulas.normName(config);
     return [
-      paragraph(t().residual.add, " ", t().residual[style]),
-      formulas.residual(config),
+      ["residual", "norm"].map((name) => formula(focus, pathKind(focus), name)),
       list("vectors", [
         vector("x", one.before, scale),
-        style === "pre" && vector(`${name}(x)`, one.input),
+        style === "pre" && vector("Norm(x)", one.input),
         vector("+ Sublayer", one.output, scale),
         vector(t().flow.sum, one.sum, scale),
-        style === "post" && vector(name, one.result),
+        style === "post" && vector("Norm", one.result),
       ]),
       html("p.finding", { id: "change" }, t().flow.change(fixed(one.change))),
     ];
@@ -155,7 +150,7 @@ export function feedForward(focus) {
   const controls = (stack, layer) => ablationSwitch(focus, `${stack}:${layer}.ffn`, t().feedForwardOn);
   return sublayerView(focus, "feed_forward", t().titles.feedForward, controls, (one) => [
     paragraph(t().feedForward(focus.config.d_model, focus.config.d_ff)),
-    formulas.feedForward(focus.config),
+    formula(focus, pathKind(focus), "feed_forward"),
     list("vectors", [vector("x", one.input), vector(t().flow.hidden, one.hidden), vector("FFN(x)", one.output)]),
     html("p.finding", { id: "change" }, t().flow.change(fixed(one.change))),
   ]);
@@ -167,7 +162,7 @@ export function mixer(focus) {
   const controls = (stack, layer) => ablationSwitch(focus, `${stack}:${layer}`, t().layerOn);
   return sublayerView(focus, "mixer", t().boxes[config.encoder].replace("\n", " "), controls, (one) => [
     paragraph(t().mixer[config.encoder]),
-    formulas.mixer(config),
+    formula(focus, "encoder", "mixer"),
     list("vectors", [vector("x", one.input), vector("y", one.output)]),
     row(button("to-reach", t().reach.title(focus.word("encoder").name), () => go({ view: "reach" }))),
   ]);
@@ -177,7 +172,7 @@ export function linear(focus) {
   const { config } = focus;
   return view(focus, "cross", t().titles.linear, null, (found) => [
     paragraph(t().linear(config.target_vocab_size ?? config.vocab_size, config.tied_output)),
-    formulas.linear(config),
+    formula(focus, "cross", "linear"),
     list("vectors", [vector("x", found.output)]),
     guesses(found),
   ]);

@@ -5,7 +5,7 @@ import { arithmetic } from "./arithmetic.js";
 import { ablationSwitch, badges, choice, glossary, headPicker, row, wordButton } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
 import { headName, keySide, querySide } from "./focus.js";
-import * as formulas from "./formulas.js";
+import { formula } from "./formulas.js";
 import { heat } from "./heat.js";
 import { t } from "./language.js";
 import { lines } from "./lines.js";
@@ -53,7 +53,7 @@ function asHeat(focus) {
 const MODES = { lines: asLines, heat: asHeat, arithmetic };
 
 export async function oneHead(focus) {
-  const { kind, head, config, state } = focus;
+  const { kind, head, state } = focus;
   const mode = Object.hasOwn(MODES, state.mode) ? state.mode : "lines";
   const modes = Object.keys(MODES).map((name) => [name, t().modes[name]]);
   const units = [false, true].map((pieces) => [pieces, t().units[Number(pieces)]]);
@@ -61,7 +61,7 @@ export async function oneHead(focus) {
   const about = html(
     "div.about",
     {},
-    mode !== "arithmetic" && [paragraph(t().attention[kind]), formulas.attention(config, kind)],
+    mode !== "arithmetic" && [paragraph(t().attention[kind]), formula(focus, kind, "attention")],
     note(t().habit(t().habits[head.habit] ?? head.habit), " ", !state.pieces && mode !== "arithmetic" && t().pooled),
     head.off && note(t().offMeans),
     glossary([...focus.queries(kind), ...focus.keys(kind)], head.guided),

@@ -3,7 +3,7 @@
 import { live } from "./answers.js";
 import { button, row } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
-import * as formulas from "./formulas.js";
+import { formula } from "./formulas.js";
 import { t } from "./language.js";
 import { clamp, fixed, small } from "./numbers.js";
 import { bar, list } from "./pictures.js";
@@ -45,7 +45,7 @@ export async function nextPiece(focus) {
   const move = (id, label, by) => button(id, label, () => go({ step: at + by }), { disabled: !steps[at + by] });
   const about = [
     paragraph(t().next.about, " ", live && t().next.pick),
-    formulas.softmax(),
+    formula(focus, "cross", "softmax"),
     html("p.finding", { id: "loss" }, t().next.loss(now.piece, fixed(now.loss), fixed(loss))),
     note(t().next.lossMeans, " ", t().probabilityMeans),
     note(traced.given ? t().next.losses : t().next.bars, " ", t().wordStart, " ", t().next.end),

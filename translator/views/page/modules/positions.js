@@ -3,7 +3,7 @@
 import { ablationSwitch, row } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
 import { stackOf, stackPicker } from "./flow.js";
-import * as formulas from "./formulas.js";
+import { formula } from "./formulas.js";
 import { heat } from "./heat.js";
 import { t } from "./language.js";
 import { fixed, largest } from "./numbers.js";
@@ -28,8 +28,8 @@ export async function positions(focus) {
   return [
     html("h2", {}, t().titles.positions),
     row(stackPicker(state), config.positions !== "none" && ablationSwitch(focus, "positions", texts.on)),
-    paragraph(texts.why, " ", texts.kinds[found.kind] ?? texts.kinds.sinusoid),
-    found.kind !== "none" && formulas.positions(config),
+    paragraph(texts.why),
+    formula(focus, stackOf(state), "positions"),
     found.table && [
       list(
         "vectors.close",

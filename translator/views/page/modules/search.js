@@ -1,7 +1,7 @@
 // Beam search as a tree that grows down the page, one row for each step.
 
 import { html, note, paragraph, scroller, svg } from "./dom.js";
-import * as formulas from "./formulas.js";
+import { formula } from "./formulas.js";
 import { t } from "./language.js";
 import { fixed } from "./numbers.js";
 import { list } from "./pictures.js";
@@ -39,7 +39,7 @@ export async function search(focus) {
     rejected != null && note(t().search.rejected(rejected)),
     html("h3", {}, t().search.finished),
     list("endings", finished.slice(0, width).map(ending)),
-    formulas.score(),
+    formula(focus, "cross", "search"),
     html(
       "div.legend",
       {},

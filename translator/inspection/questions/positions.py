@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from translator.inspection.focus import Focus
-from translator.inspection.trace import Array, record
+from translator.inspection.questions import Answer
+from translator.inspection.trace import Array
 
 ACTIVATIONS = {"relative": "position_bias", "rotary": "position_angles"}
 
 
 @dataclass(frozen=True)
-class Positions:
+class Positions(Answer):
     """n is the number of pieces. What a kind of positions does not have is None."""
 
     kind: str  # the config's `positions`, or "none" if they are ablated or this stack has no use for them
@@ -27,13 +28,13 @@ class Positions:
     bias: Array | None = None  # (h, distances) what each of T5's heads adds to a score
 
 
-def positions(focus: Focus) -> Positions:
-    model, trace, stack = focus.engine.checkpoint.transformer, focus.trace, focus.stack
+def answer(focus: Focus) -> Positions:
+    stack = focus.stack
     about = focus.positions, stack, focus.side.pieces, focus.place
     if focus.positions == "none":
         return Positions(*about)
     name = f"{stack}.{ACTIVATIONS.get(focus.positions, 'position')}"
-    table = record(model, trace.source, trace.target, focus.probe, name)[0][name]
+    table = focus.record(name)[name]
     if focus.positions == "relative":
         # The last query has every key before it, and the first has every key after it.
         count = table.shape[-1]

@@ -5,7 +5,8 @@ from itertools import count
 
 from rich.text import Text
 
-from translator.inspection.search_tree import Branch, SearchTree
+from translator.inspection.focus import Focus
+from translator.inspection.questions.search import Branch, SearchTree
 from translator.views import wording
 from translator.views.terminal.console import plain
 from translator.views.terminal.heat import ACCENT, caption, entry, fit, heading
@@ -16,7 +17,7 @@ COLOURS = {"dropped": "#d55e00", "finished": "#009e73", "stopped": "#d55e00", "k
 ENDINGS = 5
 
 
-def search_tree(found: SearchTree, width: int) -> Iterator[Text]:
+def draw(focus: Focus, found: SearchTree, width: int) -> Iterator[Text]:
     yield heading(f"Beam search, {found.width} beginnings at a time")
     yield Text(wording.beam(found.width))
     if found.rejected is not None:
@@ -46,7 +47,7 @@ def search_tree(found: SearchTree, width: int) -> Iterator[Text]:
     if rest := found.finished[ENDINGS:]:
         yield caption(f"These are the best {ENDINGS}; --json has the other {len(rest)}.")
     for rank, ending in reversed(list(enumerate(found.finished[:ENDINGS]))):
-        name = f"{ending.score:z7.3f}" + "  best" * (rank == 0)
+        name = f"{ending.score:z7.3f}" + ("" if rank else "  best")
         text = Text(plain(ending.translation), "none" if rank else f"bold {ACCENT}")
         yield from entry(name, text, width, 15)
 

@@ -6,15 +6,15 @@ from statistics import fmean
 from rich.text import Text
 
 from translator.inspection.focus import Focus
-from translator.inspection.next_piece import NextPieces
+from translator.inspection.questions.next import NextPieces
 from translator.views import wording
-from translator.views.terminal.heat import as_many, caption, chance_bar, fit, heading, marked, widest_of
+from translator.views.terminal.heat import caption, chance_bar, fit, heading, marked, side_by_side, widest_of
 
 RIVALS = 3
 THIN = 0.05  # so much probability outside the candidates is enough to be missed
 
 
-def next_pieces(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
+def draw(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
     given = focus.options.target is not None
     yield heading(
         "How likely is each piece of this translation?" if given else "What else could have come next?"
@@ -23,20 +23,20 @@ def next_pieces(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
     yield Text()
     margin = max(5, widest_of([step.piece for step in found.steps], width // 6))
     length = 10 if width >= 70 else 5
-    titles = f"  {'piece':{margin + 1}}{'probability':{length + 7}}" + "  loss" * given
-    yield caption(titles + "   the likeliest others" * (width >= len(titles) + 23))
+    titles = f"  {'piece':{margin + 1}}{'probability':{length + 7}}" + ("  loss" if given else "")
+    yield caption(f"{titles}   the likeliest others" if width >= len(titles) + 23 else titles)
     followed = focus.queries[focus.word].positions if focus.options.word else ()
     for place, step in enumerate(found.steps):
         line = Text.assemble(
             marked(Text(fit(step.piece, margin), "bold"), place in followed),
             chance_bar(step.probability, length),
-            f"{step.loss:6.2f}" * given,
+            f"{step.loss:6.2f}" if given else "",
             " * " if step.rank > 1 else "   ",
         )
         rivals = [
             f"{one.piece} {wording.chance(one.probability)}" for one in step.candidates if one.id != step.id
         ]
-        others = as_many(rivals[:RIVALS], width - line.cell_len)
+        others = side_by_side(rivals[:RIVALS], width - line.cell_len)
         others.stylize("dim" if step.rank == 1 else "none")
         yield line + others
     yield Text()
@@ -52,8 +52,6 @@ def next_pieces(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
             "of that, so that the model is never quite sure: the paper's label smoothing."
         )
     if any(step.rank > 1 for step in found.steps):
-        why = (
-            "" if given or focus.options.begin else " Beam search picks the best whole, not each best piece."
-        )
-        yield caption(f"* Another piece was likelier.{why}")
+        why = " Beam search picks the best whole, not each best piece."
+        yield caption(f"* Another piece was likelier.{'' if given or focus.options.begin else why}")
     yield caption(wording.PIECES)

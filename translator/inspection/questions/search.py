@@ -7,6 +7,7 @@ from typing import Literal
 
 from translator.decoding.search import Beam, Choices, Hypothesis
 from translator.inspection.focus import Focus
+from translator.inspection.questions import Answer
 from translator.inspection.trace import target_piece, write
 
 # A dropped branch was not among the likeliest. A stopped one was, but it could no longer beat
@@ -36,13 +37,11 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class SearchTree:
+class SearchTree(Answer):
     width: int
     steps: list[list[Branch]]  # each step's branches, likeliest first
     finished: list[Ending]  # best first
-    rejected: (
-        str | None
-    )  # a first search's result, if it was blank, endless or a loop; the tree is the second's
+    rejected: str | None  # a first try that was blank, endless or a loop; the tree is then the second's
 
 
 @dataclass
@@ -56,7 +55,7 @@ class WatchedBeam(Beam):
         super().step(choices)
 
 
-def search_tree(focus: Focus) -> SearchTree:
+def answer(focus: Focus) -> SearchTree:
     engine, source = focus.engine, focus.trace.source
     beams: list[WatchedBeam] = []
 
@@ -77,7 +76,7 @@ def search_tree(focus: Focus) -> SearchTree:
 def _steps(focus: Focus, beam: WatchedBeam) -> list[list[Branch]]:
     fates: dict[tuple[int, ...], Fate] = {tuple(one.ids): "kept" for live, _ in beam.seen for one in live}
     fates |= {(*one.ids, beam.end_id): "finished" for one in beam.finished if one.ended}
-    winner = (*beam.finished[0].ids, *[beam.end_id] * beam.finished[0].ended)
+    winner = (*beam.finished[0].ids, beam.end_id)
     places: dict[tuple[int, ...], int] = {(): 0}  # each branch's index in its step
     steps = []
     for live, choices in beam.seen:

@@ -7,19 +7,18 @@ import numpy as np
 from rich.text import Text
 
 from translator.inspection.focus import Focus
-from translator.inspection.positions import Positions
+from translator.inspection.questions.positions import Positions
 from translator.inspection.trace import Array
-from translator.views import formulas
-from translator.views.terminal.heat import ACCENT, caption, cell, fit, heading, marked, widest_of
-from translator.views.terminal.strips import full_scale, legend, strip
+from translator.views.formulas import formulas
+from translator.views.terminal import heat
+from translator.views.terminal.heat import caption, cell, fit, heading, legend, marked, strip, widest_of
 
 
-def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
-    formula = formulas.POSITIONS[found.kind][1]
+def draw(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
+    formula = formulas(focus)["positions"]
     yield heading(f"How does the {found.stack} know the order of words?")
-    yield Text(formulas.order(focus))
-    if formula:
-        yield Text(f"  {formula}", f"bold {ACCENT}")
+    yield Text(f"{formula.en} {_other_clues(focus)}")
+    yield from heat.equations(formula)
     if found.bias is not None and found.distances:
         yield from _bias(found.bias, found.distances, width)
     if found.table is None or found.similarity is None:
@@ -40,13 +39,16 @@ def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
     if found.kind == "rotary":
         yield Text("They are the cosine and the sine of each of its angles.")
     yield Text()
-    scale = full_scale(found.table)
+    scale = heat.full_scale(found.table)
     for name, row in zip(names, found.table, strict=True):
         yield name + strip(row[::stride], scale, max(1, min(3, room // columns)))
 
     yield Text()
     yield heading("How alike are two positions?")
-    yield Text(formulas.likeness(found.kind))
+    pattern = "It depends on their distance alone, which is why each diagonal has one colour."
+    if found.kind == "learned":
+        pattern = "Any pattern here was learnt."
+    yield Text(f"The cosine between their rows is 1 if they are the same. {pattern}")
     yield Text()
     count, lowest = len(names), min(0.99, float(found.similarity.min()))
     stride, size = math.ceil(count / (room - 8)), max(1, min(4, (room - 8) // count))
@@ -56,6 +58,18 @@ def positions(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
         yield Text.assemble(name, *cells, f"{row[found.place]:z8.2f}")
     shades = (cell(level, "", 2) for level in (0, 0.1, 0.3, 0.6, 1))
     yield Text.assemble(indent, (f"{lowest:z.2f} ", "dim"), *shades, (" 1.00", "dim"))
+
+
+def _other_clues(focus: Focus) -> str:
+    if focus.stack == "encoder" and focus.config.encoder != "attention":
+        return "An RNN or a CNN reads pieces in their order, so it knows that much by itself."
+    if focus.positions != "none":
+        return "Attention alone would treat a sentence as a bag of pieces."
+    if focus.stack == "decoder":
+        return "The only clue to order is the mask, which hides later pieces."
+    if focus.options.window is not None:
+        return "The only clue to order is the window, which hides far pieces."
+    return "The encoder sees a bag of pieces, and each gets the same vector in any order."
 
 
 def _bias(bias: Array, distances: list[int], width: int) -> Iterator[Text]:
@@ -68,11 +82,11 @@ def _bias(bias: Array, distances: list[int], width: int) -> Iterator[Text]:
     yield Text()
     yield caption(" " * 10 + _ruler([distances[i] for i in near], size) + "  favours")
     for head, row in enumerate(bias, 1):
-        cells = strip(row[near], full_scale(bias), size)
+        cells = strip(row[near], heat.full_scale(bias), size)
         yield Text.assemble(f"  head {head:<3}", cells, f"{distances[row.argmax()]:+9}")
     yield Text(" " * 10) + legend("lowers a score", "raises it")
     yield Text()
-    yield Text(formulas.likeness("relative"))
+    yield Text("Only distance counts, so the same row slides along the sentence.")
 
 
 def _ruler(numbers: list[int], size: int) -> str:

@@ -9,8 +9,9 @@ import torch
 import torch.nn.functional as F
 
 from translator.inspection.focus import Focus
-from translator.inspection.next_piece import Prediction, predict
-from translator.inspection.trace import Array, record
+from translator.inspection.questions import Answer
+from translator.inspection.questions.next import Prediction, predict
+from translator.inspection.trace import Array
 
 NEAREST = 6
 STEPS = ("input", "output", "sum", "result")  # what a probe can read of Add & Norm
@@ -40,7 +41,7 @@ class Sublayer:
 
 
 @dataclass(frozen=True)
-class Flow:
+class Flow(Answer):
     stack: Literal["encoder", "decoder"]
     word: str
     pieces: list[str]  # of that word
@@ -56,12 +57,11 @@ class Flow:
     guesses: list[Prediction]  # if the decoder stopped after each layer; the last is its real softmax
 
 
-def flow(focus: Focus) -> Flow:
+def answer(focus: Focus) -> Flow:
     stack, place, trace = focus.stack, focus.place, focus.trace
     names = [f"{stack}.{name}" for name in ("embedding", "position", "input", "output")]
     names += [f"{stack}.*.{step}" for step in (*STEPS, "feed_forward.hidden")]
-    found, _ = record(focus.engine.checkpoint.transformer, trace.source, trace.target, focus.probe, *names)
-    vectors = {name.removeprefix(f"{stack}."): value[place] for name, value in found.items()}
+    vectors = {name.removeprefix(f"{stack}."): value[place] for name, value in focus.record(*names).items()}
 
     sublayers, x = [], vectors["input"]
     # The activations were recorded in the order in which the model computed them.
@@ -98,15 +98,10 @@ def flow(focus: Focus) -> Flow:
 @torch.inference_mode()
 def _nearest(focus: Focus, piece: int) -> list[Neighbour]:
     """The pieces whose embeddings point most nearly the same way. Raw bytes and markers are left out."""
-    model, tokenizer = focus.engine.checkpoint.transformer, focus.engine.checkpoint.tokenizer
-    table, vocabulary = (
-        (model.embedding, tokenizer.source)
-        if focus.stack == "encoder"
-        else (model.target_table, tokenizer.target)
-    )
-    cosines = (table @ F.normalize(table[piece], dim=0) / table.norm(dim=1).clamp(min=1e-12))[
-        : len(vocabulary)
-    ]
+    model, tokenizer, encoder = focus.model, focus.engine.checkpoint.tokenizer, focus.stack == "encoder"
+    vocabulary = tokenizer.source if encoder else tokenizer.target
+    table = (model.embedding if encoder else model.target_table)[: len(vocabulary)]
+    cosines = table @ F.normalize(table[piece], dim=0) / table.norm(dim=1).clamp(min=1e-12)
     left_out = {piece, focus.config.pad_id, focus.config.start_id, focus.config.end_id}
     order = [i for i in cosines.argsort(descending=True).tolist() if i not in left_out]
     whole = (i for i in order if vocabulary.spells([i]))
@@ -116,6 +111,5 @@ def _nearest(focus: Focus, piece: int) -> list[Neighbour]:
 @torch.inference_mode()
 def _guess(focus: Focus, vector: Array) -> Prediction:
     """Send a layer's output straight to the output layer. This is known as the logit lens."""
-    model = focus.engine.checkpoint.transformer
-    x = torch.tensor(vector).to(model.embedding)
-    return predict(focus, focus.place, model.logits(model.decoder.norm(x)))
+    x = torch.tensor(vector).to(focus.model.embedding)
+    return predict(focus, focus.place, focus.model.logits(focus.model.decoder.norm(x)))

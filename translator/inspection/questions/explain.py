@@ -1,17 +1,19 @@
 """One piece's way through one head, as the model computed it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from translator.decoding.ablation import block_name
 from translator.inspection.focus import Focus
-from translator.inspection.trace import Array, record
+from translator.inspection.questions import Answer
+from translator.inspection.trace import Array
 from translator.model.attention import MASKED
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Answer):
     """n is the number of keys that the piece may see: those that the mask hides are left out."""
 
     piece: str
@@ -34,15 +36,17 @@ class Explanation:
     heads: Array  # (h, d_k) every head's weighted sum
     output: Array  # (d_model,)
 
+    def for_json(self, focus: Focus) -> dict[str, Any]:
+        assert focus.head
+        return {"explain": focus.describe(focus.head, **vars(self))}
 
-def explain(focus: Focus) -> Explanation:
+
+def answer(focus: Focus) -> Explanation:
     assert focus.head
-    checkpoint, trace = focus.engine.checkpoint, focus.trace
     block, head = block_name(focus.kind, focus.head.layer), focus.head.head - 1
-    names = f"{block}.*", f"{focus.stack}.embedding", f"{focus.stack}.position"
-    found, _ = record(checkpoint.transformer, trace.source, trace.target, focus.probe, *names)
+    found = focus.record(f"{block}.*", f"{focus.stack}.embedding", f"{focus.stack}.position")
     steps = {name.rpartition(".")[2]: value for name, value in found.items()}
-    place, source, target = focus.place, trace.source.pieces, trace.target.pieces
+    place, source, target = focus.place, focus.trace.source.pieces, focus.trace.target.pieces
 
     bias = np.broadcast_to(steps["mask"], steps["scaled"].shape)[head, place]
     seen = bias > MASKED / 2

@@ -2,25 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from translator.inspection.focus import Focus
+from translator.inspection.questions import Answer
 from translator.inspection.trace import Array
 
 EXACT_UP_TO = 128  # a wider model is measured along a sample of directions, as each costs a backward pass
 SAMPLE = 32
-BATCH_PIECES = (
-    512  # copies of a sentence go through the model this many pieces at a time, to bound the memory
-)
+BATCH_PIECES = 512  # the most pieces in one batch of a sentence's copies, which bounds the memory
 
 
 @dataclass(frozen=True)
-class Reach:
+class Reach(Answer):
     shares: Array  # (layers, words); each row sums to 1
     exact: bool
+
+    def for_json(self, focus: Focus) -> dict[str, Any]:
+        return {"reach": {"keys": [key.text for key in focus.keys], **vars(self)}}
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,14 @@ class CrossReach(Reach):
 
 @torch.inference_mode(False)
 @torch.enable_grad()
-def reach(focus: Focus) -> Reach:
+def answer(focus: Focus) -> Reach:
+    with torch.backends.cudnn.flags(enabled=False):  # cuDNN has an LSTM's gradients in training alone
+        return _on_probability(focus) if focus.kind == "cross" else _on_vector(focus)
+
+
+def _on_vector(focus: Focus) -> Reach:
     """The size (Frobenius norm) of d(the word's vector after a layer) / d(each word's embedding)."""
-    model, source = focus.engine.checkpoint.transformer, focus.trace.source
+    model, source = focus.model, focus.trace.source
     width, device = model.config.d_model, model.embedding.device
     count = width if width <= EXACT_UP_TO else SAMPLE
     noise = torch.randn(width, count, generator=torch.Generator().manual_seed(0))
@@ -53,8 +61,7 @@ def reach(focus: Focus) -> Reach:
     # There is one copy of the sentence for each direction.
     for some in directions.split(max(1, BATCH_PIECES // len(source.ids))):
         kept.clear()
-        with torch.backends.cudnn.flags(enabled=False):  # cuDNN has an LSTM's gradients in training alone
-            model.encode(torch.tensor([source.ids] * len(some), device=device), probe)
+        model.encode(torch.tensor([source.ids] * len(some), device=device), probe)
         for row, x in zip(squares, kept[1:], strict=True):
             along = (x[:, source.words[focus.word].positions].mean(dim=1) * some).sum()
             (gradient,) = torch.autograd.grad(along, kept[0], retain_graph=True)
@@ -62,11 +69,9 @@ def reach(focus: Focus) -> Reach:
     return Reach(_shares(focus, squares), count == width)
 
 
-@torch.inference_mode(False)
-@torch.enable_grad()
-def cross_reach(focus: Focus) -> CrossReach:
+def _on_probability(focus: Focus) -> CrossReach:
     """The size of d(a target word's log probability) / d(each source word's embedding)."""
-    model, source, target = focus.engine.checkpoint.transformer, focus.trace.source, focus.trace.target
+    model, source, target = focus.model, focus.trace.source, focus.trace.target
     device, steps = model.embedding.device, focus.queries[focus.word].positions
     written = torch.tensor([*target.ids[1:], model.config.end_id][steps.start : steps.stop], device=device)
 
@@ -79,8 +84,7 @@ def cross_reach(focus: Focus) -> CrossReach:
         return logits.double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
 
     nudge = torch.zeros(1, len(source.ids), model.config.d_model, device=device, requires_grad=True)
-    with torch.backends.cudnn.flags(enabled=False):
-        whole = log_probability(1, nudge.add)
+    whole = log_probability(1, nudge.add)
     (gradient,) = torch.autograd.grad(whole, nudge)
     others = [[at not in word.positions for at in range(len(source.ids))] for word in source.words]
     masks = torch.tensor(others, device=device)[..., None].split(max(1, BATCH_PIECES // len(source.ids)))

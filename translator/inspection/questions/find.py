@@ -1,0 +1,25 @@
+"""Which head links one word to another."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from translator.errors import UsageError
+from translator.inspection.focus import Focus, Ranking, ranked
+from translator.inspection.questions import Answer
+
+
+@dataclass(frozen=True)
+class Link(Answer):
+    key: int
+    ranking: Ranking  # by the followed word's weight on that key
+
+    def for_json(self, focus: Focus) -> dict[str, Any]:
+        return {"find": [focus.describe(head, weight=weight) for head, weight in self.ranking]}
+
+
+def answer(focus: Focus) -> Link:
+    assert focus.options.link
+    key = focus.key(focus.options.link[1])
+    if focus.kind == "decoder" and key > focus.word:
+        raise UsageError("In the decoder no word sees a later one. Put the later word first in --find.")
+    return Link(key, ranked({head: weights[focus.word, key] for head, weights in focus.maps.items()}))

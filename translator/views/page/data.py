@@ -1,0 +1,118 @@
+"""What the page can ask about a sentence, and the plain data that it gets."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from translator.decoding.ablation import Head, Kind, check_head
+from translator.documents.translation import translate_lines
+from translator.documents.warnings import inspection_warnings
+from translator.errors import UsageError
+from translator.inspection.focus import Focus
+from translator.inspection.habits import habit
+from translator.inspection.options import QUESTIONS
+from translator.inspection.questions import ask
+from translator.inspection.questions.align import counterparts
+from translator.inspection.questions.compare import compare
+from translator.inspection.result import as_json, effect_of_switches
+from translator.inspection.trace import KINDS
+from translator.inspection.words import END, Word, names
+from translator.views.formulas import formulas
+
+
+class PageQuestion(NamedTuple):
+    """The page sends these fields as a list, with the same defaults."""
+
+    name: str  # "sentence", or one of QUESTIONS
+    kind: Kind = "encoder"
+    word: int = 0  # which of that kind's queries
+    layer: int = 1
+    head: int = 1
+    other: str = ""  # the sentence to compare with
+
+
+def page_data(traced: Focus, question: PageQuestion) -> Any:
+    """The fields of the answer to `question`, which says where to look in the `traced` sentence."""
+    name, kind, word, layer, head, other = question
+    traced = replace(traced, options=replace(traced.options, layer=None, head=None))
+    if name == "sentence":
+        return as_json(_sentence(traced), short=True)
+    if name not in QUESTIONS or name == "find" or not 0 <= word < len(traced.trace.queries(kind)):
+        raise UsageError("The page asked about something that is not there. Reload it.")
+    if QUESTIONS[name].heads != "none":
+        check_head(traced.config, kind, layer, head)
+    focus = replace(traced, kind=kind, word=word, head=Head(kind, layer, head))
+    # A share of a gradient can be tiny without being 0, so reach keeps all its digits.
+    return as_json(
+        _comparison(focus, other) if name == "compare" else ask(name, focus), short=name != "reach"
+    )
+
+
+def _sentence(focus: Focus) -> dict[str, Any]:
+    """What every view needs: the model, its formulas, the words, every head's weights and the warnings."""
+    trace, options, checkpoint = focus.trace, focus.options, focus.engine.checkpoint
+    to_target, to_source = counterparts(checkpoint, trace)
+    end = Word(END, range(len(trace.target.ids), len(trace.target.ids) + 1))
+    by_kind, before = [replace(focus, kind=kind) for kind in KINDS], None
+    if effect := effect_of_switches(focus):
+        before = dict(translation=effect.before.translation, log_probability=effect.before.log_probability)
+        before["kept"] = effect.log_probability_after
+    return {
+        "model": {
+            "name": checkpoint.name,
+            "config": focus.config,
+            "parameters": sum(weights.numel() for weights in focus.model.parameters()),
+            "smoothed": not checkpoint.metadata.pretrained,
+            "targets": list(checkpoint.metadata.targets),
+            "to": checkpoint.metadata.target(options.to),
+        },
+        "formulas": {one.kind: formulas(one) for one in by_kind},
+        "source": trace.source.text,
+        "translation": trace.translation,
+        "given": options.target is not None,
+        "log_probability": trace.log_probability,
+        "before": before,
+        "words": {
+            "source": _words(trace.source.words, to_target),
+            "target": _words([*trace.target.words, end], to_source),
+        },
+        "followed": {
+            "side": "source" if focus.kind == "encoder" else "target",
+            "index": focus.word + 1 if focus.kind == "cross" else focus.word,
+        },
+        "heads": [
+            focus.describe(head, off=head in focus.off, habit=habit(one, head), weights=weights)
+            for one in by_kind
+            for head, weights in one.maps.items()
+        ],
+        **_warnings(focus),
+    }
+
+
+def _words(words: list[Word], matches: list[int]) -> list[dict[str, Any]]:
+    return [
+        dict(text=word.text, name=name, special=word.special, place=word.positions[0], match=match)
+        for word, name, match in zip(words, names(words), matches, strict=True)
+    ]
+
+
+def _warnings(focus: Focus) -> dict[str, Any]:
+    """Those of `inspect` and of `translate`. The latter stand apart if that command writes something else."""
+    engine, options, text = focus.engine, focus.options, focus.trace.source.text
+    warnings, command = list(inspection_warnings(engine, text, "")), None
+    if options.target is None and not options.begin:
+        [line] = translate_lines(engine, [text], options.to, probe=focus.probe)
+        more = [one for one in line.warnings if one not in warnings]
+        if line.translation.split() == focus.trace.translation.split():
+            warnings += more
+        else:
+            command = {"translation": line.translation, "warnings": more}
+    return {"warnings": warnings, "command": command}
+
+
+def _comparison(focus: Focus, sentence: str) -> dict[str, Any]:
+    found, options = compare(focus, sentence), replace(focus.options, target=None, begin=None)
+    return {
+        "other": _sentence(replace(focus, options=options, trace=found.other, word=0)),
+        "twin": found.twin,
+        "moved": [moved for _, moved in sorted(found.ranking)] or None,
+    }
