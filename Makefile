@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := The animal didn't cross the street because it was too tired
 
-.PHONY: demo test install benchmark
+.PHONY: demo test install benchmark shipped
 
 demo: install
 	$(BIN)/translator train
@@ -22,6 +22,10 @@ benchmark: .venv/dev
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/translating.py
 	$(BIN)/python benchmarks/starting.py
+
+# The speed-ups run only on code that is recorded as shipped. Record a change once their tests pass on it.
+shipped: .venv/installed
+	$(BIN)/python -c 'from translator.code.digests import record_as_shipped; record_as_shipped()'
 
 install: .venv/installed
 

@@ -79,7 +79,7 @@ def test_no_positions(tmp_path, unedited):
 
 
 def test_another_mask(tmp_path, unedited):
-    edit = "model/attention.py", "(ids != pad_id)", "((ids != pad_id) & (ids != 2))"
+    edit = "model/attention.py", "ids == pad_id", "(ids == pad_id) | (ids == 2)"
     check_all_three_follow(edited := outcome(tmp_path, edit), unedited)
     assert not any(row[-1] for head in edited["inspected"]["attention"] for row in head["weights"])
 

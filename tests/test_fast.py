@@ -6,30 +6,15 @@ import torch.nn.functional as F
 from test_model import build, close, every_layout, ids
 
 from translator.fast import matrices
-from translator.fast.checks import cache_agrees, packing_agrees
 from translator.fast.topk import blockwise_topk
 from translator.fast.training import cross_entropy, pool_dropout
-from translator.model.layers import FeedForward
 
 
 @pytest.fixture(autouse=True)
 def forget_verdicts():
-    checks = (cache_agrees, packing_agrees, matrices._works)
-    [check.cache_clear() for check in checks]
+    matrices._works.cache_clear()
     yield
-    [check.cache_clear() for check in checks]
-
-
-@every_layout
-def test_every_layout_can_use_the_cache(layout):
-    assert cache_agrees(build(layout).config)
-
-
-def test_an_edit_that_mixes_positions_turns_packing_and_the_cache_off(monkeypatch):
-    config = build("ours").config
-    assert packing_agrees.__wrapped__(config) and cache_agrees.__wrapped__(config)
-    monkeypatch.setattr(FeedForward, "forward", lambda self, x, probe: self.w_2(self.w_1(x.cumsum(dim=1))))
-    assert not packing_agrees(config) and not cache_agrees(config)
+    matrices._works.cache_clear()
 
 
 @every_layout
@@ -89,8 +74,7 @@ def test_our_cross_entropy_is_torchs(options):
 
 
 def test_pooled_dropout_drops_its_share_and_varies():
-    torch.manual_seed(0)
-    pool_dropout(model := torch.nn.Sequential(torch.nn.Dropout(0.2)), 0.2, torch.float32)
+    pool_dropout(model := torch.nn.Sequential(torch.nn.Dropout(0.2)), 0.2, torch.float32, torch.Generator())
     first, second = model(torch.ones(30_000)), model(torch.ones(30_000))
     assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.02) and not first.equal(second)
     assert first.mean() == pytest.approx(1, abs=0.02) and model.eval()(first).equal(first)

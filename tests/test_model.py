@@ -11,13 +11,14 @@ import torch.nn.functional as F
 from torch import nn
 from torch.testing import assert_close
 
+from translator.fast.cache import Cache, decode_new_pieces
 from translator.model import variants
-from translator.model.attention import MultiHeadAttention, attention, mask_to_scores
-from translator.model.cache import Cache
-from translator.model.config import SIZES, Config
+from translator.model.attention import MultiHeadAttention, attention, causal_mask
+from translator.model.config import MASKED, SIZES, Config
 from translator.model.positions import sinusoids
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
+from translator.model.variants import word_order
 
 LAYOUTS = {
     "paper": {},
@@ -62,7 +63,7 @@ def test_attention_equals_a_loop_over_words():
             powers = [math.exp(q[0, head, i].dot(k[0, head, j]) / math.sqrt(8)) for j in seen]
             for j, power in zip(seen, powers, strict=True):
                 plain[0, head, i] += power / sum(powers) * v[0, head, j]
-    close(attention(q, k, v, mask_to_scores(visible, q.dtype)), plain)
+    close(attention(q, k, v, torch.where(visible, 0, MASKED)), plain)
 
 
 @every_layout
@@ -84,9 +85,10 @@ def test_watching_changes_nothing(layout):
 def test_cached_decoding_equals_uncached(layout, window):
     model, target, cache, probe = build(layout), ids(2, 7), Cache(), Probe(window=window)
     memory = model.encode(source := ids(2, 6))
-    steps = [
-        model.decode(part, memory, source, probe, cache=cache) for part in target.split([1, 3, 1, 2], dim=1)
-    ]
+    steps, mask = [], causal_mask(7)[None, None]
+    for first, last in ((0, 1), (1, 4), (4, 5), (5, 7)):
+        new = target[:, first:last], torch.arange(last)[None], mask[:, :, first:last, :last]
+        steps.append(decode_new_pieces(model, *new, None if first else memory, source, cache, probe))
     close(torch.cat(steps, dim=1), model.decode(target, memory, source, probe))
 
 
@@ -126,13 +128,19 @@ def test_word_order_matters_unless_there_are_no_positions(positions):
 def test_the_other_scores_follow_their_formulas():
     q, k = torch.randn(2, 1, 4, 3, 8)
     additive_score, (one_q, one_k) = variants.AdditiveScore(build().config), (q[0, 1, 2], k[0, 1, 0])
-    close(additive_score(q, k, Probe())[0, 1, 2, 0], additive_score.w[1, :, 0].dot((one_q + one_k).tanh()))
-    close(variants.cosine(q, k, Probe())[0, 1, 2, 0], F.cosine_similarity(one_q, one_k, dim=0))
+    for score, expected in (
+        (additive_score, additive_score.w[1, :, 0].dot((one_q + one_k).tanh())),
+        (variants.cosine_score, F.cosine_similarity(one_q, one_k, dim=0)),
+        (variants.dot_score, one_q.dot(one_k)),
+    ):
+        seen = {}
+        Probe().with_hook("*", seen.setdefault).attend(attention, q, k, k, torch.zeros(3, 3), score)
+        close((seen["dots"][0, 1, 2, 0], seen["scaled"][0, 1, 2, 0]), (expected, expected))
 
 
 def test_a_rotary_score_depends_on_the_distance_alone():
-    angles = variants.rotary_angles(8, torch.arange(9)[None])
-    q, k = (variants.rotate(torch.randn(8).expand(1, 1, 9, 8), angles)[0, 0] for _ in range(2))
+    angles = word_order.rotary_angles(torch.arange(9), 8)
+    q, k = (word_order.rotate(torch.randn(8).expand(1, 1, 9, 8), angles)[0, 0] for _ in range(2))
     close((q @ k.T)[1:, 1:], (q @ k.T)[:-1, :-1])
     assert (q @ k.T)[0].std() > 0.01
 

@@ -15,9 +15,9 @@ from test_model import build, close, every_layout
 
 from translator.decoding.search import pad
 from translator.fast.training import InBf16
-from translator.model.probe import Probe
 from translator.training.batches import Batcher
 from translator.training.data import PRONOUN, REFERENT, Examples
+from translator.training.guidance import guided
 from translator.training.hyperparameters import Hyperparameters, choose, learning_rate_schedule
 from translator.training.optimizer import Optimizer, orthogonalise
 from translator.training.options import TrainOptions
@@ -43,9 +43,9 @@ def gradient(model):
     return torch.cat([weight.grad.flatten() for weight in model.parameters()])
 
 
-def step(model, batches, guided=None):
+def step(model, batches):
     """The loss of an update that moves nothing, and leaves its gradients on the model."""
-    return train_step(model, torch.optim.SGD(model.parameters(), 0), batches, 0.1, 100, guided)
+    return train_step(model, torch.optim.SGD(model.parameters(), 0), batches, 0.1, 100)
 
 
 @every_layout
@@ -53,7 +53,7 @@ def step(model, batches, guided=None):
 def test_a_step_has_the_textbook_loss_and_gradients(layout, plain, monkeypatch):
     monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
     model, (examples, rows) = build(layout), random_examples(100)
-    batcher = Batcher(examples, model.config, CPU)
+    batcher = Batcher(examples, model)
     batches = batcher.batches(pairs := batcher.draw(0, 640))
     packed = 2 * sum(len(batch.source) for batch in batches) < len(pairs)
     assert packed == (not plain and model.config.encoder == "attention")
@@ -69,27 +69,27 @@ def test_a_step_has_the_textbook_loss_and_gradients(layout, plain, monkeypatch):
 
 def test_guidance_is_the_same_in_a_packed_batch_and_every_query_sees_a_key():
     model, (examples, _) = build("ours"), random_examples(40)
-    batcher, pairs, found = Batcher(examples, model.config, CPU), list(range(40)), []
+    batcher, pairs, found = Batcher(examples, model), list(range(40)), []
     [packed] = batcher.batches(pairs)
-    for batch, guided in ((packed, [2, 3]), (batcher.padded(pairs), [2, 3]), (packed, None)):
-        step(model, [batch], guided)
+    for batch, head in ((packed, [2, 3]), (batcher.padded(pairs), [2, 3]), (packed, None)):
+        step(model, [guided(batch, head) if head else batch])
         found.append(gradient(model))
     close(found[0], found[1])
     assert not torch.allclose(found[0], found[2], atol=1e-3)
 
-    def check(name, mask):
+    def check(name, scores):
         found.append(name)
-        assert (mask.amax(dim=-1) == 0).all()
-        return mask
+        assert (scores.amax(dim=-1) > -100).all()
+        return scores
 
-    model(packed.source, packed.target, Probe().with_hook("*.mask", check), packed.packing)
+    model(packed.source, packed.target, packed.probe.with_hook("*.scores", check))
     assert len(found) == 3 + 6
 
 
 @pytest.mark.parametrize("longest", [20, 256])
 def test_every_pair_comes_once_in_an_epoch_and_finds_room(longest):
     examples, _ = random_examples(200, longest)
-    batcher, drawn = Batcher(examples, build().config, CPU), []
+    batcher, drawn = Batcher(examples, build()), []
     while len(drawn) < 400:
         drawn += (pairs := batcher.draw(len(drawn), 512))
         assert (batcher.batches(pairs)[0].labels >= 0).sum() == examples.lengths[pairs, 1].sum()
@@ -99,7 +99,7 @@ def test_every_pair_comes_once_in_an_epoch_and_finds_room(longest):
 @pytest.mark.parametrize(("wrap", "error"), [(lambda model: model, 1e-4), (InBf16, 0.05)])
 def test_accumulated_parts_give_the_whole_batchs_gradient(wrap, error):
     model, (examples, _) = build("ours"), random_examples(30)
-    batcher = Batcher(examples, model.config, CPU)
+    batcher = Batcher(examples, model)
     step(wrap(model), [batcher.batches(list(range(first, first + 10)))[0] for first in (0, 10, 20)])
     parts = gradient(model)
     step(model, [batcher.padded(list(range(30)))])

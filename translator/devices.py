@@ -1,11 +1,13 @@
-"""Choose where a model runs."""
+"""Where a model runs, and where its random numbers come from."""
 
 import os
+import re
 import warnings
-from contextlib import AbstractContextManager
 from functools import cache
+from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from translator.errors import TranslatorError, TranslatorWarning, UsageError
 
@@ -17,8 +19,12 @@ def choose_device(name: str | None) -> torch.device:
     """
     if name in (None, "auto"):
         return _default_device()
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = ["cuda"] * bool(present) + present + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = [
+        *(["cuda", *gpus] if gpus else []),
+        *(["mps"] if torch.backends.mps.is_available() else []),
+        "cpu",
+    ]
     if name not in present:
         raise UsageError(f"There is no device '{name}' here. --device can be: {', '.join(present)}.")
     if name != "cpu" and (fault := _fault(name)):
@@ -48,15 +54,33 @@ def _fault(name: str) -> str | None:
     return None
 
 
-def seed_generator(device: torch.device, seed: int) -> None:
-    """Seed the CPU and `device`. torch.manual_seed would also seed the GPUs that we do not use."""
-    torch.default_generator.manual_seed(seed)
-    if device.type != "cpu":
-        torch.get_device_module(device).set_rng_state(
-            torch.Generator(device).manual_seed(seed).get_state(), device
-        )
+class DrawingFrom(TorchFunctionMode):
+    """In this thread, torch draws its random numbers from `generator`, and leaves the global ones alone.
+
+    The global generators belong to the program that calls us, whose other threads may be using them.
+    """
+
+    _RANDOM = re.compile(r"rand(n|int|perm)?|bernoulli_?|multinomial|\w*(normal|uniform)_?|orthogonal_")
+
+    def __init__(self, generator: torch.Generator) -> None:
+        super().__init__()
+        self.generator = generator
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func is torch.nn.functional.dropout and kwargs["training"] and 0 < kwargs["p"] < 1:
+            return dropout(args[0], kwargs["p"], self.generator)
+        if func.__name__ in (
+            "rand_like",
+            "randn_like",
+        ):  # Not every release of torch lets these take a generator.
+            noise = torch.empty_like(*args, **kwargs)
+            return (noise.uniform_ if func is torch.rand_like else noise.normal_)(generator=self.generator)
+        if self._RANDOM.fullmatch(func.__name__) and kwargs.get("generator") is None:
+            kwargs = kwargs | {"generator": self.generator}
+        return func(*args, **kwargs)
 
 
-def keeping_random_state(device: torch.device) -> AbstractContextManager[None]:
-    """Afterwards the generators of the CPU and of `device` are as they were before."""
-    return torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type)
+def dropout(x: torch.Tensor, p: float, generator: torch.Generator) -> torch.Tensor:
+    """torch's own dropout takes no generator."""
+    return x * torch.empty_like(x).bernoulli_(1 - p, generator=generator).div_(1 - p)

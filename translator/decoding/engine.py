@@ -1,18 +1,22 @@
 """Translate sentences: search, and search again where the result is no good."""
 
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Self
 
+from translator.code import OURS, Code, code_of, edits_of
 from translator.decoding.review import review
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
-from translator.errors import UsageError
+from translator.errors import TranslatorWarning, UsageError
 from translator.fast.matrices import reorder_matrices, why_no_int8
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
 from translator.store.loading import load
+from translator.store.provenance import other_code
 from translator.text.tokenizer import GAP
 
 MAX_BEAM = 64
@@ -26,12 +30,22 @@ class Engine:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
+        self._announced: list[str] | None = (
+            None  # the edits that the user has been told of; None: tell of none
+        )
 
     @classmethod
-    def load(cls, model: str | None, device: str | None = None) -> "Engine":
-        chosen, checkpoint = choose_device(device), load(model)
+    def load(
+        cls, model: str | None, device: str | None = None, code: Code = OURS, quiet: bool = False
+    ) -> Self:
+        """Warns in one line if the code is not the shipped one, or not the model's own, unless `quiet`."""
+        chosen, checkpoint = choose_device(device), load(model, code)
         checkpoint.transformer.to(chosen)
-        return cls(checkpoint)
+        engine = cls(checkpoint)
+        engine._announced = edits_of(checkpoint.transformer)
+        if not quiet and (notice := code_notice(checkpoint)):
+            warnings.warn(notice, TranslatorWarning, stacklevel=2)
+        return engine
 
     def search(
         self,
@@ -50,9 +64,13 @@ class Engine:
         metadata, end = self.checkpoint.metadata, self.checkpoint.transformer.config.end_id
         prefix = metadata.targets[metadata.target(to)]
         encoded = self.checkpoint.tokenizer.encode_sources(sentences)
+        model, edits = self.checkpoint.transformer, edits_of(self.checkpoint.transformer)
+        if self._announced is not None and edits and edits != self._announced:
+            self._announced = edits
+            warnings.warn(code_notice(self.checkpoint), TranslatorWarning, stacklevel=2)
         # Reordering the matrices takes a moment, which a few sentences would not earn back.
-        worthwhile = len(sentences) > 4 or "_reordered" in vars(self)
-        model = self._reordered if worthwhile else self.checkpoint.transformer
+        if not edits and (len(sentences) > 4 or "_reordered" in vars(self)):
+            model = self._reordered
         results: list[list[Hypothesis]] = [[] for _ in sentences]
 
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
@@ -104,6 +122,19 @@ class Engine:
         rows = len(self.checkpoint.transformer.output_table)
         spell = self.checkpoint.tokenizer.target.decode
         return [piece for piece in range(rows) if not _BREAKS.sub("", spell([piece])).strip().strip(GAP)]
+
+
+def code_notice(checkpoint: Checkpoint) -> str:
+    """What a user should know of the code that is about to run this model. It is empty for the usual case."""
+    model, sentences = checkpoint.transformer, []
+    code = code_of(model)
+    if edits := edits_of(model):
+        sentences.append(f"Running {' and '.join(edits)} on the plain path, without speed-ups.")
+    if unused := code.unused(model.config):
+        sentences.append(f"This kind of model has no {' or '.join(unused)}, so yours is not called.")
+    if other := other_code(checkpoint.name, checkpoint.metadata, code):
+        sentences.append(other)
+    return " ".join(sentences)
 
 
 def _loops(ids: list[int]) -> bool:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from translator import fast
-from translator.fast.checks import cache_agrees
+from translator.code import code_of, forward_is_ours, is_shipped
 from translator.fast.decoder import cached_next_logits
 from translator.fast.topk import blockwise_topk
 from translator.model.probe import NO_PROBE, Probe
@@ -30,7 +30,6 @@ class Hypothesis(NamedTuple):
     parent: int = 0  # which of the previous step's live hypotheses it grew from
     # The engine fills these in after the search; see review.py.
     source: str = ""  # the sentence that it translates
-    left_out: tuple[str, ...] = ()  # source words that it probably does not translate
     weakest: float = 1.0  # the geometric mean of the probabilities of its two least likely pieces
 
     @property
@@ -47,6 +46,21 @@ class Hypothesis(NamedTuple):
         return math.exp(self.score)
 
 
+def beam_step(
+    totals: Sequence[float], choices: Sequence[Choices], width: int
+) -> list[tuple[float, int, int]]:
+    """Grow each hypothesis by each of its choices, and keep the likeliest `width` of all those, best first.
+
+    `totals` are the hypotheses' log probabilities. Each result is a new total, its parent's index, and a piece.
+    """
+    candidates = [
+        (total + log_probability, parent, piece)
+        for parent, total in enumerate(totals)
+        for piece, log_probability in choices[parent]
+    ]
+    return sorted(candidates, reverse=True)[:width]
+
+
 @dataclass
 class Beam:
     """The search for one sentence. It is over when no hypothesis is live."""
@@ -57,17 +71,14 @@ class Beam:
     end_id: int
     live: list[Hypothesis] = field(default_factory=lambda: [Hypothesis([], 0.0, ended=False)])
     finished: list[Hypothesis] = field(default_factory=list)  # best first
+    own_step: Callable[..., list[tuple[float, int, int]]] | None = (
+        None  # a learner's `beam_step`, from --code
+    )
 
     def step(self, choices: Sequence[Choices]) -> None:
-        """Grow each live hypothesis by each of its choices, and keep the likeliest `width` of all those."""
-        candidates = [
-            (self.live[parent].log_probability + log_probability, parent, piece)
-            for parent, pieces in enumerate(choices)
-            for piece, log_probability in pieces
-            if log_probability > -math.inf
-        ]
-        growing = []
-        for total, parent, piece in sorted(candidates, reverse=True)[: self.width]:
+        """Keep the likeliest ways to go on, and set aside those that end. `choices` are for each live hypothesis."""
+        totals, growing = [hypothesis.log_probability for hypothesis in self.live], []
+        for total, parent, piece in (self.own_step or beam_step)(totals, choices, self.width):
             ids = self.live[parent].ids
             if piece == self.end_id:
                 self.finished.append(Hypothesis(ids, total))
@@ -85,7 +96,6 @@ class Beam:
         return len(hypothesis.ids) < self.max_length and best_possible > to_beat
 
 
-@torch.inference_mode()
 def beam_search(
     model: Transformer,
     sources: Sequence[Sequence[int]],
@@ -94,16 +104,20 @@ def beam_search(
     ban: Ban | None = None,
 ) -> list[list[Hypothesis]]:
     """The best translations of each source, best first. `beams` has a new Beam for each source."""
+    for beam in beams:
+        beam.own_step = code_of(model).definitions.get("beam_step")
     # Sentences of like length are searched together, so that little is padding.
     order = sorted(range(len(sources)), key=lambda i: -len(sources[i]))
-    cached = probe.cached and fast.enabled("cache") and cache_agrees(model.config)
-    logits_by_step = cached_next_logits if cached else next_logits
     sources, sorted_beams = [sources[i] for i in order], [beams[i] for i in order]
-    for active, logits in logits_by_step(model, sources, sorted_beams, probe):
-        hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
-        choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))
-        for beam in active:
-            beam.step([next(choices) for _ in beam.live])
+    cached = probe.cached and fast.enabled("cache") and is_shipped(model)
+    with torch.inference_mode():
+        for active, logits in (cached_next_logits if cached else next_logits)(
+            model, sources, sorted_beams, probe
+        ):
+            hypotheses = [hypothesis for beam in active for hypothesis in beam.live]
+            choices = iter(likeliest_pieces(model, logits, hypotheses, active[0].width, ban))
+            for beam in active:
+                beam.step([next(choices) for _ in beam.live])
     return [beam.finished[: beam.n_best] for beam in beams]
 
 
@@ -116,12 +130,18 @@ def next_logits(
     """
     for first in range(0, len(sources), BATCH):
         source = pad(sources[first : first + BATCH], model.config.pad_id, model.embedding.device)
-        memory, batch = model.encode(source, probe), beams[first : first + BATCH]
-        # For each live hypothesis, `rows` has the row of its sentence in `memory`.
+        batch = beams[first : first + BATCH]
+        # A `forward` of someone else's may do more than encode and decode, so it is called whole at each step.
+        memory = model.encode(source, probe) if forward_is_ours(model) else None
+        # For each live hypothesis, `rows` has the row of its sentence in `source`.
         while rows := [row for row, beam in enumerate(batch) for _ in beam.live]:
             so_far = [[model.config.start_id, *hypothesis.ids] for beam in batch for hypothesis in beam.live]
-            x = model.decode(torch.tensor(so_far, device=source.device), memory[rows], source[rows], probe)
-            yield [beam for beam in batch if beam.live], model.logits(x[:, -1], probe)
+            target = torch.tensor(so_far, device=source.device)
+            if memory is None:
+                logits = model(source[rows], target, probe)[:, -1]
+            else:
+                logits = model.logits(model.decode(target, memory[rows], source[rows], probe)[:, -1], probe)
+            yield [beam for beam in batch if beam.live], logits
 
 
 def likeliest_pieces(
@@ -138,7 +158,8 @@ def likeliest_pieces(
             log_probabilities[row, ban(hypothesis.ids)] = -math.inf
     topk = blockwise_topk if fast.enabled("top") else torch.topk
     values, pieces = topk(log_probabilities, min(count, logits.shape[1]))
-    return [list(zip(*row, strict=True)) for row in zip(pieces.tolist(), values.tolist(), strict=True)]
+    rows = (zip(*row, strict=True) for row in zip(pieces.tolist(), values.tolist(), strict=True))
+    return [[(piece, value) for piece, value in row if value > -math.inf] for row in rows]
 
 
 def pad(rows: Sequence[Sequence[int]], pad_id: int, device: torch.device) -> Tensor:

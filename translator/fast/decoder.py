@@ -1,4 +1,4 @@
-"""Beam search's decoder, with a key-value cache and a batch that is refilled as sentences finish."""
+"""Beam search's decoder, with a key-value cache and batches that merge as their sentences finish."""
 
 import math
 from collections import deque
@@ -11,9 +11,10 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from translator.model.cache import Cache
+from translator.fast.cache import Cache, decode_new_pieces
+from translator.model.config import MASKED
 from translator.model.probe import Probe
-from translator.model.transformer import Packing, Transformer
+from translator.model.transformer import Transformer
 
 HYPOTHESES = 224  # in a new batch at most
 PIECES = 6144  # source pieces times the beam's width, in a new batch at most; this bounds the cache's memory
@@ -61,7 +62,7 @@ class Batch:
 
     beams: list[Any]
     source: Tensor  # (B, S)
-    memory: Tensor  # (B, S, d_model)
+    memory: Tensor | None  # (B, S, d_model), until the first step has put its keys and values in the cache
     cache: Cache
     positions: Tensor  # (B, K), of the pieces in the cache
     ancestors: Tensor  # (B, hypotheses, K): which of those pieces each hypothesis is made of
@@ -90,8 +91,11 @@ class Batch:
         itself = torch.eye(width, dtype=torch.bool, device=device).expand(len(rows), -1, -1)
         self.ancestors = torch.cat([self.ancestors.take_along_dim(parents[..., None], dim=1), itself], dim=2)
         self.positions = torch.cat([self.positions, positions], dim=1)
-        packing = Packing(target_positions=self.positions, target_visible=self.ancestors[:, None])
-        x = model.decode(newest, self.memory, self.source, probe, packing, self.cache)
+        mask = torch.where(self.ancestors[:, None], 0.0, MASKED)
+        x = decode_new_pieces(
+            model, newest, self.positions, mask, self.memory, self.source, self.cache, probe
+        )
+        self.memory = None
         used = [row * width + slot for row, beam in enumerate(self.beams) for slot in range(len(beam.live))]
         return model.logits(x.flatten(0, 1)[used], probe)
 
@@ -108,8 +112,11 @@ class Batch:
                     k[hole, :, :used], v[hole, :, :used] = k[row, :, :used], v[row, :, :used]
                 stores[block] = k[: len(rows)], v[: len(rows)]
         self.beams = [self.beams[row] for row in rows]
-        self.source, self.memory = self.source[rows], self.memory[rows]
-        self.positions, self.ancestors = self.positions[rows], self.ancestors[rows]
+        self.source, self.positions, self.ancestors = (
+            self.source[rows],
+            self.positions[rows],
+            self.ancestors[rows],
+        )
 
     def has_caught_up_with(self, other: "Batch") -> bool:
         """Whether merging the two would add little padding to this one."""
@@ -144,8 +151,7 @@ def merge(model: Transformer, batches: list[Batch]) -> Batch:
         keys = _stack([part.mT for part in k], 3, source_length).mT
         cache.source[block] = keys, _stack(v, 2, source_length)
     source = torch.cat([_fit(batch.source, 1, source_length, model.config.pad_id) for batch in batches])
-    memory = torch.cat([_fit(batch.memory, 1, source_length) for batch in batches])
-    return Batch(beams, source, memory, cache, torch.cat(positions), torch.cat(ancestors))
+    return Batch(beams, source, None, cache, torch.cat(positions), torch.cat(ancestors))
 
 
 def _fit(x: Tensor, dim: int, size: int, filler: int = 0) -> Tensor:

@@ -12,6 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from translator.code import is_shipped
 from translator.fast import enabled
 from translator.model.transformer import Transformer
 
@@ -20,6 +21,10 @@ NARROWEST = 256  # oneDNN builds a kernel for each new shape, and a narrower mod
 
 class ReorderedMatrix(nn.Parameter):
     """A weight that acts as any other, except that F.linear with it runs in oneDNN."""
+
+    @cached_property
+    def outputs(self) -> int:
+        return len(self)
 
     @cached_property
     def reordered(self) -> Tensor:
@@ -35,6 +40,8 @@ class ReorderedMatrix(nn.Parameter):
         cls, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         if func is F.linear and not kwargs and isinstance(args[1], cls):
+            if not args[0].numel():  # oneDNN refuses a matrix of no rows.
+                return args[0].new_empty(*args[0].shape[:-1], args[1].outputs)
             return args[1].linear(args[0], *args[2:])
         return nn.Parameter.__torch_function__(func, types, args, kwargs or {})
 
@@ -125,6 +132,8 @@ def why_no_int8(model: Transformer) -> str | None:
 def _why_not(model: Transformer) -> str | None:
     if not enabled("matrices"):
         return "TRANSLATOR_PLAIN turns it off"
+    if not is_shipped(model):
+        return "it runs only on the model's code as it was shipped"
     if not model.embedding.is_cpu or torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return "it is faster only on x86 processors with AVX2"
     return f"a model narrower than {NARROWEST} gains nothing" if model.config.d_model < NARROWEST else None

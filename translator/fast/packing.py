@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from translator.model.transformer import Packing
+from translator.model.config import MASKED
+from translator.model.probe import Probe
 
 Ints = NDArray[np.integer]
 
@@ -60,15 +63,32 @@ class Packer:
         pair, position, used = self.grids[side]
         return torch.where(used.bool(), padded[pair, position], filler)
 
-    def packing(self) -> Packing:
-        (source, source_positions, _), (target, target_positions, used) = self.grids
+    def probe(self) -> "PackingProbe":
+        (source, source_positions, _), (target, target_positions, _) = self.grids
 
-        def same_pair(queries: Tensor, keys: Tensor) -> Tensor:
-            return queries[:, None, :, None] == keys[:, None, None, :]
+        def apart(queries: Tensor, keys: Tensor) -> Tensor:
+            return torch.where(queries[:, None, :, None] == keys[:, None, None, :], 0.0, MASKED)
 
-        target_visible = same_pair(target, target) & used.bool()[:, None, None, :]
-        masks = same_pair(source, source), target_visible, same_pair(target, source)
-        return Packing(source_positions, target_positions, *masks)
+        masks = apart(source, source), apart(target, target), apart(target, source)
+        return PackingProbe(places=(source_positions, target_positions), masks=masks)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PackingProbe(Probe):
+    """Keeps the pairs of a row apart: positions start again in each, and a query sees its own pair alone."""
+
+    places: tuple[Tensor, Tensor]  # the positions (B, n) of the source's pieces and of the target's
+    masks: tuple[Tensor, Tensor, Tensor]  # (B, 1, Q, K), for the encoder, the decoder and cross-attention
+
+    def at(self, part: str | int) -> Self:
+        return replace(self, path=f"{self.path}{part}.")
+
+    def positions(self, x: Tensor) -> Tensor:
+        return self.places[self.path.startswith("decoder")]
+
+    def keys_in_view(self, k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        kind = 2 if "cross" in self.path else int(self.path.startswith("decoder"))
+        return k, v, mask + self.masks[kind].to(mask)
 
 
 def by_length(pairs: Sequence[int], lengths: Ints, most: int = 48) -> list[list[int]]:

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from translator.devices import dropout
 from translator.fast import enabled
 
 
@@ -26,32 +27,32 @@ class InBf16(nn.Module):
 
     def forward(self, source: Tensor, *rest: Any) -> Tensor:
         weights = {name: weight.bfloat16() for name, weight in self.model.named_parameters()}
-        with torch.autocast(source.device.type, torch.bfloat16):  # for any fp32 tensor that an edit makes
+        with torch.autocast(source.device.type, torch.bfloat16):  # Norms and variants make some fp32 tensors.
             return torch.func.functional_call(self.model, weights, (source, *rest), tie_weights=False)
 
 
 class PooledDropout(nn.Dropout):
     """Dropout whose masks are random slices of one long mask. On a CPU, drawing a mask costs more than a layer."""
 
-    def __init__(self, p: float, pool: Tensor) -> None:
+    def __init__(self, p: float, pool: Tensor, generator: torch.Generator) -> None:
         super().__init__(p)
-        self.pool = pool
+        self.pool, self.generator = pool, generator
 
     def forward(self, x: Tensor) -> Tensor:
-        if not self.training or 2 * x.numel() > len(self.pool):
-            return super().forward(x)
-        start = int(torch.randint(len(self.pool) - x.numel(), ()))
+        if not self.training:
+            return x
+        if 2 * x.numel() > len(self.pool):
+            return dropout(x, self.p, self.generator)
+        start = int(torch.randint(len(self.pool) - x.numel(), (), generator=self.generator))
         return x * self.pool[start : start + x.numel()].view(x.shape)
 
 
-def pool_dropout(model: nn.Module, p: float, dtype: torch.dtype) -> None:
-    """Replace each nn.Dropout(p) of `model`."""
-    if not (p and enabled("dropout")):
-        return
-    pool = ((torch.rand(1 << 22, generator=torch.Generator().manual_seed(0)) >= p) / (1 - p)).to(dtype)
+def pool_dropout(model: nn.Module, p: float, dtype: torch.dtype, generator: torch.Generator) -> None:
+    """Replace each nn.Dropout of `model`, all of which drop the share `p`."""
+    pool = dropout(torch.ones(1 << 22), p, torch.Generator().manual_seed(0)).to(dtype)
     for name, module in list(model.named_modules()):
-        if type(module) is nn.Dropout and module.p == p:
-            model.set_submodule(name, PooledDropout(p, pool))
+        if isinstance(module, nn.Dropout):
+            model.set_submodule(name, PooledDropout(p, pool, generator))
 
 
 def cross_entropy(logits: Tensor, labels: Tensor, **options: Any) -> Tensor:

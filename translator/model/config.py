@@ -3,6 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args, get_origin
 
+# The score of a key that is masked out. The paper has −∞; softmax turns this into exactly 0 too.
+MASKED = -1e9
+
 
 @dataclass(frozen=True)
 class Config:
@@ -48,15 +51,9 @@ class Config:
             least = 0 if name.endswith("_id") else 1
             if field.type is int and not (isinstance(value, int) and value >= least):
                 raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
-        if (
-            self.positions == "rotary"
-            and self.d_k % 2
-            or self.positions.startswith("sin")
-            and self.d_model % 2
-        ):
-            raise ValueError(
-                f"{self.positions} positions work on pairs of numbers, so they need an even width."
-            )
+        widths = {"rotary": self.d_k, "sinusoid": self.d_model, "sinusoid_halves": self.d_model}
+        if widths.get(self.positions, 0) % 2:
+            raise ValueError(f"{self.positions} positions work on pairs of numbers, so need an even width.")
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be from 0 to below 1, not {self.dropout}.")
 

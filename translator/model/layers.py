@@ -1,69 +1,91 @@
 """The encoder's and decoder's layers (sections 3.1 and 3.3). Each maps (B, positions, d_model) to the same."""
 
 from collections.abc import Callable
-from functools import partial
 
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from translator.model import variants
-from translator.model.attention import MultiHeadAttention
-from translator.model.cache import Cache
+from translator.model import attention, variants
 from translator.model.config import Config
 from translator.model.probe import Probe
+
+Function = Callable[[Tensor], Tensor]
 
 
 class EncoderLayer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(config)
-        self.feed_forward = feed_forward(config)
+        self.self_attention = attention.MultiHeadAttention(config)
+        self.feed_forward = variants.GatedFeedForward(config) if config.gated else FeedForward(config)
         self.add_norm_1, self.add_norm_2 = AddAndNorm(config), AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor, probe: Probe, angles: Tensor | None) -> Tensor:
-        attend = partial(self.self_attention, mask=mask, angles=angles)
-        x = self.add_norm_1(x, attend, probe.at("self_attention"))
-        return self.add_norm_2(x, self.feed_forward, probe.at("feed_forward"))
+    def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> Tensor:
+        first, second = probe.at("self_attention"), probe.at("feed_forward")
+        x = self.add_norm_1(x, lambda x: self.self_attention(x, x, mask, first), first)
+        return self.add_norm_2(x, lambda x: self.feed_forward(x, second), second)
 
 
 class DecoderLayer(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.self_attention = MultiHeadAttention(config)
-        self.cross_attention = MultiHeadAttention(config)
-        self.feed_forward = feed_forward(config)
+        self.self_attention = attention.MultiHeadAttention(config)
+        self.cross_attention = attention.MultiHeadAttention(config)
+        self.feed_forward = variants.GatedFeedForward(config) if config.gated else FeedForward(config)
         self.add_norm_1, self.add_norm_2, self.add_norm_3 = (AddAndNorm(config) for _ in range(3))
 
-    def forward(
-        self,
-        x: Tensor,
-        mask: Tensor,
-        memory: Tensor,
-        memory_mask: Tensor,
-        probe: Probe,
-        cache: Cache | None,
-        angles: Tensor | None,
-    ) -> Tensor:
-        attend_to_target = partial(self.self_attention, mask=mask, cache=cache, angles=angles)
-        attend_to_source = partial(self.cross_attention, mask=memory_mask, memory=memory, cache=cache)
-        x = self.add_norm_1(x, attend_to_target, probe.at("self_attention"))
-        x = self.add_norm_2(x, attend_to_source, probe.at("cross_attention"))
-        return self.add_norm_3(x, self.feed_forward, probe.at("feed_forward"))
+    def forward(self, x: Tensor, mask: Tensor, memory: Tensor, memory_mask: Tensor, probe: Probe) -> Tensor:
+        first, second, third = map(probe.at, ("self_attention", "cross_attention", "feed_forward"))
+        x = self.add_norm_1(x, lambda x: self.self_attention(x, x, mask, first), first)
+        x = self.add_norm_2(x, lambda x: self.cross_attention(x, memory, memory_mask, second), second)
+        return self.add_norm_3(x, lambda x: self.feed_forward(x, third), third)
+
+
+def add_and_norm(x: Tensor, sublayer: Function, norm: Function, norm_first: bool) -> Tensor:
+    """The residual connection around every sublayer of figure 1. The paper's is the second form."""
+    if norm_first:
+        return x + sublayer(norm(x))
+    return norm(x + sublayer(x))
 
 
 class AddAndNorm(nn.Module):
-    """LayerNorm(x + Dropout(Sublayer(x))): the residual connection around every sublayer of figure 1."""
+    """`add_and_norm`, with a norm of its own and with dropout on the sublayer's output (section 5.4)."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.norm = layer_norm(config)
+        self.norm = make_norm(config)
         self.dropout = nn.Dropout(config.dropout)
-        self.norm_first = config.norm_first  # then it is x + Dropout(Sublayer(LayerNorm(x)))
+        self.norm_first = config.norm_first
 
-    def forward(self, x: Tensor, sublayer: Callable[[Tensor, Probe], Tensor], probe: Probe) -> Tensor:
-        sublayer_input = probe("input", self.norm(x) if self.norm_first else x)
-        sublayer_output = probe("output", sublayer(sublayer_input, probe))
-        x = probe("sum", x + self.dropout(sublayer_output))
-        return probe("result", x if self.norm_first else self.norm(x))
+    def forward(self, x: Tensor, sublayer: Function, probe: Probe) -> Tensor:
+        def with_dropout(x: Tensor) -> Tensor:
+            return self.dropout(probe("output", sublayer(probe("input", x))))
+
+        if self.norm_first:
+            x = probe("sum", add_and_norm(x, with_dropout, self.norm, True))
+        else:
+            x = add_and_norm(x, with_dropout, lambda total: self.norm(probe("sum", total)), False)
+        return probe("result", x)
+
+
+def layer_norm(x: Tensor, gain: Tensor, bias: Tensor | None, eps: float) -> Tensor:
+    """gain · (x − mean) / √(variance + eps) + bias, with the mean and variance of each vector (Ba et al., 2016)."""
+    return F.layer_norm(x, gain.shape, gain, bias, eps)
+
+
+class LayerNorm(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(config.d_model))  # the gain
+        self.bias = nn.Parameter(torch.zeros(config.d_model)) if config.bias else None
+        self.eps = config.norm_eps
+
+    def forward(self, x: Tensor) -> Tensor:
+        return layer_norm(x, self.weight, self.bias, self.eps)
+
+
+def make_norm(config: Config) -> nn.Module:
+    return LayerNorm(config) if config.norm == "layer" else variants.other_norm(config)
 
 
 class FeedForward(nn.Module):
@@ -72,19 +94,9 @@ class FeedForward(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.w_1 = nn.Linear(config.d_model, config.d_ff, config.bias)
-        self.activation = nn.ReLU() if config.activation == "relu" else variants.activation(config)
+        self.activation = nn.ReLU() if config.activation == "relu" else variants.other_activation(config)
         self.w_2 = nn.Linear(config.d_ff, config.d_model, config.bias)
 
     def forward(self, x: Tensor, probe: Probe) -> Tensor:
         hidden = self.activation(self.w_1(x))
         return self.w_2(probe("hidden", hidden))
-
-
-def feed_forward(config: Config) -> nn.Module:
-    return variants.GatedFeedForward(config) if config.gated else FeedForward(config)
-
-
-def layer_norm(config: Config) -> nn.Module:
-    if config.norm != "layer":
-        return variants.norm(config)
-    return nn.LayerNorm(config.d_model, config.norm_eps, bias=config.bias)

@@ -12,12 +12,14 @@ from safetensors import SafetensorError
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
+from translator.code import OURS, Code
 from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.model.transformer import Transformer
 from translator.store import folder, format_1
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
+from translator.store.provenance import other_code
 from translator.text.tokenizer import Tokenizer
 
 Weights = dict[str, Tensor]
@@ -44,16 +46,21 @@ class TrainingRecord:
     tensors: Weights = field(default_factory=dict)
 
 
-def assemble(config: Config, weights: Mapping[str, Tensor]) -> Transformer:
+class Misfit(ValueError):
+    """The weights and the model that the code builds differ in the tensor that this names."""
+
+
+def assemble(config: Config, weights: Mapping[str, Tensor], code: Code = OURS) -> Transformer:
     """A Transformer made of `weights`, in fp32 and ready to translate."""
     with _NoRandomStart():
-        transformer = Transformer(config)
-    if odd := sorted(transformer.state_dict().keys() ^ weights.keys()):
-        raise TranslatorError(
-            f"The stored weights and the code in translator/model differ in {odd[0]}. If you have edited that "
-            "code, train a new model or undo the edit. If not, the model is damaged: get it again."
-        )
-    transformer.load_state_dict({name: value.float() for name, value in weights.items()}, assign=True)
+        transformer = code.build(config)
+    # A buffer that the weights lack, such as a table of a learner's, is made by the code itself.
+    wanted = transformer.state_dict()
+    weights = {name: value for name, value in transformer.named_buffers() if name in wanted} | dict(weights)
+    for name in sorted(wanted.keys() | weights.keys()):
+        if name not in weights or name not in wanted or wanted[name].shape != weights[name].shape:
+            raise Misfit(name)
+    transformer.load_state_dict({name: weights[name].to(wanted[name].dtype) for name in wanted}, assign=True)
     return transformer.eval()
 
 
@@ -88,11 +95,11 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint, weights: Weights, recor
     folder.write(path, manifest, chain(files, checkpoint.tokenizer.to_files().items()))
 
 
-def read_checkpoint(path: Path, whole: bool = False) -> tuple[Checkpoint, TrainingRecord]:
+def read_checkpoint(path: Path, whole: bool = False, code: Code = OURS) -> tuple[Checkpoint, TrainingRecord]:
     """The model in one of our folders. Its snapshots and what --resume needs are read only if `whole`."""
     skipped = () if whole else ("history", "run", *MOMENTS)
     manifest, files = folder.read(path, without=[f"{role}.safetensors" for role in skipped])
-    old = manifest["format"] == 1
+    old, metadata = manifest["format"] == 1, manifest["metadata"]
 
     def tensors(role: str) -> Weights:
         name = f"{role}.safetensors"
@@ -100,14 +107,24 @@ def read_checkpoint(path: Path, whole: bool = False) -> tuple[Checkpoint, Traini
         return {format_1.rename(key) if old else key: value for key, value in found.items()}
 
     try:
-        transformer = assemble(Config(**manifest["config"]), tensors("weights"))
+        transformer = assemble(Config(**manifest["config"]), tensors("weights"), code)
         hashes = {name: value.numpy() for name, value in tensors("seen").items()}
-        tokenizer, metadata = Tokenizer.from_files(files, manifest["fold"]), Metadata(**manifest["card"])
+        tokenizer = Tokenizer.from_files(files, manifest["fold"])
         state = {key: value for role in ("run", *MOMENTS) for key, value in tensors(role).items()}
         record = TrainingRecord(manifest["run"], {}, format_1.unstack(state, transformer) if old else state)
         for key, value in tensors("history").items():
             step, name = key.split("/")
             record.snapshots.setdefault(int(step), {})[name] = value
+    except Misfit as error:
+        if other := other_code(path.name, metadata, code):
+            message = f"The weights and this code differ in {error}. {other} Or train a new model."
+            raise TranslatorError(message) from error
+        if not metadata.code_digest:
+            raise TranslatorError(
+                f"The weights of {path.name} and this code differ in {error}. If it was trained with edited code, "
+                "make that edit, or give it with --code FILE. If not, the model is damaged: get it again."
+            ) from error
+        raise folder.damaged(path, f"{folder.MANIFEST} does not fit its files") from error
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError, SafetensorError) as error:
         raise folder.damaged(path, f"{folder.MANIFEST} does not fit its files") from error
     known = TrainingHashes(**hashes) if hashes else None

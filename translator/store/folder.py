@@ -17,7 +17,7 @@ from typing import IO, Any
 from translator.errors import TranslatorError
 from translator.store import schema
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "model.json"
 WAIT_SECONDS = 5.0  # for another program to close a file that is to be replaced
 _OURS = re.compile(schema.FILE_NAME)

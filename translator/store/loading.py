@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from translator.code import OURS, Code
 from translator.errors import TranslatorError
 from translator.store import pretrained, registry
 from translator.store.checkpoint import Checkpoint, read_checkpoint
@@ -11,12 +12,12 @@ from translator.store.checkpoint import Checkpoint, read_checkpoint
 OWNERS = {"t5-": "google-t5", "flan-t5-": "google", "opus-mt-": "Helsinki-NLP"}
 
 
-def load(model: str | None) -> Checkpoint:
+def load(model: str | None, code: Code = OURS) -> Checkpoint:
     """Open MODEL: a stored name, a folder or a Hugging Face id. None is the model trained last."""
     path = registry.locate(model)
     if path and registry.holds_model(path):
-        return read_checkpoint(path)[0]
-    return pretrained.read(path or fetch(str(model)), str(model))
+        return read_checkpoint(path, code=code)[0]
+    return pretrained.read(path or fetch(str(model)), str(model), code)
 
 
 def fetch(model: str) -> Path:

@@ -1,6 +1,6 @@
 """What is known about a model besides its weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from translator.errors import UsageError
 from translator.text.languages import closest_language
@@ -23,6 +23,10 @@ class Metadata:
     date: str = ""
     # A low probability for a translation's two least likely pieces. With 0, translations get no review.
     weakest_below: float = 0.0
+    # The code that trained it; see provenance.py. Formats 1 and 2 did not record it.
+    code_digest: str = ""
+    code_edits: list[str] = field(default_factory=list)  # how it differed from the shipped code, in words
+    code_file: str = ""  # the name of the file that --code gave, without its folder
 
     def target(self, language: str | None) -> str:
         """The key in `targets` that the user's --to means."""

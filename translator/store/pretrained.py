@@ -13,9 +13,10 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 
+from translator.code import OURS, Code, edits
 from translator.errors import TranslatorError
 from translator.model.config import Config
-from translator.store.checkpoint import Checkpoint, Weights, assemble
+from translator.store.checkpoint import Checkpoint, Misfit, Weights, assemble
 from translator.store.metadata import Metadata
 from translator.text.tokenizer import Tokenizer, Vocabulary
 
@@ -65,7 +66,7 @@ RENAMES = {
 }
 
 
-def read(folder: Path, name: str) -> Checkpoint:
+def read(folder: Path, name: str, code: Code = OURS) -> Checkpoint:
     config, tokenizer, source, targets = read_parts(folder, name)
     with _explained(folder):
         raw = read_config(folder, name)
@@ -73,7 +74,14 @@ def read(folder: Path, name: str) -> Checkpoint:
         weights = _rename(_read_weights(folder), family, config)
         if family == "marian" and raw.get("tie_word_embeddings", True):
             weights.pop("output", None)  # some opus-mt files hold an lm_head that was never trained
-        transformer = assemble(replace(config, tied_output="output" not in weights), weights)
+        try:
+            transformer = assemble(replace(config, tied_output="output" not in weights), weights, code)
+        except Misfit as error:
+            if not edits(code, search_too=False):
+                raise
+            raise TranslatorError(
+                f"The weights of {name} and your code differ in {error}. Leave out --code, or undo the edit."
+            ) from error
     parameters = sum(weight.numel() for weight in transformer.parameters())
     return Checkpoint(
         name, transformer, tokenizer, Metadata(source, targets, None, family, family, parameters)

@@ -76,7 +76,7 @@ def entry_at(path: Path) -> StoredModel:
     name, resumable = path.name or path.resolve().name, _resumable(path)
     try:
         manifest = folder.read_whole_manifest(path)
-        return StoredModel(name, path, Metadata(**manifest["card"]), resumable, run=read_run(manifest))
+        return StoredModel(name, path, manifest["metadata"], resumable, run=read_run(manifest))
     except msgspec.ValidationError as error:
         return StoredModel(name, path, None, resumable, str(folder.damaged(path, f"its log: {error}")))
     except TranslatorError as error:

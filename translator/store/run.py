@@ -8,11 +8,11 @@ import msgspec
 
 from translator.model.config import Config
 from translator.store.log import CurvePoint, Log
-from translator.store.metadata import Metadata
 
 # The flags that make a run special. Its size and languages are shown for every model.
 _SPECIAL = [
     "init",
+    "code",
     "encoder",
     "layers",
     "heads",
@@ -41,19 +41,20 @@ class Run:
 
 def read_run(manifest: Mapping[str, Any]) -> Run:
     """Raises msgspec.ValidationError if the log is damaged."""
-    card, config, run = Metadata(**manifest["card"]), Config(**manifest["config"]), manifest["run"]
+    metadata, config, run = manifest["metadata"], Config(**manifest["config"]), manifest["run"]
     options, chosen = run.get("options", {}), run.get("hyperparameters", {})
     log = msgspec.convert(run.get("log", {}), Log)
     settings = {
-        "from": card.source_language,
-        "to": ",".join(card.targets),
-        "corpus": card.corpus,
+        "from": metadata.source_language,
+        "to": ",".join(metadata.targets),
+        "corpus": metadata.corpus,
         "init": options.get("init"),
-        "size": card.size,
+        "code": " and ".join(metadata.code_edits) or None,
+        "size": metadata.size,
         **model_settings(config),
         "qk_norm": config.qk_norm,
-        "guided": card.guided and "encoder:{}.{}".format(*card.guided),
-        "parameters": card.parameters,
+        "guided": metadata.guided and "encoder:{}.{}".format(*metadata.guided),
+        "parameters": metadata.parameters,
         **optimizer_settings(chosen),
         "batch": chosen.get("batch"),
         "seed": options.get("seed"),

@@ -1,6 +1,5 @@
 """What `model.json` must look like. A folder may come from anywhere, so nothing in it is taken on trust."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
@@ -21,36 +20,40 @@ class _Run(TypedDict, total=False):
     fingerprints: dict[str, str]
 
 
-@dataclass
-class _Manifest:
-    format: Literal[1, 2]
-    card: Metadata
+class _Manifest(msgspec.Struct, kw_only=True):
+    format: Literal[1, 2, 3]
+    metadata: Metadata = msgspec.field(name="card")
     config: Config
     fold: bool
     run: _Run
     files: dict[str, Annotated[str, msgspec.Meta(pattern=rf"\A{FILE_NAME}\Z")]]
 
     def __post_init__(self) -> None:
-        card, config = self.card, self.config
-        if not card.targets:
-            raise ValueError("its card names no target language")
-        if not all(0 <= piece < config.vocab_size for prefix in card.targets.values() for piece in prefix):
-            raise ValueError("its card asks for a language with a piece that the vocabulary lacks")
-        if card.guided is not None:
-            layer, head = card.guided
+        metadata, config = self.metadata, self.config
+        if not metadata.targets:
+            raise ValueError("it names no target language")
+        if not all(
+            0 <= piece < config.vocab_size for prefix in metadata.targets.values() for piece in prefix
+        ):
+            raise ValueError("it asks for a language with a piece that the vocabulary lacks")
+        if metadata.guided is not None:
+            layer, head = metadata.guided
             if not (1 <= layer <= config.encoder_layers and 1 <= head <= config.heads):
-                raise ValueError("its card calls a head guided that the model does not have")
+                raise ValueError("it calls a head guided that the model does not have")
 
 
 def validated(manifest: dict[str, Any]) -> dict[str, Any]:
-    """`manifest` in the shape of today's format. Raises ValueError, with the place of the first fault."""
+    """`manifest` in the shape of today's format, with its "card" read as `metadata`.
+
+    Raises ValueError, with the place of the first fault.
+    """
     try:
         manifest = format_1.upgrade(manifest) if manifest.get("format") == 1 else manifest
-        # Release 0.1 stored a list of common words for a warning that no longer exists.
-        manifest["card"].pop("common_words", None)
+        if manifest["format"] == 2:  # It has a list of words for a warning that no longer exists.
+            manifest["card"].pop("common_words", None)
         msgspec.convert(manifest, _Manifest)
         # msgspec passes over a field that it does not know, which could change what the model computes.
-        Metadata(**manifest["card"]), Config(**manifest["config"])
+        manifest["metadata"], _ = Metadata(**manifest.pop("card")), Config(**manifest["config"])
     except KeyError as error:
         raise ValueError(f"it lacks {error}") from error
     except (msgspec.ValidationError, TypeError, AttributeError) as error:

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from translator import fast
-from translator.fast.checks import packing_agrees
+from translator.code import is_shipped
 from translator.fast.packing import Ints, Packer, by_length, row_widths
-from translator.model.config import Config
-from translator.model.transformer import NO_PACKING, Packing
+from translator.model.probe import NO_PROBE, Probe
+from translator.model.transformer import Transformer
 from translator.training.data import Examples
 
 NO_LABEL = -100  # F.cross_entropy skips this label
@@ -22,12 +22,19 @@ class Batch(NamedTuple):
     target: Tensor  # (B, T), which the decoder reads:       <start>  le    chat
     labels: Tensor  # (B, T), which it should write:         le       chat  <end>
     roles: Tensor  # (B, S): which source pieces are a PRONOUN or its REFERENT, for the guided head
-    packing: Packing = NO_PACKING
+    probe: Probe = NO_PROBE  # for the forward pass
+    extra_losses: Sequence[Tensor] = ()  # which that probe collects; see guidance.py
 
 
 class Batcher:
-    def __init__(self, examples: Examples, config: Config, device: torch.device, seed: int = 0) -> None:
-        self.examples, self.config, self.device, self.seed = examples, config, device, seed
+    def __init__(self, examples: Examples, model: Transformer, seed: int = 0) -> None:
+        self.examples, self.config, self.device, self.seed = (
+            examples,
+            model.config,
+            model.embedding.device,
+            seed,
+        )
+        self.packs = fast.enabled("packing") and is_shipped(model)
         self.widths = row_widths(examples.lengths)
         self._epoch, self._order = -1, np.zeros(0, np.int64)
 
@@ -61,9 +68,9 @@ class Batcher:
 
     def batches(self, pairs: Sequence[int]) -> list[Batch]:
         """The same pairs as `padded` gives, with the same loss, but with far less padding to compute on."""
-        if not fast.enabled("packing"):
+        if not self.packs:
             return [self.padded(pairs)]
-        if not packing_agrees(self.config):
+        if self.config.encoder != "attention":  # It would read across the pairs of a row.
             return [self.padded(part) for part in by_length(pairs, self.examples.lengths)]
         batch, packer = self.padded(pairs), Packer(self.examples.lengths[pairs], self.widths, self.device)
         source, roles = packer.pack(0, batch.source, self.config.pad_id), packer.pack(0, batch.roles, 0)
@@ -71,4 +78,4 @@ class Batcher:
             packer.pack(1, batch.target, self.config.pad_id),
             packer.pack(1, batch.labels, NO_LABEL),
         )
-        return [Batch(source, target, labels, roles, packer.packing())]
+        return [Batch(source, target, labels, roles, packer.probe())]

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import torch
 
+from translator.code import OURS, Code, code_of
 from translator.corpus import Corpus
+from translator.devices import DrawingFrom
 from translator.errors import UsageError
 from translator.model.config import Config
-from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint, assemble
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
@@ -25,7 +26,7 @@ GUIDED_HEAD = 3
 
 
 def untrained_model(
-    options: TrainOptions, corpus: Corpus, settings: Hyperparameters, report: Report
+    options: TrainOptions, corpus: Corpus, settings: Hyperparameters, report: Report, code: Code = OURS
 ) -> Checkpoint:
     sources, targets = zip(*corpus.pairs, strict=True)
     # Only the starter corpus has referents. It is small, so it is read in lower case, which saves pieces.
@@ -49,7 +50,8 @@ def untrained_model(
         qk_norm=starter and ours and not against,
         target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
     )
-    transformer = Transformer(config).eval()
+    with DrawingFrom(torch.Generator().manual_seed(options.seed or 0)):
+        transformer = code.build(config).eval()
     for name, weight in transformer.named_parameters():
         if ours and name.endswith(("w_o.weight", "w_2.weight")):
             torch.nn.init.zeros_(weight)  # every layer begins by changing nothing
@@ -95,9 +97,8 @@ def model_to_fine_tune(
         metadata, source_language=source, targets={target: prefix}, corpus=corpus.name, score=None, steps=0
     )
     metadata = replace(metadata, starter=bool(corpus.referents))
-    return Checkpoint(
-        "", assemble(config, weights), tokenizer, metadata, base.hashes or TrainingHashes.unknown()
-    )
+    transformer = assemble(config, weights, code_of(base.transformer))
+    return Checkpoint("", transformer, tokenizer, metadata, base.hashes or TrainingHashes.unknown())
 
 
 def _offers(metadata: Metadata, target: str) -> bool:

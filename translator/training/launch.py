@@ -10,16 +10,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from translator.code import OURS, Code
 from translator.corpus import Corpus, Pair
-from translator.devices import choose_device, keeping_random_state, seed_generator
+from translator.decoding.engine import code_notice
+from translator.devices import choose_device
 from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.store import folder, registry
-from translator.store.checkpoint import read_checkpoint
+from translator.store.checkpoint import Checkpoint, read_checkpoint
 from translator.store.hashes import TrainingHashes
 from translator.store.loading import load
+from translator.store.provenance import other_code, with_code
 from translator.text.languages import language_name
-from translator.training import Note, Outcome, Report
+from translator.training import Note, Outcome, Report, causality
 from translator.training.data import TrainingData, fingerprints, prepare_data
 from translator.training.distributed import Ranks, join
 from translator.training.hyperparameters import choose, flops
@@ -51,15 +54,17 @@ def train(
     report: Report,
     started: float,
     lists: Lists | None = None,
+    code: Code = OURS,
 ) -> Outcome:
     """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
     with (
         join(choose_device(device)) as ranks,
         ExitStack() as locks,
         _explained(),
-        keeping_random_state(ranks.device),
     ):
-        plan = ranks.lead(lambda: _plan(options, lists or {}, name, resume, overwrite, ranks, locks, report))
+        plan = ranks.lead(
+            lambda: _plan(options, lists or {}, name, resume, overwrite, ranks, locks, report, code)
+        )
         if isinstance(plan, Outcome):
             return plan
         path, workplace, state, data = plan
@@ -101,13 +106,14 @@ def _plan(
     ranks: Ranks,
     locks: ExitStack,
     report: Report,
+    code: Code,
 ) -> Plan | Outcome:
     """What to train and where to save it; or the outcome at once, if nothing is left to do."""
     if resume and not name:
         name = next(iter(registry.unfinished()), None)
     path = locks.enter_context(registry.claim(name)) if name else None
     if path and registry.holds_model(path):
-        if resume and (plan := _resume(options, lists, path, overwrite, report)):
+        if resume and (plan := _resume(options, lists, path, overwrite, report, code)):
             return plan
         if not overwrite:
             raise TranslatorError(
@@ -126,16 +132,16 @@ def _plan(
         _check_is_of_starter(path)
     if resume:
         report(Note("There is no unfinished run to resume, so this one starts afresh.", warning=True))
-    state, data = _begin(options, corpus, valid, ranks, report)
+    state, data = _begin(options, corpus, valid, ranks, report, code)
     _announce(state, data, path.name, report)
     return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
 
 
 def _resume(
-    options: TrainOptions, lists: Lists, path: Path, overwrite: bool, report: Report
+    options: TrainOptions, lists: Lists, path: Path, overwrite: bool, report: Report, code: Code
 ) -> Plan | Outcome | None:
     """Go on from the last save. None means that the run has finished, and that a new one is to replace it."""
-    checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True)
+    checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True, code=code)
     finished, name = not record.tensors, path.name
     if finished and overwrite and options != TrainOptions():
         return None
@@ -152,6 +158,9 @@ def _resume(
         )
         report(Note(f"{name} has finished training. To train it further, {how}"))
         return Outcome(path, checkpoint.metadata, trained=False)
+    if other := other_code(name, checkpoint.metadata, code):
+        raise TranslatorError(f"Can't resume with other code. {other}")
+    _announce_code(checkpoint, report)
     report(Note(f"Resuming {name} from step {state.log.step:,}."))
     return Plan(path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report))
 
@@ -159,19 +168,18 @@ def _resume(
 def _check_is_of_starter(path: Path) -> None:
     """With no --corpus a run learns the starter, which must not take the place of a model of the user's pairs."""
     for place in (path, registry.run_folder(path)):
-        card = folder.read_manifest(place)["card"]
-        if not card.get("starter") or card.get("corpus") != "starter":  # It may be the starter and more.
+        metadata = folder.read_manifest(place)["metadata"]
+        if not metadata.starter or metadata.corpus != "starter":  # It may be the starter and more.
             raise TranslatorError(
-                f"'{path.name}' learnt the corpus {card.get('corpus')}, and this run names none. To replace the "
+                f"'{path.name}' learnt the corpus {metadata.corpus}, and this run names none. To replace the "
                 "model, add --corpus with your pairs, or --corpus starter. Or choose another --name."
             )
 
 
 def _begin(
-    options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report
+    options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report, code: Code
 ) -> tuple[TrainingState, TrainingData]:
-    seed_generator(ranks.device, options.seed or 0)
-    base = load(options.init) if options.init else None
+    base = load(options.init, code) if options.init else None
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
     if not base:
@@ -180,12 +188,13 @@ def _begin(
     model = (
         model_to_fine_tune(base, corpus, settings, report)
         if base
-        else untrained_model(options, corpus, settings, report)
+        else untrained_model(options, corpus, settings, report, code)
     )
     model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
     data = prepare_data(corpus, valid, model, options.init, report)
     longest = max(model.metadata.longest, int(data.examples.lengths[:, 0].max()))
-    model.metadata = replace(model.metadata, longest=longest)
+    model.metadata = with_code(replace(model.metadata, longest=longest), code)
+    _announce_code(model, report)
     return TrainingState(options.completed(corpus), settings, fingerprints(corpus, valid), model), data
 
 
@@ -221,8 +230,15 @@ def _announce(state: TrainingState, data: TrainingData, name: str, report: Repor
         report(Note("So few pairs can be learnt by heart, but new sentences need thousands.", warning=True))
 
 
+def _announce_code(checkpoint: Checkpoint, report: Report) -> None:
+    if notice := code_notice(checkpoint):
+        report(Note(notice, warning=True))
+        if causality.sees_the_future(checkpoint.transformer, checkpoint.metadata.longest):
+            report(Note(causality.WARNING, warning=True))
+
+
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 @contextmanager

@@ -3,14 +3,16 @@
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 import torch
 
 from translator import fast
+from translator.code import code_of, is_shipped
 from translator.decoding.engine import Engine
 from translator.decoding.review import calibrate
-from translator.devices import seed_generator
+from translator.devices import DrawingFrom
 from translator.evaluation import bleu_metric
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
 from translator.store.checkpoint import Weights
@@ -20,6 +22,7 @@ from translator.training import Note, Progress, Report
 from translator.training.batches import Batcher
 from translator.training.data import TrainingData
 from translator.training.distributed import Ranks
+from translator.training.guidance import guided
 from translator.training.hyperparameters import learning_rate_schedule
 from translator.training.optimizer import Optimizer
 from translator.training.state import TrainingState
@@ -47,13 +50,22 @@ class Trainer:
         self.state, self.log, self.data, self.ranks, self.report = state, state.log, data, ranks, report
         self.settings, self.seed = state.hyperparameters, state.options.seed or 0
         self.model = state.checkpoint.transformer.to(ranks.device)
-        config = self.model.config
-        self.batcher = Batcher(data.examples, config, ranks.device, self.seed)
+        config, shipped = self.model.config, is_shipped(self.model)
+        self.batcher = Batcher(data.examples, self.model, self.seed)
 
-        bf16 = fast.enabled("bf16") and bf16_pays(ranks.device, config.d_model) and not state.options.fp32
+        bf16 = (
+            shipped
+            and fast.enabled("bf16")
+            and bf16_pays(ranks.device, config.d_model)
+            and not state.options.fp32
+        )
         dtype = torch.bfloat16 if bf16 else torch.float32
-        if ranks.device.type == "cpu":
-            pool_dropout(self.model, config.dropout, dtype)
+        self.generator = torch.Generator(ranks.device)
+        pooled = shipped and config.dropout and fast.enabled("dropout") and ranks.device.type == "cpu"
+        if pooled:
+            pool_dropout(self.model, config.dropout, dtype, self.generator)
+        # DrawingFrom slows every operation a little, so it is left out where the model can't need it.
+        self.may_draw = not shipped or (config.dropout > 0 and not pooled)
         self.local_model = InBf16(self.model) if bf16 else self.model
         self.shared_model = ranks.share(self.local_model)
 
@@ -148,12 +160,17 @@ class Trainer:
         if log.stalled_at is not None:
             self.optimizer.learning_rate_factor *= min(1, (log.stalled_at + COOL_DOWN - done) / COOL_DOWN)
         # Dropout depends on the step alone, so a resumed run needs no saved random state.
-        seed_generator(ranks.device, hash((self.seed, log.step, ranks.rank)) % 2**32)
-        guided = self.state.checkpoint.metadata.guided if self.data.guides else None
+        self.generator.manual_seed(hash((self.seed, log.step, ranks.rank)) % 2**32)
+        if self.data.guides and (head := self.state.checkpoint.metadata.guided):
+            batches = [guided(batch, head) for batch in batches]
         self.model.train()
         # The ranks' gradients are averaged, so each rank divides by the mean of their numbers of pieces.
         smoothing, mean_pieces = settings.label_smoothing, pieces / ranks.count
-        return train_step(self.shared_model, self.optimizer, batches, smoothing, mean_pieces, guided), pieces
+        with (
+            code_of(self.model).explaining(),
+            DrawingFrom(self.generator) if self.may_draw else nullcontext(),
+        ):
+            return train_step(self.shared_model, self.optimizer, batches, smoothing, mean_pieces), pieces
 
     def validation_due(self, done: float) -> bool:
         log = self.log
@@ -185,7 +202,7 @@ class Trainer:
         examples, begun = self.data.valid_examples, time.monotonic()
         assert examples
         self.model.eval()
-        batcher, pairs = Batcher(examples, self.model.config, self.ranks.device), range(len(examples))
+        batcher, pairs = Batcher(examples, self.model), range(len(examples))
         batches = (
             batch for first in pairs[::64] for batch in batcher.batches(list(pairs[first : first + 64]))
         )

@@ -10,22 +10,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from translator.model.attention import MASKED
-from translator.model.config import Config
-from translator.model.layers import AddAndNorm
+from translator.model import layers
+from translator.model.config import MASKED, Config
 from translator.model.probe import Probe
 
 
-class EncoderLayerWithoutAttention(nn.Module):
+class LayerWithoutAttention(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self.mixer = Recurrence(config) if config.encoder == "rnn" else Convolution(config)
-        self.add_norm_1 = AddAndNorm(config)
+        self.add_norm_1 = layers.AddAndNorm(config)
 
-    def forward(self, x: Tensor, mask: Tensor, probe: Probe, angles: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> Tensor:
         # The mask hides a piece from itself only if the piece is padding.
         real = mask[:, 0].expand(-1, x.shape[1], -1).diagonal(dim1=1, dim2=2) > MASKED / 2
-        return self.add_norm_1(x, lambda x, _: self.mixer(x, real), probe.at("mixer"))
+        return self.add_norm_1(x, lambda x: self.mixer(x, real), probe.at("mixer"))
 
 
 def _parameters_per_layer(config: Config) -> int:
