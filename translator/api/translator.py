@@ -63,15 +63,18 @@ class Translator:
         to: str | None = None,
         device: str | None = None,
         int8: bool = False,
+        code: PathOrName | None = None,
     ) -> "Translator":
         """Open a stored name, a folder or a Hugging Face id; by default, the latest model that writes `to`.
 
-        Every call then translates into `to`, unless it names another language.
+        Every call then translates into `to`, unless it names another language. `code` is a Python file
+        whose top-level names replace those in `translator.model`, for this object alone.
         """
         model = model or registry.locate(None, to)
+        from translator.code import load_code
         from translator.decoding.engine import Engine
 
-        engine = Engine.load(_text(model), device)
+        engine = Engine.load(_text(model), device, load_code(code))
         if int8 and (reason := engine.use_int8()):
             warn([f"Staying in fp32 instead of int8: {reason}."])
         return cls(engine, to=to)
@@ -89,6 +92,7 @@ class Translator:
         name: str | None = None,
         resume: bool = False,
         overwrite: bool = False,
+        code: PathOrName | None = None,
         device: str | None = None,
         progress: Callable[[Event], None] | None = None,
         **options: Any,
@@ -117,12 +121,15 @@ class Translator:
             elif progress:
                 progress(event)
 
+        from translator.code import load_code
+        from translator.decoding.engine import Engine
         from translator.training.launch import train
 
-        report(outcome := train(asked, name, resume, overwrite, device, report, started, lists))
+        loaded = load_code(code)
+        report(outcome := train(asked, name, resume, overwrite, device, report, started, lists, loaded))
         if not outcome.finished:
             raise KeyboardInterrupt
-        return cls.load(outcome.path, device=device)
+        return cls(Engine.load(str(outcome.path), device, loaded, quiet=True))
 
     @property
     def name(self) -> str:

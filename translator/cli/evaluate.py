@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from translator.api.translator import Translator
 from translator.cli.options import (
     Ablate,
     Beam,
+    Code,
     Columns,
     Device,
     Encoding,
@@ -62,14 +64,16 @@ def evaluate(
     int8: Int8 = False,
     ablate: Ablate = None,
     window: Window = None,
+    code: Code = None,
     device: Device = None,
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     from translator.store.outputs import check_output, writing
 
-    check_output(output, corpora=[corpus], models=models or [None], to=to)
+    check_output(output, code, corpora=[corpus], models=models or [None], to=to)
     with writing(output) if output else nullcontext() as file:
-        loaded = [Translator.load(model, to=to, device=device, int8=int8) for model in models or [None]]  # type: ignore[list-item]
+        load = partial(Translator.load, to=to, device=device, int8=int8, code=code)
+        loaded = [load(model) for model in models] if models else [load()]
         from translator.views.terminal import scores
         from translator.views.terminal.console import meter
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from translator.api.translator import Translator
-from translator.cli.options import Json, Model
+from translator.cli.options import Code, Json, Model
 from translator.errors import UsageError
 from translator.flags import options_from
 from translator.inspection.options import InspectOptions
@@ -27,6 +27,7 @@ def inspect(
         Option("--output", "-o", metavar="FILE", help="Also write a picture (.svg) or a page (.html)."),
     ] = None,
     as_json: Json = False,
+    code: Code = None,
     **options: Any,
 ) -> None:
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
@@ -35,8 +36,8 @@ def inspect(
     asked = InspectOptions(sentence, **options)  # This reports flags that clash before the model is loaded.
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
-    check_output(output, models=[model], to=asked.to)
-    result = Translator.load(model, to=asked.to, device="cpu").inspect(sentence, **options)
+    check_output(output, code, models=[model], to=asked.to)
+    result = Translator.load(model, to=asked.to, device="cpu", code=code).inspect(sentence, **options)
 
     from translator.views.terminal import inspection
     from translator.views.terminal.console import note

@@ -23,3 +23,7 @@ Beam = Annotated[int, Option(min=1, max=64, help="How many hypotheses the search
 Int8 = Annotated[bool, Flag("Multiply in 8-bit integers: faster on large models, and not quite exact.")]
 Ablate = Annotated[list[str] | None, ABLATE]
 Device = Annotated[str | None, Flag("cpu, cuda or mps.", "D", ADVANCED, default="cuda if it works, else cpu")]
+Code = Annotated[
+    str | None,
+    Flag("Run your own attention, or another part of the model, from this Python file.", "FILE", ADVANCED),
+]

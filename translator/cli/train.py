@@ -4,7 +4,7 @@ import os
 from typing import Annotated, Any
 
 from translator.api.translator import Translator
-from translator.cli.options import Device
+from translator.cli.options import Code, Device
 from translator.flags import Flag, options_from
 from translator.training.options import RUN, TrainOptions
 
@@ -15,6 +15,7 @@ def train(
     name: Annotated[str | None, Flag("What to call the model.", "NAME", default="a free name")] = None,
     resume: Annotated[bool, Flag("Continue an unfinished run.", panel=RUN)] = False,
     overwrite: Annotated[bool, Flag("Replace the model once the new one is done.", panel=RUN)] = False,
+    code: Code = None,
     device: Device = None,
     **options: Any,
 ) -> None:
@@ -23,11 +24,17 @@ def train(
     from translator.views.terminal.training import Dashboard
 
     corpora, init = options["corpus"] or [], options["init"]
-    check_output(None, corpora=[*corpora, options["valid"]], models=[init] if init else [])
+    check_output(None, code, corpora=[*corpora, options["valid"]], models=[init] if init else [])
     options |= dict(to=options.pop("target"), guide=not options.pop("no_guide"))
     with Dashboard() as dashboard:
         # Under torchrun every process runs this command, and only the first one reports.
         progress = dashboard.report if os.environ.get("RANK", "0") == "0" else None
         Translator.train(
-            name=name, resume=resume, overwrite=overwrite, device=device, progress=progress, **options
+            name=name,
+            resume=resume,
+            overwrite=overwrite,
+            code=code,
+            device=device,
+            progress=progress,
+            **options,
         )

@@ -11,7 +11,19 @@ from typing import Annotated, Any, Literal, cast
 from typer import Argument, Option
 
 from translator.api.translator import Translator
-from translator.cli.options import ADVANCED, Ablate, Beam, Device, Encoding, Int8, Json, Model, To, Window
+from translator.cli.options import (
+    ADVANCED,
+    Ablate,
+    Beam,
+    Code,
+    Device,
+    Encoding,
+    Int8,
+    Json,
+    Model,
+    To,
+    Window,
+)
 from translator.errors import TranslatorError, UsageError
 
 
@@ -48,6 +60,7 @@ def translate(
     int8: Int8 = False,
     ablate: Ablate = None,
     window: Window = None,
+    code: Code = None,
     device: Device = None,
 ) -> None:
     """Translate lines of text, or a Markdown, HTML, subtitle or PO file. With no text on a terminal, open a prompt."""
@@ -76,11 +89,11 @@ def translate(
     chosen = named if named and not by_line else "lines"
     prompting = chosen == "lines" and not (text or source) and sys.stdin.isatty()
     typed = bool(text or prompting)
-    check_output(output, None if text else source or STANDARD, models=[model], to=to)
+    check_output(output, None if text else source or STANDARD, code, models=[model], to=to)
     with ExitStack() as files:
         sink = files.enter_context(writing(output, keep_lines=True)) if output else sys.stdout.buffer
         stream = files.enter_context(_open(source, text))
-        translator = Translator.load(model, to=to, device=device, int8=int8)
+        translator = Translator.load(model, to=to, device=device, int8=int8, code=code)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
         # This reports a wrong --to or --ablate before any input is awaited.
         translator.translate_lines([], **options)
