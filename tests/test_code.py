@@ -214,8 +214,9 @@ def test_a_model_knows_the_code_that_trained_it(write, stored):
     assert "leave out --code" in shipped and said(lambda: Translator.load(stored)) == []
 
 
-def test_other_weights_are_not_called_damage(write, stored):
-    train(code=(path := write(GROUPED_KEYS)), name="grouped")
+def test_other_weights_are_not_called_damage_and_history_runs_the_same_code(write, stored):
+    model = train(code=(path := write(GROUPED_KEYS)), name="grouped", steps=8)
+    assert model.inspect("one two", history=True, head=1).answer.frames
     for name, code in (("grouped", None), (stored, path)):
         with pytest.raises(TranslatorError, match="w_k.*--code") as refusal:
             Translator.load(name, code=code)

@@ -154,7 +154,9 @@ def test_other_kinds_of_positions_show_their_own_table():
     learned, rotary, bare = (tiny(**LAYOUTS[layout]) for layout in ("learned", "rotary", "bare"))
     found = look(learned, positions=True, kind="decoder").answer
     places = torch.arange(len(found.pieces))
-    assert_allclose(found.table, learned.checkpoint.transformer.decoder.positional_encoding(places).detach())
+    assert_allclose(
+        found.table, learned.checkpoint.transformer.decoder.positional_encoding.table(places).detach()
+    )
     found = look(rotary, positions=True, kind="decoder").answer
     assert_allclose(found.table, turned(torch.tensor([1.0, 0] * 3), places), atol=1e-5)
     for engine in (bare, tiny(encoder="rnn", positions="rotary")):
@@ -170,7 +172,7 @@ def test_t5s_positions_are_a_bias_for_each_distance(kind):
     found = look(engine, positions=True, kind=kind).answer
     assert found.distances[0] == 1 - len(found.pieces) and (found.distances[-1] > 0) == (kind == "encoder")
     relative = getattr(engine.checkpoint.transformer, kind).relative
-    assert_allclose(found.bias, relative(torch.tensor([[found.distances]]))[0, :, 0].detach())
+    assert_allclose(found.bias, relative.table(relative.buckets(torch.tensor(found.distances))).T.detach())
 
 
 @pytest.mark.parametrize("encoder", ["attention", "rnn"])

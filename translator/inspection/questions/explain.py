@@ -9,7 +9,7 @@ from translator.decoding.ablation import block_name
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
 from translator.inspection.trace import Array
-from translator.model.attention import MASKED
+from translator.model.config import MASKED
 
 
 @dataclass(frozen=True)

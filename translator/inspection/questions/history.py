@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from translator.code import code_of
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError
 from translator.inspection.focus import Focus
@@ -31,7 +32,7 @@ def answer(focus: Focus) -> History:
     final, now, head = focus.engine.checkpoint, focus.trace, focus.head
     snapshots = {}
     if final.path:
-        stored, record = read_checkpoint(final.path, whole=True)
+        stored, record = read_checkpoint(final.path, whole=True, code=code_of(final.transformer))
         if stored.metadata != final.metadata:
             raise TranslatorError(
                 f"{final.name} was trained again after it was loaded, so its snapshots are another run's. "
@@ -46,7 +47,7 @@ def answer(focus: Focus) -> History:
     frames = []
     # The best weights are kept, which need not be the last: later snapshots are not this model's past.
     for step in sorted(step for step in snapshots if step < final.metadata.steps):
-        model = assemble(final.transformer.config, snapshots[step])
+        model = assemble(final.transformer.config, snapshots[step], code_of(final.transformer))
         engine = Engine(replace(final, transformer=model))
         own = engine.search([now.source.text], focus.options.to, probe=focus.probe, retry=False)[0][0]
         weights = trace(model, now.source, now.target, focus.probe).maps(focus.kind)[head]
