@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from translator.documents.sentences import ALIAS, Sentence
+from translator.documents.protection import ALIAS, Sentence
 from translator.text.languages import UNSPACED
 
 Span = tuple[int, int]  # a start and an end, in characters

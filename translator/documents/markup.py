@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from array import array
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Literal, NamedTuple
 
+from translator.documents.lines import MAX_LINE
 from translator.text.languages import UNSPACED
 
 MAX_DEPTH = 200
@@ -48,6 +50,21 @@ class Malformed(Exception):
 def check_depth(depth: int, line: int) -> None:
     if depth > MAX_DEPTH:
         raise Malformed(line, f"it is nested more than {MAX_DEPTH} deep")
+
+
+def check_length(size: int, line: int) -> None:
+    if size > MAX_LINE:
+        raise Malformed(line, f"the paragraph there has more than {MAX_LINE:,} characters")
+
+
+def length(parts: Parts) -> int:
+    """In characters, with each mark counted as one."""
+    return sum(len(part) if isinstance(part, str) else 1 for part in parts)
+
+
+def line_starts(text: str | bytes) -> "array[int]":
+    breaks = re.finditer("\n", text) if isinstance(text, str) else re.finditer(b"\n", text)
+    return array("i", chain([0], (found.end() for found in breaks)))
 
 
 def join(parts: Parts, escape: Callable[[str], str] = str) -> str:
@@ -123,9 +140,14 @@ def tag_mark(raw: str) -> Mark:
     name = match[1].lower() if (match := re.match(r"</?([\w:-]+)", raw)) else ""
     if name in ("br", "img"):
         return Mark("break" if name == "br" else "copy", raw)
-    return Mark(
-        "point" if raw.endswith("/>") or not name else "close" if raw[1] == "/" else "open", raw, name
-    )
+    if closes_itself(raw) or not name:
+        return Mark("point", raw, name)
+    return Mark("close" if raw[1] == "/" else "open", raw, name)
+
+
+def closes_itself(tag: str) -> bool:
+    """As <path d="M0"/> does. In <a href=/docs/>, the last slash is part of the address."""
+    return tag.endswith("/>") and not re.search(r"""=\s*+[^\s"'=]*+(?<=/>)\Z""", tag)
 
 
 def find_copies(text: str, escape: Callable[[str], str]) -> Parts:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
+from typing import Literal
 
-from translator.documents.markup import Mark, Parts, Translate, has_words, join
+from translator.documents.markup import Mark, Parts, Translate, check_length, has_words, join
 
 _BREAK = Mark("break", "")
 
@@ -19,10 +20,21 @@ class Passage:
     def add(self, written: str, *parts: str | Mark) -> None:
         self.written.append(written)
         self.parts += parts
+        check_length(len(self.parts), self.line)
+
+    def add_verbatim(self, written: str, kind: Literal["copy", "break"] = "copy") -> None:
+        """Add a piece of an element whose text stays as it is. Neighbouring pieces become one mark."""
+        self.written.append(written)
+        last = self.parts[-1] if self.parts else ""
+        # Joining without a bound would take quadratic time over a large <svg>.
+        if isinstance(last, Mark) and last.name == "verbatim" and len(last.raw) < 10_000:
+            written = last.raw + written
+            self.parts.pop()
+        self.parts.append(Mark(kind, written, "verbatim"))
 
     def translated(self, translate: Translate, write: Callable[[Parts], str]) -> str:
         """A passage that the model leaves as it is keeps the file's own spelling."""
-        parts = _separate_links(_separate_labels(_hide_footnotes(self.parts)))
+        parts = _separate_links(_separate_controls(_separate_labels(_hide_footnotes(self.parts))))
         result = translate(parts, self.line)
         return "".join(self.written) if result is parts else write(result)
 
@@ -47,16 +59,44 @@ def _separate_labels(parts: Parts) -> Parts:
     for at, part in enumerate(parts):
         if _is(part, "open", "span"):
             before, after = join(parts[max(0, at - 3) : at]), join(parts[at + 1 : at + 2])
-            result += [_BREAK] * bool(after[:1].isupper() and re.search(r"\w</span>\s*\Z", before))
+            if after[:1].isupper() and re.search(r"\w</span>\s*\Z", before):
+                result.append(_BREAK)
         result.append(part)
     return result
 
 
+def _separate_controls(parts: Parts) -> Parts:
+    """A button, a label or a field is part of a sentence only where the words around it make one.
+
+    Click <button>Save</button> to go on.              one sentence
+    <button>Save</button> <button>Cancel</button>      two
+    <label>Name <input></label>                        the field is no word of the label
+    """
+    result, after_control = Parts(), False
+    for at, part in enumerate(parts):
+        if isinstance(part, str):
+            after_control = after_control and not has_words(part)
+        elif part.name == "field":
+            before, after = (_words(side) for side in (parts[max(0, at - 3) : at], parts[at + 1 : at + 4]))
+            if not (before[-1:].isalnum() and (after[:1].islower() or after[:1] in (".", ",", "?"))):
+                part = Mark("break", part.raw)
+        elif part.name in ("button", "label"):
+            if part.kind == "open" and after_control:
+                result.append(_BREAK)
+            after_control = part.kind == "close"
+        result.append(part)
+    return result
+
+
+def _words(parts: Parts) -> str:
+    return "".join(part for part in parts if isinstance(part, str)).strip()
+
+
 def _separate_links(parts: Parts) -> Parts:
-    """Links with no words between them are a menu, not a sentence."""
+    """Links and buttons with no words between them are a menu, not a sentence."""
     result, inside = Parts(), False
     for part in parts:
-        if isinstance(part, Mark) and part.name == "a":
+        if isinstance(part, Mark) and part.name in ("a", "button"):
             inside = part.kind == "open"
             result += [_BREAK, part] if inside else [part, _BREAK]
         elif isinstance(part, str) and not inside and has_words(part):

@@ -1,128 +1,147 @@
 """HTML. Every tag stays as it is written, but for the attributes that people read and the page's language."""
 
 import re
+from array import array
+from collections.abc import Iterator
 from functools import partial
 from html import escape, unescape
 from html.parser import HTMLParser
-from typing import NamedTuple
+from io import StringIO
+from itertools import chain, pairwise
 
+from translator.documents.formats import delimiters
+from translator.documents.formats.html_elements import OpenElements, Tag, names
+from translator.documents.formats.templates import TOKEN, Masked
 from translator.documents.markup import (
     Languages,
     Malformed,
     Mark,
     Translate,
-    check_depth,
     find_copies,
     find_wraps,
     join,
+    line_starts,
     tag_mark,
 )
 from translator.documents.passage import Passage
-from translator.text.languages import language_code
+from translator.text.languages import is_tag, language_script
 
-
-def _names(text: str) -> set[str]:
-    return set(text.split())
-
-
-CODE = _names("code kbd samp tt var")
-_KEPT = CODE | _names("script style pre textarea svg math")
-_INLINE = CODE | _names(
-    "a abbr b bdi bdo big br cite data del dfn em font i img ins mark math q s small span strike strong sub sup "
-    "svg time u wbr"
-)
-_VOID = _names("area base br col embed hr img input link meta source track wbr")
-# The end tags of these may be left out. Each then ends where one of its set begins.
-_ENDED_BY = {
-    **dict.fromkeys(("dt", "dd"), _names("dt dd")),
-    **dict.fromkeys(("td", "th"), _names("td th tr")),
-    **{name: {name} for name in ("li", "tr", "option", "rt")},
-    "p": _names("p div ul ol dl li dt dd table td th tr pre blockquote section hr h1 h2 h3 h4 h5 h6"),
-}
-_PROSE_ATTRIBUTES = _names("alt title placeholder aria-label")
-_PROSE_META = _names("description og:title og:description twitter:title twitter:description")
-_ATTRIBUTE = re.compile(r"""(?<=[\s"'])([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
+_PROSE_ATTRIBUTES = names("alt title placeholder aria-label")
+_PROSE_META = names("description og:title og:description twitter:title twitter:description")
+_RIGHT_TO_LEFT = names("Arab Hebr Thaa Syrc Nkoo Adlm Rohg")  # scripts
 _OTHER_ENCODING = re.compile(
     r"""(?i)(<(?:meta|\?xml)\s[^<>]*?\b(?:charset|encoding)=["']?+)(?!utf-8)[\w-]+"""
 )
+_TEXT, _TAG, _OTHER = range(3)  # the kinds of token. The last is a comment or a declaration
 
-Attributes = dict[str, str | None]
+Tokens = Iterator[tuple[int, str, int]]  # each token's kind, text and line
 
 
-class _Element(NamedTuple):
-    tag: str
-    kept: bool  # whether its text stays as it is
-    inline: bool  # whether it belongs to the sentence around it
+class UnfinishedTag(Malformed):
+    """A tag, a comment or a declaration that the parser can't read to its end."""
 
 
 def rewrite(text: str, translate: Translate, languages: Languages) -> str:
-    page = _OTHER_ENCODING.sub(r"\1utf-8", rewrite_fragment(text, translate, languages))
+    def rewrite_masked(masked: str, translate: Translate) -> str:
+        return Writer(translate, languages).fragment(masked)
+
+    page = _OTHER_ENCODING.sub(r"\1utf-8", Masked(text, delimiters.HTML).rewrite(rewrite_masked, translate))
     # A browser may guess that a page which names no encoding is Latin-1.
     if text.isascii() and not page.isascii() and "charset" not in text.lower():
         return re.sub(r"(?i)<head(?:\s[^<>]*+)?>", r'\g<0><meta charset="utf-8">', page, count=1)
     return page
 
 
-def rewrite_fragment(text: str, translate: Translate, languages: Languages) -> str:
-    results: list[str] = []
-    opened = [_Element("", kept=False, inline=False)]
-    passage, write = Passage(1), partial(join, escape=_escape)
-    for kind, tag, attributes, raw, line in _tokens(text):
-        while kind == "start" and tag in _ENDED_BY.get(opened[-1].tag, ()):
-            opened.pop()
-        _, kept, inline = opened[-1]
-        inline = tag in _INLINE or (kept and inline)  # whatever is inside an <svg> or a <code> belongs to it
-        if kind == "start":
-            if not (kept := _opts_out(tag, attributes, kept, languages.source)):
-                raw = _rewrite_tag(raw, tag, attributes, translate, languages.target, line)
-            kept = kept or tag in _KEPT
-            if tag not in _VOID and not raw.endswith("/>"):
-                opened.append(_Element(tag, kept, inline))
-                check_depth(len(opened) - 1, line)
-        elif kind == "end" and (depths := [depth for depth, each in enumerate(opened) if each.tag == tag]):
-            _, kept, inline = opened[depths[-1]]
-            del opened[depths[-1] :]
-        if tag and not inline:
-            results += [passage.translated(translate, write), raw]
-            passage = Passage(line)
-        elif kept:
-            passage.add(raw, Mark("copy", raw))
-        elif kind == "text":
-            passage.add(raw, *find_wraps(find_copies(unescape(raw), _escape)))
-        else:
-            passage.add(raw, tag_mark(raw))
-    return "".join(results) + passage.translated(translate, write)
+class Writer:
+    """It remembers the open elements from one fragment to the next, as the HTML blocks in Markdown need."""
+
+    def __init__(self, translate: Translate, languages: Languages) -> None:
+        self.translate, self.target = translate, languages.target
+        self.elements = OpenElements(languages.source)
+
+    def fragment(self, text: str, first_line: int = 1) -> str:
+        return self._write(_tokens(text, first_line), first_line)
+
+    def _write(self, tokens: Tokens, first_line: int, in_select: bool = False) -> str:
+        """The translation of the tokens, or of those up to the end of the <select> that they are in."""
+        result, block, passage = StringIO(), Tag("", "", {}), Passage(first_line)
+        for kind, raw, line in tokens:
+            element = self.elements.stack[-1]
+            if kind == _TAG:
+                element = self.elements.read(tag := Tag.of(raw), line)
+                raw = raw if element.opted_out else self.start_tag(tag, line)
+                if in_select and tag.name == "select":
+                    return result.getvalue() + self._block(block, passage) + raw
+                if not element.inline:
+                    result.write(self._block(block, passage))
+                    block, passage = tag._replace(raw=raw), Passage(line)
+                    continue
+                if tag.name == "select" and not raw.startswith("</"):
+                    raw += self._write(tokens, line, in_select=True)
+                if tag.name in ("input", "select"):
+                    passage.add(raw, Mark("copy", raw, "field"))
+                    continue
+            if element.verbatim:
+                passage.add_verbatim(raw, "copy" if element.inline else "break")
+            elif kind == _TEXT:
+                passage.add(raw, *find_wraps(find_copies(unescape(raw), _escape)))
+            else:
+                passage.add(raw, tag_mark(raw))
+        return result.getvalue() + self._block(block, passage)
+
+    def _block(self, tag: Tag, passage: Passage) -> str:
+        """A tag that no sentence runs across, and the translation of the text after it."""
+        old, new = "".join(passage.written), passage.translated(self.translate, partial(join, escape=_escape))
+        # A form sends the text of an <option> that has no value, and the server expects the old text.
+        if tag.raw.lower().startswith("<option") and "value" not in tag.attributes and new != old:
+            value = " ".join(filter(None, re.split("[ \t\n]", unescape(re.sub("<[^<>]*+>", "", old)))))
+            return _with_attributes(Tag.of(tag.raw), {"value": value}) + new
+        return tag.raw + new
+
+    def start_tag(self, tag: Tag, line: int) -> str:
+        """The tag with its prose translated and its language set."""
+        prose, values = set(_PROSE_ATTRIBUTES), self._language(tag)
+        if tag.name == "meta" and (tag.value("name") or tag.value("property")).lower() in _PROSE_META:
+            prose.add("content")
+        if tag.name in ("option", "optgroup"):
+            prose.add("label")
+        # A form sends the value of a submit button that has a name.
+        shown_only = ("button", "reset") if "name" in tag.attributes else ("button", "reset", "submit")
+        if tag.name == "input" and tag.value("type").lower() in shown_only:
+            prose.add("value")
+        for name in (name for name in tag.attributes if name in prose):
+            values[name] = join(self.translate(list(find_wraps(find_copies(tag.value(name), str))), line))
+        return _with_attributes(tag, values)
+
+    def _language(self, tag: Tag) -> dict[str, str]:
+        """New values for `lang` and `dir`. One that a template fills in is left to it."""
+        named = [name for name in ("lang", "xml:lang") if name in tag.attributes]
+        is_page = tag.name in ("html", "body") and not tag.raw.startswith("</")
+        if not ((named or is_page) and is_tag(self.target)):
+            return {}
+        values = {name: self.target for name in named if not TOKEN.search(tag.value(name))}
+        direction = "rtl" if language_script(self.target) in _RIGHT_TO_LEFT else "ltr"
+        is_missing = "dir" not in tag.attributes and direction == "rtl" and (named or tag.name == "html")
+        if is_missing or tag.value("dir").lower() in ("ltr", "rtl"):
+            values["dir"] = direction
+        return values
 
 
-def _opts_out(tag: str, attributes: Attributes, inherited: bool, source: str) -> bool:
-    """Whether the author asks for no translation of an element, or says that it is in another language."""
-    if (wish := attributes.get("translate")) in ("yes", "no"):
-        return wish == "no"
-    # A whole page's language is often its template's, whatever the text is in.
-    language = "" if tag in ("html", "body") else (attributes.get("lang") or "").lower().partition("-")[0]
-    foreign = bool(language) and language_code(source) not in ("und", language)
-    return inherited or foreign or "notranslate" in (attributes.get("class") or "").split()
-
-
-def _rewrite_tag(
-    raw: str, tag: str, attributes: Attributes, translate: Translate, target: str, line: int
-) -> str:
-    prose = set(_PROSE_ATTRIBUTES)
-    if tag == "meta" and (attributes.get("name") or attributes.get("property") or "").lower() in _PROSE_META:
-        prose.add("content")
-    if tag == "input" and attributes.get("type") in ("button", "submit", "reset"):
-        prose.add("value")
-
-    def rewrite_attribute(match: re.Match[str]) -> str:
-        name = match[1].lower()
-        new = old = attributes.get(name) or ""
-        if name in prose:
-            new = join(translate(list(find_wraps(find_copies(old, str))), line))
-        elif name in ("lang", "xml:lang") and target != "und":
-            new = target
-        return match[0] if new == old else f'{match[1]}="{escape(new)}"'
-
-    return _ATTRIBUTE.sub(rewrite_attribute, raw)
+def _with_attributes(tag: Tag, values: dict[str, str]) -> str:
+    """The tag with these attributes set. A new one goes last, and one that keeps its value keeps its spelling."""
+    end = max((attribute.end for attribute in tag.attributes.values()), default=len(tag.name) + 1)
+    if "⟦" in tag.raw:  # the last attribute may be inside a template's condition
+        end = len(tag.raw) - 1
+    edits = []
+    for name, value in values.items():
+        if (old := tag.attributes.get(name)) is None:
+            edits.append((end, end, f' {name}="{escape(value)}"'))
+        elif old.value != value:
+            edits.append((old.start + len(name), old.end, f'="{escape(value)}"'))
+    raw = tag.raw
+    for start, stop, text in sorted(edits, reverse=True):
+        raw = raw[:start] + text + raw[stop:]
+    return raw
 
 
 def _escape(text: str) -> str:
@@ -130,44 +149,45 @@ def _escape(text: str) -> str:
 
 
 class _Tokenizer(HTMLParser):
-    """Notes where each tag, comment and text begins."""
+    """Notes the kind of each token and where it begins, in arrays, since a large page has millions."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__()
-        self.found: list[tuple[str, str, Attributes, tuple[int, int]]] = []
+        self.line_starts, self.kinds, self.starts = line_starts(text), array("b", [_OTHER]), array("i", [0])
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.found.append(("start", tag, dict(attrs), self.getpos()))
+    def _note(self, kind: int) -> None:
+        line, column = self.getpos()
+        if not kind == self.kinds[-1] == _TEXT:  # the parser cuts a text at each "<" that begins no tag
+            self.kinds.append(kind)
+            self.starts.append(self.line_starts[line - 1] + column)
 
-    def handle_endtag(self, tag: str) -> None:
-        self.found.append(("end", tag, {}, self.getpos()))
+    def handle_starttag(self, tag: str, attrs: object = None) -> None:
+        self._note(_TAG)
 
     def handle_data(self, data: str) -> None:
-        self.found.append(("text", "", {}, self.getpos()))
+        self._note(_TEXT)
 
     def handle_comment(self, data: str) -> None:
-        self.found.append(("other", "", {}, self.getpos()))
+        self._note(_OTHER)
 
-    handle_startendtag = handle_starttag
+    handle_startendtag = handle_endtag = handle_starttag
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
 
-def _tokens(text: str) -> list[tuple[str, str, Attributes, str, int]]:
-    """For each token its kind, tag, attributes, own text and line. Joined, their texts are `text`."""
-    parser = _Tokenizer()
+def _tokens(text: str, line: int) -> Tokens:
+    """Joined, their texts are `text`, whose first line has the number `line`."""
+    parser = _Tokenizer(text)
     try:
         parser.feed(text)
         # Older Pythons take quadratic time over a tag that never ends, and newer ones drop it.
         if re.match("<[!/?A-Za-z]", parser.rawdata) and not parser.cdata_elem:
-            raise Malformed(parser.getpos()[0], "a tag or a comment begins here and never ends")
+            raise UnfinishedTag(
+                line + parser.getpos()[0] - 1, "a tag or a comment begins here and never ends"
+            )
         parser.close()
     except AssertionError as error:  # this is how the parser rejects a declaration
-        raise Malformed(parser.getpos()[0], str(error)) from None
-    line_starts = [0, *(end.end() for end in re.finditer("\n", text))]
-    found = [("other", "", Attributes(), (1, 0)), *parser.found]
-    starts = [*(line_starts[line - 1] + column for *_, (line, column) in found), len(text)]
-    return [
-        (kind, tag, attributes, text[start:end], line)
-        for (kind, tag, attributes, (line, _)), start, end in zip(found, starts, starts[1:], strict=False)
-        if start < end
-    ]
+        raise UnfinishedTag(line + parser.getpos()[0] - 1, str(error)) from None
+    for kind, (start, end) in zip(parser.kinds, pairwise(chain(parser.starts, [len(text)])), strict=True):
+        if start < end:
+            yield kind, text[start:end], line
+            line += text.count("\n", start, end)

@@ -4,30 +4,37 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby
+from io import StringIO
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyromark
 
-from translator.documents.formats import html
+from translator.documents.formats import delimiters, html
+from translator.documents.formats.html_elements import Tag
 from translator.documents.formats.markdown_syntax import EMPHASIS, OPTIONS, escape, unpack, write
+from translator.documents.formats.templates import Masked
 from translator.documents.markup import (
     Languages,
-    Malformed,
     Mark,
     Translate,
     check_depth,
+    check_length,
     find_copies,
     has_words,
+    line_starts,
     tag_mark,
 )
 from translator.documents.passage import Passage
 
 _LEAVES = {"Code", "InlineMath", "DisplayMath", "InlineHtml", "FootnoteReference", "SoftBreak", "HardBreak"}
 _INLINE = {*EMPHASIS, *_LEAVES, "Text", "Link", "Image"}
-# Site generators add blocks of their own, which CommonMark reads as text: "::: tip" and "!!! note".
-_DIRECTIVE = re.compile(r":::|(?:!!!|\?\?\?\+?) ")
+# What code has and prose lacks: a prompt, an assignment, a call, or a command with an option or a common verb.
+_CODE = re.compile(
+    r"\$ |[\w.\[\]]++ [-+:]?= \S|[^\n]{0,80}?\w\([^()\n]*+\)[:;]?(?<!\(s\))$|[\w./-]++(?: [\w./-]++)? --?[a-zA-Z]"
+    r"|(?:for|if|while) [^\n]*+(?<=[:{])\n[ \t]{6}|(?:sudo|cd|git|pip3?|npm|npx|apt|apt-get|brew|docker|python3?) \S",
+    re.MULTILINE,
+)
 
 
 class _Node(NamedTuple):
@@ -41,80 +48,97 @@ class _Node(NamedTuple):
 
 
 def rewrite(text: str, translate: Translate, languages: Languages) -> str:
-    return _Writer(text, translate, languages).rewrite()
+    linked = {link[1] for link in re.finditer(r"""[(\s"']#([\w-]+)""", unquote(text))}
+
+    def rewrite_masked(masked: str, translate: Translate) -> str:
+        return _Writer(masked, translate, languages, linked).rewrite()
+
+    return Masked(text, delimiters.MARKDOWN, markdown=True).rewrite(rewrite_masked, translate)
 
 
 class _Writer:
-    def __init__(self, text: str, translate: Translate, languages: Languages) -> None:
-        self.text, self.data, self.translate, self.languages = text, text.encode(), translate, languages
-        self.linked = set(re.findall(r"""[(\s"']#([\w-]+)""", unquote(text)))  # the names in its own #links
-        self.line_starts = [0, *(end.end() for end in re.finditer(b"\n", self.data))]
+    def __init__(self, text: str, translate: Translate, languages: Languages, linked: set[str]) -> None:
+        self.text, self.data, self.translate = text, text.encode(), translate
+        self.linked = linked  # the names in the file's own #links
+        self.line_starts = line_starts(self.data)
+        self.html = html.Writer(translate, languages)
 
     def rewrite(self) -> str:
-        results, done = [], 0
-        for start, end, new in self._blocks(self._parse()):
-            results += [self._raw(done, start), new]
+        result, done, elements = StringIO(), 0, self.html.elements.stack
+        for parents, nodes in self._runs():
+            if parents[-1].name == "HtmlBlock":
+                start, end, new = self._html_block(nodes)
+            elif elements[-1].verbatim or self._is_meant_as_code(parents):
+                continue
+            else:
+                start, end = self._extent(nodes)
+                around, new = elements[:], self._prose(nodes, parents[-1].name == "TableCell")
+                elements[:] = around  # an inline tag that is left open ends with its paragraph
+                new += self._anchor(parents[-1], nodes) if new != self._raw(start, end) else ""
+            # Only elements that keep their text matter to later blocks, and unclosed others would pile up.
+            if not any(element.verbatim for element in elements):
+                del elements[1:]
+            result.write(self._raw(done, start) + new)
             done = end
-        return "".join(results) + self._raw(done, len(self.data))
+        return result.getvalue() + self._raw(done, len(self.data))
 
-    def _parse(self) -> _Node:
-        opened = [_Node("Document", None, 0, len(self.data), [])]
-        for event, place in pyromark.events_with_range(self.text, options=OPTIONS, merge_text=True):
+    def _runs(self) -> Iterator[tuple[list[_Node], list[_Node]]]:
+        """Each run of inline nodes or of lines of HTML, with the blocks around it.
+
+        No tree of the whole file is built, since it would take a hundred times the file's size.
+        """
+        blocks, run = [_Node("Document", None, 0, 0, [])], _Node("Run", None, 0, 0, [])
+        inlines, size = [run], 0
+        events = pyromark.events_with_range(
+            self.text, options=OPTIONS, merge_text=True, broken_link_callback=_defined_elsewhere
+        )
+        for event, place in events:
             kind, detail = unpack(event)
+            name, detail = unpack(detail) if kind in ("Start", "End") else (kind, detail)
+            node = _Node(name, detail, place["start"], place["end"], [])
+            if name not in _INLINE and name != "Html":
+                if run.children:
+                    yield blocks, run.children
+                    run.children.clear()
+                opened, size = blocks, 0
+            elif blocks[-1].name == "CodeBlock" or (blocks[-1].name, name) == ("HtmlBlock", "Text"):
+                continue
+            else:
+                opened, size = inlines, size + 1
+                if kind != "End":
+                    inlines[-1].children.append(node)
+                if name != "Html":
+                    check_length(size, self._line(run.children[0].start))
             if kind == "End":
                 opened.pop()
-                continue
-            name, detail = unpack(detail) if kind == "Start" else (kind, detail)
-            node = _Node(name, detail, place["start"], place["end"], [])
-            opened[-1].children.append(node)
-            if kind == "Start":
+            elif kind == "Start":
                 opened.append(node)
-                check_depth(len(opened) - 1, self._line(node.start))
-        return opened[0]
+                check_depth(len(blocks) + len(inlines) - 2, self._line(node.start))
 
-    def _blocks(self, node: _Node) -> Iterator[tuple[int, int, str]]:
-        """The stretches of the file to replace, each with its new text."""
-        if node.name == "HtmlBlock":
-            yield self._html_block(node.children)
-        elif node.name not in ("CodeBlock", "MetadataBlock"):
-            for inline, group in groupby(node.children, key=lambda child: child.name in _INLINE):
-                if inline:
-                    start, end = self._extent(nodes := list(group))
-                    new = self._prose(nodes, node.name == "TableCell")
-                    yield start, end, new + (self._anchor(node) if new != self._raw(start, end) else "")
-                    continue
-                for child in group:
-                    if not self._is_meant_as_code(child, node):
-                        yield from self._blocks(child)
-
-    def _anchor(self, node: _Node) -> str:
+    def _anchor(self, block: _Node, nodes: list[_Node]) -> str:
         """A heading's #name is made from its words. If the file links to it, the old name must still lead here."""
-        if node.name != "Heading" or node.detail["id"]:
+        if block.name != "Heading" or (text := "".join(map(_plain, nodes))).endswith("⟧"):  # as with {#name}
             return ""
-        name = re.sub(r"[^\w -]", "", _plain(node).lower()).replace(" ", "-")
+        name = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
         return f'<a id="{name}"></a>' if name in self.linked else ""
 
-    def _is_meant_as_code(self, node: _Node, parent: _Node) -> bool:
-        """Whether it is indented code after a list, which CommonMark reads as a paragraph of the last item.
-
-        Such code is indented deeper than the item's text, and neither begins nor ends as a sentence does.
-        """
-        if (parent.name, node.name) != ("Item", "Paragraph"):
+    def _is_meant_as_code(self, parents: list[_Node]) -> bool:
+        """Whether a block is indented code after a list, which CommonMark reads as a paragraph of the last item."""
+        if [parent.name for parent in parents[-2:]] != ["Item", "Paragraph"]:
             return False
-        item, own = (n.start - self.line_starts[self._line(n.start) - 1] for n in (parent.children[0], node))
-        text = self._raw(node.start, node.end).strip()
-        return own >= max(4, item + 1) and (text[0].islower() or text[0] == "$") and not text.endswith(".")
+        item, paragraph = parents[-2:]
+        line = self._line(paragraph.start)
+        indented = line > self._line(item.start) and paragraph.start - self.line_starts[line - 1] >= 4
+        text = self._raw(paragraph.start, paragraph.end).strip()
+        return indented and not text[0].isupper() and text[-1] not in ".!?。" and bool(_CODE.match(text))
 
-    def _html_block(self, nodes: list[_Node]) -> tuple[int, int, str]:
+    def _html_block(self, lines: list[_Node]) -> tuple[int, int, str]:
         """In a quotation or a list, each line of the block has a prefix that is no part of the HTML."""
-        lines = [node for node in nodes if node.name == "Html"]
-        start, end, first = lines[0].start, lines[-1].end, self._line(lines[0].start)
+        start, end = lines[0].start, lines[-1].end
         old = "".join(self._raw(line.start, line.end) for line in lines)
         try:
-            new = html.rewrite_fragment(
-                old, lambda parts, n: self.translate(parts, first + n - 1), self.languages
-            )
-        except Malformed:  # a blank line may end the block in the middle of a tag
+            new = self.html.fragment(old, self._line(start))
+        except html.UnfinishedTag:  # a blank line may end the block in the middle of a tag
             new = old
         prefix = self._raw(lines[0].end, lines[1].start) if lines[1:] else ""
         prefixed = re.sub("\n(?!$)", lambda _: f"\n{prefix}", new)
@@ -129,18 +153,19 @@ class _Writer:
         """Add inline nodes. What lies between two of them is the white space or the prefix of a line break."""
         start, end = self._extent(nodes)
         spans = [(start, start), *map(self._span, nodes), (end, end)]
-        in_code = False
         for node, before, own, after in zip(nodes, spans, spans[1:], spans[2:], strict=False):
             breaks = node.name in ("SoftBreak", "HardBreak")
             raw = self._raw(before[1], after[0]) if breaks else self._raw(*own)
-            tag = tag_mark(raw) if node.name == "InlineHtml" else None
-            if breaks:
+            element = self.html.elements.stack[-1]
+            if node.name == "InlineHtml" and raw[1] not in "!?":
+                element = self.html.elements.read(tag := Tag.of(raw), passage.line)
+                raw = raw if element.opted_out else self.html.start_tag(tag, passage.line)
+            if element.verbatim:
+                passage.add_verbatim(raw)
+            elif breaks:
                 passage.add(raw, Mark("wrap" if node.name == "SoftBreak" else "break", raw))
-            elif in_code or (tag and tag.name in html.CODE):
-                passage.add(raw, Mark("copy", raw))
-                in_code = tag.kind == "open" if tag and tag.name in html.CODE else in_code
-            elif node.name == "Text" and _DIRECTIVE.match(raw):
-                passage.add(raw, Mark("break", raw))
+            elif node.name == "InlineHtml":
+                passage.add(raw, tag_mark(raw))
             elif node.name == "Text":
                 # If the file spells this text with escapes, an address or a placeholder in it needs them again.
                 respell = str if raw == node.detail else partial(escape, in_cell=in_cell)
@@ -148,7 +173,7 @@ class _Writer:
             elif node.children and not _is_name(node):
                 self._collect_pair(passage, node, in_cell)
             else:
-                passage.add(raw, tag or Mark("point" if node.name == "FootnoteReference" else "copy", raw))
+                passage.add(raw, Mark("point" if node.name == "FootnoteReference" else "copy", raw))
 
     def _collect_pair(self, passage: Passage, node: _Node, in_cell: bool) -> None:
         (start, end), inside = self._span(node), self._extent(node.children)
@@ -168,7 +193,9 @@ class _Writer:
     def _span(self, node: _Node) -> tuple[int, int]:
         """The parser leaves out the backslash of a first character that is escaped, and the [] of [label][]."""
         escaped = node.name == "Text" and self.data[node.start - 1 : node.start] == b"\\"
-        return node.start - escaped, node.end + 2 * (_link_type(node) == "Collapsed")
+        return node.start - (1 if escaped else 0), node.end + (
+            2 if _link_type(node).startswith("Collapsed") else 0
+        )
 
     def _extent(self, nodes: list[_Node]) -> tuple[int, int]:
         return self._span(nodes[0])[0], self._span(nodes[-1])[1]
@@ -180,6 +207,11 @@ class _Writer:
         return bisect_right(self.line_starts, at)
 
 
+def _defined_elsewhere(link: Any) -> tuple[str, str] | None:
+    """A site may define the label of [text][label] in another file. A lone [text] is more often prose."""
+    return None if link["link_type"] == "Shortcut" else ("", "")
+
+
 def _plain(node: _Node) -> str:
     return node.detail if node.name in ("Text", "Code") else "".join(map(_plain, node.children))
 
@@ -189,6 +221,8 @@ def _link_type(node: _Node) -> str:
 
 
 def _is_name(node: _Node) -> bool:
-    """Whether it is a link that shows its own address, or a label such as [1.2.0]."""
+    """Whether it is a link that shows its own address, or a label such as [1.2.0] or [os.path][]."""
     kind = _link_type(node)
-    return kind in ("Autolink", "Email") or (kind == "Shortcut" and not has_words(node.detail["id"]))
+    return kind in ("Autolink", "Email", "CollapsedUnknown") or (
+        kind == "Shortcut" and not has_words(node.detail["id"])
+    )

@@ -14,11 +14,7 @@ OPTIONS = (
     | Options.ENABLE_FOOTNOTES
     | Options.ENABLE_STRIKETHROUGH
     | Options.ENABLE_TASKLISTS
-    | Options.ENABLE_HEADING_ATTRIBUTES
-    | Options.ENABLE_YAML_STYLE_METADATA_BLOCKS
-    | Options.ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS
     | Options.ENABLE_MATH
-    | Options.ENABLE_GFM
 )
 EMPHASIS = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}  # the parser's names, and HTML's
 # What would be read as markup anywhere, and what would at the start of a line.

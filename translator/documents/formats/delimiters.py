@@ -1,0 +1,171 @@
+"""The table of what template engines and site generators add to Markdown and HTML.
+
+To protect another syntax, add a row. At each place in a file, the first row that opens there and closes wins.
+The patterns are for the `regex` package, and ^ and $ match at every line.
+"""
+
+from typing import Literal, NamedTuple
+
+# value: it takes a word's place in a sentence, such as {{ name }}
+# statement: no sentence runs across it, so {% if %} and {% endif %} stay in order
+# title: a statement after which the rest of the line is a sentence of its own
+# container: a statement that owns the indented lines below it, which are therefore not a code block
+# suffix: it belongs to the link or emphasis just before it, such as { .button }
+# open, close: a pair that goes around words
+# literal: it is left to the format's own parser, and delimiters inside it mean nothing
+Kind = Literal["value", "statement", "title", "container", "suffix", "open", "close", "literal"]
+
+
+class Delimiters(NamedTuple):
+    kind: Kind
+    opener: str
+    closer: str = ""  # NAME in it stands for what the opener's group `name` matched
+    limit: str = ""  # if this comes before the closer, the opener was ordinary text
+
+
+def _braces(depth: int) -> str:
+    """A pattern for balanced braces. Bounding their depth keeps its time linear."""
+    return r"\{[^{}]*+\}" if depth == 1 else rf"\{{(?:[^{{}}]++|{_braces(depth - 1)})*+\}}"
+
+
+_BRACES = _braces(8)
+_PARAGRAPH_END = r"\n[ \t>]*+\n|</(?:p|li|td|div|h\d)>"
+_LINE_START = r"(?<=^[ \t>]{0,40})"
+_ALONE = r"(?=[ \t]*+$)"
+_CODE_TAGS = "highlight|comment|codeblock|code|javascript|stylesheet|style|schema|mermaid|katex|math"
+_COMPONENT = rf"""[A-Z][a-z][\w.]*+(?:\s(?:[^<>{{}}"']++|"[^"<]*+"|'[^'<]*+'|{_BRACES})*+|/)?>"""
+_ADMONITION = r'(?:!!! |\?\?\?\+? |===[!+]{0,2} (?="))'
+
+_SHARED = [
+    # Front matter. Text between two rules differs from it in having no key on its first line.
+    Delimiters(
+        "statement",
+        r"""\A\s*+---[ \t]*+(?=\n\s*+(?:#.*+\s*+)*+(?:---|\{|(?:[\w"'.-]++ *+){1,3}:))""",
+        r"^(?:---|\.\.\.)[ \t]*+$",
+    ),
+    Delimiters("statement", r"\A\s*+\+\+\+[ \t]*+$", r"^\+\+\+[ \t]*+$"),
+    Delimiters(
+        "statement",
+        r"<(?P<name>(?i:script|style)|CodeBlock)(?=[\s>])(?![^<>]*/>)",
+        r"(?i)</NAME\s*+>",
+        r"<NAME[\s>]",
+    ),
+    Delimiters("statement", r"<pre>", r"</pre>", r"<pre\b"),
+    Delimiters("value", r"<(?P<name>code|kbd|samp)>", r"</NAME>", r"<NAME\b|</pre>"),
+    # A tag whose name a template fills in.
+    Delimiters("statement", r"</?(?:\{\{[^{}]*+\}\}|<[?%]=[^<>]*+>)[^<>]*+>"),
+    # Jinja, Django, Liquid, Twig and Nunjucks.
+    Delimiters("statement", rf"\{{%-?\s*+(?P<name>{_CODE_TAGS})\b", r"\{%-?\s*+endNAME\s*+-?%\}"),
+    Delimiters("statement", r"\{%", r"%\}", r"\{%"),
+    Delimiters("statement", r"\{#", r"#\}", r"\{#"),
+    # Hugo's shortcodes. One in a sentence is a value, unless it has a closing shortcode.
+    Delimiters(
+        "statement",
+        rf"\{{\{{[<%]\s*+(?P<name>{_CODE_TAGS})\s",
+        r"\{\{[<%]\s*+/\s*+NAME\s*+[>%]\}\}",
+        r"\{\{[<%]\s*+NAME\s",
+    ),
+    Delimiters(
+        "statement",
+        r"\{\{[<%]\s*+(?:/|(?P<name>[\w/-]++)(?=(?s:.){0,2000}?\{\{[<%]\s*+/\s*+(?P=name)\b))",
+        r"[>%]\}\}",
+    ),
+    Delimiters("statement", rf"{_LINE_START}\{{\{{[<%](?![^\n{{}}]*+\}}\}} *+\S)", r"[>%]\}\}", r"\{\{[<%]"),
+    Delimiters("value", r"\{\{[<%]", r"[>%]\}\}", r"\{\{[<%]"),
+    # Handlebars, Mustache, Go's templates and Blade, and then the {{ values }} of all these languages.
+    Delimiters("statement", r"\{\{~?!?--", r"--~?\}\}"),
+    Delimiters(
+        "statement",
+        r"\{\{[~-]?\s*+(?:[#/^!>]|(?:if|else|end|range|with|define|block)(?![\w.])|\$\w++ :?=)",
+        r"\}\}++",
+        r"\{\{",
+    ),
+    Delimiters("value", rf"(?=\{{\{{){_BRACES}"),
+    Delimiters("value", r"\{\{", r"\}\}++", rf"\{{\{{|{_PARAGRAPH_END}"),
+    Delimiters("value", r"\{!!", r"!!\}", r"\{!!"),
+    # PHP, and then ERB, EJS, JSP and ASP.
+    Delimiters("value", r"<\?(?:=|(?:php)?\s++(?:echo|print)\b)", r"\?>", r"<\?(?:php|=)"),
+    Delimiters("statement", r"<\?(?:(?i:php)|\s)", r"\?>", r"<\?(?:php|=)"),
+    Delimiters("value", r"<%=", r"%>", r"<%"),
+    Delimiters("statement", r"<%", r"%>", r"<%"),
+    Delimiters("value", rf"[$#]{_BRACES}(?![_^$\\])"),  # but ${x}^2$ is a formula
+    # Formulas. Words alone between \[ and \] are prose in escaped brackets.
+    Delimiters("value", r"\\{1,2}\(", r"\\\)", _PARAGRAPH_END),
+    Delimiters("statement", rf"{_LINE_START}\\{{1,2}}\[{_ALONE}", r"\\\]", r"\\\[" + _ALONE),
+    Delimiters(
+        "value",
+        r"""\\{1,2}\[(?!(?=[^\\]{0,40}?\p{L}{3})[\p{L}\d\s,.:;!?'’"-]++\\\])""",
+        r"\\\]",
+        _PARAGRAPH_END,
+    ),
+    Delimiters("statement", rf"{_LINE_START}\$\${_ALONE}", r"\$\$", r"\n[ \t>]*+\n"),
+    Delimiters("value", r"(?<![\\$])\$\$(?!\$)", r"\$\$", _PARAGRAPH_END),
+    Delimiters("statement", r"\\begin\{(?P<name>[a-zA-Z]{1,20}\*?)\}", r"\\end\{NAME\}"),
+    # Wiki links and embeds.
+    Delimiters("value", r"!?\[\[[^\[\]\n]++\]\](?!\(|\[[^\[])"),
+]
+
+HTML = [
+    Delimiters("literal", r"<!--", r"-->"),
+    *_SHARED,
+    Delimiters("statement", r"<\?php", r"\Z"),  # PHP's last block needs no closer
+    # Smarty and Svelte, Angular's plurals, and Blade's directives.
+    Delimiters("statement", rf"(?=\{{(?:[#/:@*]|(?:if|else|elseif|foreach|include|block)\b)){_BRACES}"),
+    Delimiters("value", rf"(?=\{{(?:\$|\s*+[\w.]++\s*+,\s*+(?:plural|select))){_BRACES}"),
+    Delimiters("statement", rf"{_LINE_START}@(?:[a-z]\w*+ ?\(.*\)|else|empty|csrf|end[a-z]++){_ALONE}"),
+]
+
+MARKDOWN = [
+    Delimiters(
+        "literal",
+        r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<name>`{3,}+(?!.*`)|~{3,}+)",
+        r"^[ \t>]*+NAME[`~]*+[ \t]*+$|\Z",
+    ),
+    Delimiters("literal", r"(?<![`\\])(?P<name>`++)", r"(?<!`)NAME(?!`)", _PARAGRAPH_END),
+    *_SHARED,
+    # The settings of one slide, in the middle of a file.
+    Delimiters("statement", r"(?<=\n\n)---\n(?:[a-z][\w-]*+:(?: .*+)?\n(?: .*+\n)*+)++---$"),
+    # MDX. Its imports and exports end at a blank line, unless the code goes on indented.
+    Delimiters(
+        "statement", r"""^import\s++(?:["']|(?:\w++, *+)?[{*]|\w++\s++from\s++["'])""", r"(?=\n[ \t]*+\n)|\Z"
+    ),
+    Delimiters(
+        "statement",
+        r"^export (?:[{*]|(?:const|let|var|default|async|function|class)\b(?:.*[=({]| \w++;?$))",
+        r"(?=\n[ \t]*+\n[^\s})\]])|\Z",
+    ),
+    Delimiters("container", rf"{_LINE_START}<{_COMPONENT}(?<!/>){_ALONE}"),
+    Delimiters(
+        "statement", rf"{_LINE_START}</?{_COMPONENT}(?={_ALONE}|[^\n]{{0,2000}}</[A-Z][\w.]*+>{_ALONE})"
+    ),
+    Delimiters("statement", rf"</?(?=[A-Z]\w*+\.[A-Z]|[A-Z][^<>]*\{{\.\.\.){_COMPONENT}|</?>"),
+    # Attribute lists, and then MDX's expressions. Only one that begins its line may hold a blank line.
+    Delimiters("suffix", r"(?<!\\)\{(?::| *+[.#][a-zA-Z]| *+[\w-]++=[^=>])[^{}\n]*+\}"),
+    Delimiters("statement", rf"^{_BRACES}{_ALONE}"),
+    Delimiters("value", rf"(?<!\\)(?!\{{[^{{}}]*?\n[ \t]*+\n){_BRACES}"),
+    # MkDocs: admonitions and tabs, whose titles are prose. A tab's label of one word is usually a name.
+    Delimiters("container", rf"""{_LINE_START}===[!+]{{0,2}} "\S*"{_ALONE}"""),
+    Delimiters("container", rf"""{_LINE_START}{_ADMONITION}[\w -]*+(?:"|$)?"""),
+    Delimiters("statement", rf""""{_ALONE}(?<=^[ \t>]*{_ADMONITION}.*)"""),
+    Delimiters("container", rf"{_LINE_START}:[ \t]++"),  # a definition
+    Delimiters("statement", rf"{_LINE_START}-++8<-++{_ALONE}", r"-8<-++"),
+    Delimiters("statement", rf"{_LINE_START}-++8<-.*+"),
+    Delimiters("statement", r"^::: ++\w++(?:\.\w++)++(?:\n[ \t].*+)*+"),
+    Delimiters("statement", r"^(?:\[TOC\]$|\*\[[^\[\]\n]++\]:)"),
+    Delimiters("value", r"""(?<![\w+])\+\+(?:[\w"-]++\+)++\+"""),
+    Delimiters("value", r"(?<![\w:])(?::(?=[\d_+-]*+[a-z])[a-z\d_+-]++:)++(?!\w)"),
+    # The admonitions of Docusaurus, VitePress and Pandoc, and the callouts of Obsidian and GitHub.
+    Delimiters("title", rf"{_LINE_START}(?::::++|///++) *+[\w-]*+(?:\[| \|)?"),
+    Delimiters("statement", r"\](?=[ \t]*+$|\{)(?<=^[ \t>]*:::+[\w-]+\[.{0,500})"),
+    Delimiters("title", rf"{_LINE_START}\[![\w|-]++\][+-]?"),
+    # Obsidian's comments, block names, fields, tags and highlights, and Pandoc's citations and spans.
+    Delimiters("statement", rf"{_LINE_START}%%{_ALONE}", r"%%"),
+    Delimiters("statement", r"(?<!\S)%%", r"%%", _PARAGRAPH_END),
+    Delimiters("statement", rf"(?<!\S)\^[a-zA-Z\d-]++{_ALONE}|^[\w-]++:: "),
+    Delimiters("value", r"(?<!\S)#\p{L}[\w/-]*+"),
+    Delimiters("open", r"(?<![\w=])==(?=[^\s=][^=\n]*+(?<=\S)==)"),
+    Delimiters("close", r"==(?<=(?<![\w=])==[^\s=][^=\n]*(?<=\S)==)"),
+    Delimiters("value", r"\[-?@[^\[\]\n]++\](?![(\[:])"),
+    Delimiters("open", r"(?<![\]!\\])\[(?=[^\[\]\n]++\]\{[^{}\n]*+\})"),
+    Delimiters("close", r"\](?=\{)(?<=(?<![\]!\\])\[[^\[\]\n]+\])\{[^{}\n]*+\}"),
+]
