@@ -86,7 +86,7 @@ def random_document(format, rng):
         return f"<div>{''.join(blocks)}</div>"
     cues = [prose(rng, tags, ["on\nin", "so\n- yes"]) for _ in range(4)]
     if format == "srt":
-        return "\n".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},500\n{cue}\n" for n, cue in enumerate(cues, 1))
+        return "\n".join(f"{n}\n00:0{n}:00,000 --> 00:0{n}:00,500\n{cue}\n" for n, cue in enumerate(cues, 1))
     if format == "vtt":
         return "WEBVTT\n\nNOTE so\n" + "".join(f"\n00:01.000 --> 00:02.000 line:0\n{c} &amp;\n" for c in cues)
     return "\n\n".join(cue.replace("\n", " ") for cue in cues)
