@@ -1,9 +1,11 @@
 """Plain text that is wrapped over lines, with blank lines between its paragraphs."""
 
 import re
-from itertools import groupby, pairwise
+from collections.abc import Iterator
+from io import StringIO
+from itertools import pairwise
 
-from translator.documents.markup import Languages, Translate, find_markup, join
+from translator.documents.markup import Languages, Translate, check_length, find_markup, join
 from translator.text.languages import UNSPACED
 
 _ITEM = re.compile(r"\s*+(?:[-*+•>]|#++|\d{1,3}[.)])\s")
@@ -12,17 +14,26 @@ _CHINESE_WRAP = re.compile(f"(?<=[{UNSPACED}，。！？；：、])\n(?=[{UNSPAC
 
 def rewrite(text: str, translate: Translate, languages: Languages) -> str:
     """Each paragraph, and each item of a list, becomes one line."""
-    lines, starts = text.split("\n"), [0]
-    for number, (before, line) in enumerate(pairwise(lines), 1):
-        goes_on = _is_text(before) and _is_text(line) and not _ITEM.match(line)
-        starts.append(starts[-1] if goes_on else number)
-    results = []
-    for start, numbers in groupby(range(len(lines)), key=starts.__getitem__):
-        first, *rest = (lines[number] for number in numbers)
+    result = StringIO()
+    for number, (first, *rest) in _paragraphs(text):
         wrapped = "\n".join([first.rstrip() if rest else first, *map(str.strip, rest)])
         paragraph = _CHINESE_WRAP.sub("", wrapped).replace("\n", " ")
-        results.append(join(translate(find_markup(paragraph), start + 1)))
-    return "\n".join(results)
+        check_length(len(paragraph), number)
+        result.write(join(translate(find_markup(paragraph), number)) + "\n")
+    return result.getvalue()[:-1]
+
+
+def _paragraphs(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The number of each paragraph's first line, and its lines."""
+    first, paragraph = 1, list[str]()
+    for number, found in enumerate(re.finditer("(?m)^.*", text), 1):
+        line = found[0]
+        if paragraph and not (_is_text(paragraph[-1]) and _is_text(line) and not _ITEM.match(line)):
+            yield first, paragraph
+            first, paragraph = number, []
+        paragraph.append(line)
+        check_length(len(paragraph), first)
+    yield first, paragraph
 
 
 def _is_text(line: str) -> bool:
