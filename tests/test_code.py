@@ -5,6 +5,7 @@ import re
 import signal
 import threading
 import warnings
+from pathlib import Path
 
 import pytest
 import torch
@@ -34,19 +35,11 @@ def attention(q, k, v, mask):
 
 
 RIGHT = attention_with()
-GROUPED_KEYS = """
-from translator.model.attention import MultiHeadAttention as Ours, attention, join_heads, split_heads
-class MultiHeadAttention(Ours):
-    def __init__(self, config):
-        super().__init__(config)
-        self.w_k, self.w_v = (nn.Linear(config.d_model, 2 * config.d_k, bias=False) for _ in "kv")
-    def forward(self, x, attended, mask, probe):
-        k, v = (split_heads(w(attended), 2).repeat_interleave(self.heads // 2, 1) for w in (self.w_k, self.w_v))
-        return self.w_o(join_heads(probe.attend(attention, split_heads(self.w_q(x), self.heads), k, v, mask)))
-"""
+MANUAL = (Path(__file__).parents[1] / "docs" / "modify.md").read_text("utf-8")
+ALIBI, GROUPED_KEYS = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
 EDITS = {
     "a local mask of distance 16": attention_with("scores + mask - 1e9 * (far > 16)"),
-    "ALiBi": attention_with("scores + mask - far * 0.5 ** torch.arange(q.shape[1])[:, None, None]"),
+    "ALiBi": ALIBI,
     "the wrong axis": attention_with(axis=-2),
     "a forgetful causal mask": "def causal_mask(n): return -1e9 * (1 - torch.ones(n, n).tril().triu(-1))",
     "a mask on the end piece": "def padding_mask(ids, pad_id): return -1e9 * (ids < 3)[:, None, None]",

@@ -1,7 +1,6 @@
 """A learner edits a copy of the source, and train, translate and inspect all follow the edit."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +48,7 @@ def outcome(folder, *edits):
         patch.setenv("TRANSLATOR_HOME", str(folder / "home"))
         done = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert ("Running an edited model/" in done.stderr) == bool(edits)
     return json.loads(done.stdout)
 
 
@@ -84,11 +84,16 @@ def test_another_mask(tmp_path, unedited):
     assert not any(row[-1] for head in edited["inspected"]["attention"] for row in head["weights"])
 
 
-def test_the_manuals_edit_adds_a_parameter_that_is_learnt(tmp_path, unedited):
-    edits, manual = [], (ROOT / "docs" / "modify.md").read_text("utf-8")
-    for diff in re.findall(r"```diff\n(.*?)```", manual, re.S):
-        old, new = ("".join(line[1:] for line in diff.splitlines(True) if line[0] != sign) for sign in "+-")
-        edits.append(("model/attention.py", old, new))
+def test_an_edit_that_adds_a_parameter(tmp_path, unedited):
+    declare = "self.heads = config.heads\n"
+    edits = [
+        (
+            "model/attention.py",
+            declare,
+            f"{declare}        self.sharpness = nn.Parameter(torch.ones(4, 1, 1))\n",
+        ),
+        ("model/attention.py", "(attention, q, ", "(attention, q * self.sharpness, "),
+    ]
     check_all_three_follow(edited := outcome(tmp_path, *edits), unedited)
     assert edited["trained"]["encoder.layers.0.self_attention.sharpness"] != [1.0] * 4
     assert "sharpness" in edited["refusal"] and "train a new model" in edited["refusal"]
