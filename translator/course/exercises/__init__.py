@@ -1,0 +1,1 @@
+"""The exercises: a stub and its checks each."""
