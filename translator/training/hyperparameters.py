@@ -11,8 +11,8 @@ from translator.corpus import Pair
 from translator.fast.training import bf16_pays
 from translator.model.config import SIZES, Config
 from translator.store.metadata import Metadata
+from translator.training.architecture import architecture_fields, layer_weights
 from translator.training.options import TrainOptions
-from translator.training.shape import layer_weights, shape
 
 PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
@@ -81,7 +81,7 @@ def choose(
     short = not (options.minutes or options.steps) and minutes <= SHORT_RUN
     large = not short and affords(SIZES["base"]) >= 3.5e6
     size = options.size or ("tiny" if simple else "base" if large else "small")
-    trained = min(affords(shape(options, size)), MAX_PASSES * pieces)
+    trained = min(affords(architecture_fields(options, size)), MAX_PASSES * pieces)
     width = options.width or SIZES[size]["d_model"]
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
     passes = trained / pieces

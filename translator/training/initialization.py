@@ -18,9 +18,9 @@ from translator.text.languages import language_code, language_name
 from translator.text.segmentation import word_splitter
 from translator.text.tokenizer import Tokenizer
 from translator.training import Note, Report
+from translator.training.architecture import architecture_fields, flag_against_qk_norm
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
-from translator.training.shape import flag_against_qk_norm, shape
 
 GUIDED_HEAD = 3
 
@@ -44,7 +44,7 @@ def untrained_model(
         report(Note(f"The {encoder.upper()} encoder reads words in their order, even with --positions none."))
     config = Config(
         len(tokenizer.source),
-        **shape(options, settings.size),
+        **architecture_fields(options, settings.size),
         dropout=settings.dropout,
         encoder=encoder,
         qk_norm=starter and ours and not against,

@@ -23,6 +23,7 @@ from translator.store.loading import load
 from translator.store.provenance import other_code, with_code
 from translator.text.languages import language_name
 from translator.training import Note, Outcome, Report, causality
+from translator.training.architecture import architecture_fields
 from translator.training.data import TrainingData, fingerprints, prepare_data
 from translator.training.distributed import Ranks, join
 from translator.training.hyperparameters import choose, flops
@@ -30,7 +31,6 @@ from translator.training.initialization import model_to_fine_tune, untrained_mod
 from translator.training.memory import check_fits
 from translator.training.options import EXPERIMENT_FLAGS, LISTED, START_ANEW, TrainOptions
 from translator.training.reading import Lists, read_pairs
-from translator.training.shape import shape
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
 
@@ -183,7 +183,7 @@ def _begin(
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
     if not base:
-        config = Config(settings.merges, **shape(options, settings.size))
+        config = Config(settings.merges, **architecture_fields(options, settings.size))
         check_fits(config, settings.batch // settings.accumulate // ranks.count, ranks.device)
     model = (
         model_to_fine_tune(base, corpus, settings, report)

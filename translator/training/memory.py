@@ -8,7 +8,7 @@ import torch
 
 from translator.errors import UsageError
 from translator.model.config import Config
-from translator.training.shape import layer_weights
+from translator.training.architecture import layer_weights
 
 BYTES_PER_WEIGHT = 20  # the weight, its gradient, the optimiser's average, the best copy and a saved copy
 

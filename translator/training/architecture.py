@@ -1,4 +1,4 @@
-"""A model's shape: a named size, changed by the flags of an experiment such as --heads and --positions."""
+"""A model's architecture: a named size, changed by the flags of an experiment such as --heads and --positions."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from translator.training.options import TrainOptions
 NARROWEST_HEAD = 2  # A norm or a cosine would turn a query of one number into a constant.
 
 
-def shape(options: TrainOptions, size: str) -> dict[str, Any]:
+def architecture_fields(options: TrainOptions, size: str) -> dict[str, Any]:
     """The fields of `Config` for this size, with the user's changes."""
     fields = dict(SIZES[size])
     width, heads = options.width or fields["d_model"], options.heads or fields["heads"]
