@@ -14,6 +14,7 @@ import pytest
 from conftest import COMMAND
 from test_inspect import look, tiny
 
+from translator.code import load_code
 from translator.decoding.engine import Engine
 from translator.explorer.access import Access
 from translator.explorer.app import create_app
@@ -188,6 +189,21 @@ def test_a_model_that_is_trained_again_is_loaded_again(client, home, name):
     new = ask(client, model=name).json
     assert new["answer"]["model"]["config"]["heads"] == 2 and new["version"] != old["version"]
     assert client.post("/open", json={"model": name}).json["version"] == new["version"]
+
+
+def test_every_model_runs_the_code_that_the_explorer_was_started_with(home, tmp_path):
+    for name in ("first", "second"):
+        store(home / name, tiny())
+    code = tmp_path / "even.py"
+    code.write_text("def attention(q, k, v, mask):\n    return (0 * q @ k.mT + mask).softmax(-1) @ v\n")
+    first = Engine.load("first", "cpu", load_code(code), quiet=True).checkpoint
+    client = create_app(Models(first, None), None, Access("secret", False)).test_client()
+    store(home / "first", tiny(heads=2))
+    for name in ("first", "second"):
+        assert "attention from even.py" in client.post("/open", json={"model": name}).json["code"]
+        weights = ask(client, model=name, pieces=True).json["answer"]["heads"][0]["weights"]
+        assert np.allclose(weights, 1 / len(weights), atol=1e-3)
+    assert ask(client, code=str(code)).status_code == 400
 
 
 def test_a_busy_port_gets_the_next_one(home):

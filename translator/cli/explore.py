@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from translator.cli.options import Model, To
+from translator.cli.options import Code, Model, To
 from translator.store import registry
 
 
@@ -22,6 +22,7 @@ def explore(
         bool, Option("--share", help="Let other computers in, by an address with a secret token.")
     ] = False,
     no_browser: Annotated[bool, Option("--no-browser", help="Print the address, and open nothing.")] = False,
+    code: Code = None,
 ) -> None:
     """Open the whole model in your browser, and type any sentence."""
     import webbrowser
@@ -31,12 +32,14 @@ def explore(
 
     InspectOptions(sentence)  # these two report a mistake before torch takes its time to load
     model = model or str(registry.locate(None, to))
+    from translator.code import load_code
     from translator.decoding.engine import Engine
     from translator.explorer.models import Models
     from translator.explorer.server import Server
     from translator.views.terminal.console import note
 
-    server = Server(Models(Engine.load(model, "cpu").checkpoint, to), sentence, port, share)
+    first = Engine.load(model, "cpu", load_code(code)).checkpoint
+    server = Server(Models(first, to), sentence, port, share)
     print(server.addresses[0], flush=True)
     if share:
         _invite(server.addresses)

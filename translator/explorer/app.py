@@ -8,6 +8,7 @@ import msgspec
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException
 
+from translator.decoding.engine import code_notice
 from translator.errors import TranslatorError
 from translator.explorer.access import Access
 from translator.explorer.engine import LONG
@@ -61,7 +62,9 @@ def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
     def open_subject(prefix: str = "") -> Response:
         served, subject, dropped = settle(models, msgspec.json.decode(request.get_data(), type=Subject))
         about = {"models": models.names(), "version": served.version, "example": example_for(served)}
-        return _json({"subject": subject, "dropped": dropped, **about})
+        return _json(
+            {"subject": subject, "dropped": dropped, "code": code_notice(served.engine.checkpoint), **about}
+        )
 
     @app.post("/ask")
     @app.post("/<path:prefix>/ask")

@@ -9,6 +9,7 @@ from threading import Lock
 
 import torch
 
+from translator.code import code_of
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
 from translator.explorer.engine import SharedEngine
@@ -16,6 +17,7 @@ from translator.explorer.turns import Turns
 from translator.model.probe import NO_PROBE, Probe
 from translator.store import folder, registry
 from translator.store.checkpoint import Checkpoint
+from translator.store.loading import load
 
 NARROW = 256  # below this width one thread is faster: more would only take cores from the browser
 Stamp = tuple[int, int] | None  # changes whenever a model is saved; None if its folder holds none
@@ -36,7 +38,11 @@ class Models:
     def __init__(
         self, first: Checkpoint, to: str | None, hooks: Probe = NO_PROBE, follow: bool = True
     ) -> None:
-        """With `follow`, the first model is loaded anew when it is trained again, as the stored ones are."""
+        """Every model runs the code that `first` was built from.
+
+        With `follow`, the first is loaded anew when it is trained again, as the stored ones are.
+        """
+        self._code = code_of(first.transformer)
         self.turns = Turns()
         self._threads, self._loading = torch.get_num_threads(), Lock()
         self._load = lru_cache(maxsize=4)(self._load_anew)
@@ -73,7 +79,7 @@ class Models:
         torch.set_num_threads(1 if narrow else self._threads)
 
     def _load_anew(self, name: str, path: Path, stamp: Stamp) -> Served:
-        checkpoint = Engine.load(str(path.absolute()), "cpu").checkpoint
+        checkpoint = load(str(path.absolute()), self._code)
         return Served(name, SharedEngine(checkpoint, self.turns), self._language(checkpoint))
 
     def _language(self, checkpoint: Checkpoint) -> str:
