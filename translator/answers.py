@@ -5,6 +5,7 @@ They stand apart from `translator` itself because they need torch, which takes s
 
 from translator.documents.translation import Alternative, Translation
 from translator.evaluation import ScoredSentence, Scores
+from translator.explorer.notebook import Explorer
 from translator.inspection.activations import Activations
 from translator.inspection.questions.align import Alignment
 from translator.inspection.questions.compare import Comparison
@@ -31,6 +32,7 @@ __all__ = [
     "CrossReach",
     "CurvePoint",
     "Explanation",
+    "Explorer",
     "Flow",
     "History",
     "Inspection",

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from translator.decoding.engine import Engine
     from translator.documents.translation import Alternative, Translation
     from translator.evaluation import Scores
+    from translator.explorer.notebook import Explorer
     from translator.inspection.activations import Activations
     from translator.model.probe import Probe
     from translator.model.transformer import Transformer
@@ -249,6 +250,17 @@ class Translator:
         result = inspect(self._engine, InspectOptions(sentence, to=to or self._to, **options), self._hooks)
         warn(result.warnings)
         return Displayed.of(result)
+
+    def explore(
+        self, sentence: str | None = None, *, to: str | None = None, proxy: str | None = None
+    ) -> "Explorer":
+        """Serve the live explorer for this model as it is now. A notebook shows the result in its cell.
+
+        `proxy` is where a browser finds this computer's ports, such as "/proxy/{port}".
+        """
+        from translator.explorer.notebook import Explorer
+
+        return Explorer(self._engine.checkpoint, self._hooks, sentence, to or self._to, proxy)
 
     def evaluate(
         self,
