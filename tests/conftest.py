@@ -11,6 +11,7 @@ from translator import Translator, TranslatorError
 COMMAND = str(Path(sys.executable).with_name("translator"))
 SHARED = Path(__file__).parents[2] / "shared"
 STARTER_STEPS = 800
+pytest_plugins = ["browsers"]
 
 
 @pytest.hookimpl(tryfirst=True)
