@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from translator.errors import UsageError
 from translator.text.languages import closest_language
 
+LESSON = "lesson/"  # begins the corpus name of a lesson's arm. No file's name has a slash.
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -27,6 +29,11 @@ class Metadata:
     code_digest: str = ""
     code_edits: list[str] = field(default_factory=list)  # how it differed from the shipped code, in words
     code_file: str = ""  # the name of the file that --code gave, without its folder
+
+    @property
+    def is_arm(self) -> bool:
+        """Whether a lesson trained it. It then knows only that lesson's made-up task."""
+        return (self.corpus or "").startswith(LESSON)
 
     def target(self, language: str | None) -> str:
         """The key in `targets` that the user's --to means."""

@@ -118,9 +118,10 @@ def locate(model: str | None, to: str | None = None) -> Path | None:
     """The folder that MODEL means, or None if it can only be a Hugging Face id.
 
     With no MODEL, it is the latest model that writes the language `to`, or failing that the latest of all.
+    A lesson's arm is used only by name.
     """
     if model is None:
-        if not (stored := entries()):
+        if not (stored := [one for one in entries() if not (one.metadata and one.metadata.is_arm)]):
             raise TranslatorError(
                 "There is no model yet. Run 'translator train', or try a pretrained one: --model t5-small --to de."
             )

@@ -9,6 +9,7 @@ from translator.corpus import Corpus
 from translator.devices import DrawingFrom
 from translator.errors import UsageError
 from translator.model.config import Config
+from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint, assemble
 from translator.store.hashes import TrainingHashes
 from translator.store.metadata import Metadata
@@ -50,11 +51,7 @@ def untrained_model(
         qk_norm=starter and ours and not against,
         target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
     )
-    with DrawingFrom(torch.Generator().manual_seed(options.seed or 0)):
-        transformer = code.build(config).eval()
-    for name, weight in transformer.named_parameters():
-        if ours and name.endswith(("w_o.weight", "w_2.weight")):
-            torch.nn.init.zeros_(weight)  # every layer begins by changing nothing
+    transformer = random_transformer(config, options.seed or 0, code, zero_outputs=ours)
     guide = starter and ours and encoder == "attention" and not options.no_guide
     if guide and config.heads < GUIDED_HEAD:
         report(
@@ -72,6 +69,16 @@ def untrained_model(
         starter=starter,
     )
     return Checkpoint("", transformer, tokenizer, metadata)
+
+
+def random_transformer(config: Config, seed: int, code: Code, zero_outputs: bool = True) -> Transformer:
+    """With `zero_outputs`, each sublayer's last matrix is zero, so every layer begins by changing nothing."""
+    with DrawingFrom(torch.Generator().manual_seed(seed)):
+        transformer = code.build(config).eval()
+    for name, weight in transformer.named_parameters():
+        if zero_outputs and name.endswith(("w_o.weight", "w_2.weight")):
+            torch.nn.init.zeros_(weight)
+    return transformer
 
 
 def model_to_fine_tune(

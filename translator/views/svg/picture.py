@@ -61,7 +61,7 @@ def _links(focus: Focus, found: Alignment) -> Figure:
 def _one_head(focus: Focus, head: Head) -> Figure:
     sides, weights = (focus.queries, focus.keys), focus.maps[head]
     body, width, height = _lines(*sides, _all_lines(weights), _colour(head), focus.word)
-    top, (cells, more) = round(widest(focus.keys) * LETTER * 0.8), _heat_map(*sides, weights, focus.word)
+    top, (cells, more) = round(widest(focus.keys) * LETTER * 0.8), heat_map(*sides, weights, focus.word)
     body = at(0, top, body) + at(width + PAD, top, cells)
     title, about = wording.long_name(focus, head), wording.ROWS[focus.kind]
     return Figure(title, about, body, width + PAD + more + top // 2, height + top)
@@ -99,7 +99,7 @@ def _lines(
     return body, end + (widest(right) + 1) * LETTER, max(len(left), len(right)) * ROW
 
 
-def _heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mark: int) -> tuple[str, float]:
+def heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mark: int) -> tuple[str, float]:
     start, size = (widest(rows) + 2) * LETTER, ROW + 4
     parts = list(_column(rows, start - 8, "end", mark))
     for j, word in enumerate(columns):

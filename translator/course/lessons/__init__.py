@@ -1,0 +1,1 @@
+"""Lessons: each puts one claim about attention to the test."""
