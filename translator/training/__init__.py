@@ -38,6 +38,7 @@ class Outcome:
     heads: int = 4
     diverged_at: int | None = None  # the step at which the loss blew up, if it did
     curve: list[CurvePoint] = field(default_factory=list, repr=False)
+    former_default: str | None = None  # the model that commands used without --model, if this one now is
 
 
 Event = Note | Progress | Outcome

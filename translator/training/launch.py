@@ -1,48 +1,26 @@
-"""A run from start to end: which model it writes, whether it goes on from a save, and how it stops."""
+"""A run from start to end: plan it, train, save, and explain whatever stops it."""
 
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from translator.code import OURS, Code
-from translator.corpus import Corpus, Pair
-from translator.decoding.engine import code_notice
 from translator.devices import choose_device
 from translator.errors import TranslatorError
-from translator.model.config import Config
-from translator.store import folder, registry
-from translator.store.checkpoint import Checkpoint, read_checkpoint
-from translator.store.hashes import TrainingHashes
-from translator.store.loading import load
-from translator.store.provenance import other_code, with_code
-from translator.text.languages import language_name
-from translator.training import Note, Outcome, Report, causality
-from translator.training.architecture import architecture_fields
-from translator.training.data import TrainingData, fingerprints, prepare_data
-from translator.training.distributed import Ranks, join
-from translator.training.hyperparameters import choose, flops
-from translator.training.initialization import model_to_fine_tune, untrained_model
-from translator.training.memory import check_fits
-from translator.training.options import EXPERIMENT_FLAGS, LISTED, START_ANEW, TrainOptions
-from translator.training.reading import Lists, read_pairs
+from translator.store import registry
+from translator.training import Note, Outcome, Report
+from translator.training.distributed import join
+from translator.training.options import EXPERIMENT_FLAGS, TrainOptions
+from translator.training.planning import plan_run
+from translator.training.reading import Lists
 from translator.training.state import TrainingState
-from translator.training.trainer import ENOUGH_TO_CHOOSE, Trainer
+from translator.training.trainer import Trainer
 
 ECHO_SECONDS = 0.1  # `timeout` sends its signal twice in an instant, which counts as one request
 _KEPT = "Whatever was saved before is whole."
-
-
-class Plan(NamedTuple):
-    path: Path  # the model's folder
-    workplace: Path  # the folder for saves on the way
-    state: TrainingState
-    data: TrainingData
 
 
 def train(
@@ -57,13 +35,15 @@ def train(
     code: Code = OURS,
 ) -> Outcome:
     """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
+    # A resumed run may have become the default at a save on the way, and been killed before it could say so.
+    default_before = [] if resume else registry.entries()[:1]
     with (
         join(choose_device(device)) as ranks,
         ExitStack() as locks,
         _explained(),
     ):
         plan = ranks.lead(
-            lambda: _plan(options, lists or {}, name, resume, overwrite, ranks, locks, report, code)
+            lambda: plan_run(options, lists or {}, name, resume, overwrite, ranks, locks, report, code)
         )
         if isinstance(plan, Outcome):
             return plan
@@ -94,151 +74,14 @@ def train(
             heads=trainer.model.config.heads,
             diverged_at=state.log.diverged_at,
             curve=state.log.curve(),
+            former_default=None if path in [one.path for one in default_before] else _displaced_by(path),
         )
 
 
-def _plan(
-    options: TrainOptions,
-    lists: Lists,
-    name: str | None,
-    resume: bool,
-    overwrite: bool,
-    ranks: Ranks,
-    locks: ExitStack,
-    report: Report,
-    code: Code,
-) -> Plan | Outcome:
-    """What to train and where to save it; or the outcome at once, if nothing is left to do."""
-    if resume and not name:
-        name = next(iter(registry.unfinished()), None)
-    path = locks.enter_context(registry.claim(name)) if name else None
-    if path and registry.holds_model(path):
-        if resume and (plan := _resume(options, lists, path, overwrite, report, code)):
-            return plan
-        if not overwrite:
-            raise TranslatorError(
-                f"There is a model named '{name}' already. Add --resume to continue it or --overwrite "
-                "to replace it, or choose another --name."
-            )
-    elif resume and name and not options.corpus:
-        raise TranslatorError(
-            f"There is no run named '{name}' to resume. Unfinished runs: {', '.join(registry.unfinished()) or 'none'}. "
-            "To start a new one, leave out --resume or add --corpus."
-        )
-    corpus, valid = read_pairs(options, lists, report)
-    stem = f"{corpus.name}-{corpus.source_language}-{corpus.target_language}".removesuffix("-und")
-    path = path or locks.enter_context(registry.claim(registry.as_name(stem), exact=overwrite))
-    if registry.holds_model(path) and not options.corpus:
-        _check_is_of_starter(path)
-    if resume:
-        report(Note("There is no unfinished run to resume, so this one starts afresh.", warning=True))
-    state, data = _begin(options, corpus, valid, ranks, report, code)
-    _announce(state, data, path.name, report)
-    return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
-
-
-def _resume(
-    options: TrainOptions, lists: Lists, path: Path, overwrite: bool, report: Report, code: Code
-) -> Plan | Outcome | None:
-    """Go on from the last save. None means that the run has finished, and that a new one is to replace it."""
-    checkpoint, record = read_checkpoint(workplace := registry.run_folder(path), whole=True, code=code)
-    finished, name = not record.tensors, path.name
-    if finished and overwrite and options != TrainOptions():
-        return None
-    state = TrainingState.restore(checkpoint, record)
-    state.options = options = options.continuing(state.options, state.chosen())
-    corpus, valid = read_pairs(options, lists, report)
-    _check_unchanged(fingerprints(corpus, valid), state.fingerprints)
-    if finished:
-        listed = LISTED in (*options.specs, options.valid)
-        how = (
-            f"give init={name!r}"
-            if listed
-            else f"run: translator train --init {name} {options.corpus_flags()}"
-        )
-        report(Note(f"{name} has finished training. To train it further, {how}"))
-        return Outcome(path, checkpoint.metadata, trained=False)
-    if other := other_code(name, checkpoint.metadata, code):
-        raise TranslatorError(f"Can't resume with other code. {other}")
-    _announce_code(checkpoint, report)
-    report(Note(f"Resuming {name} from step {state.log.step:,}."))
-    return Plan(path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report))
-
-
-def _check_is_of_starter(path: Path) -> None:
-    """With no --corpus a run learns the starter, which must not take the place of a model of the user's pairs."""
-    for place in (path, registry.run_folder(path)):
-        metadata = folder.read_manifest(place)["metadata"]
-        if not metadata.starter or metadata.corpus != "starter":  # It may be the starter and more.
-            raise TranslatorError(
-                f"'{path.name}' learnt the corpus {metadata.corpus}, and this run names none. To replace the "
-                "model, add --corpus with your pairs, or --corpus starter. Or choose another --name."
-            )
-
-
-def _begin(
-    options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report, code: Code
-) -> tuple[TrainingState, TrainingData]:
-    base = load(options.init, code) if options.init else None
-    speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
-    settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
-    if not base:
-        config = Config(settings.merges, **architecture_fields(options, settings.size))
-        check_fits(config, settings.batch // settings.accumulate // ranks.count, ranks.device)
-    model = (
-        model_to_fine_tune(base, corpus, settings, report)
-        if base
-        else untrained_model(options, corpus, settings, report, code)
-    )
-    model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
-    data = prepare_data(corpus, valid, model, options.init, report)
-    longest = max(model.metadata.longest, int(data.examples.lengths[:, 0].max()))
-    model.metadata = with_code(replace(model.metadata, longest=longest), code)
-    _announce_code(model, report)
-    return TrainingState(options.completed(corpus), settings, fingerprints(corpus, valid), model), data
-
-
-def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
-    for flag in now:
-        if now[flag] != before.get(flag):
-            raise TranslatorError(
-                f"Can't resume with a changed {flag}: its pairs are not those that the run began with. "
-                f"Restore them to continue it. {START_ANEW}"
-            )
-
-
-def _announce(state: TrainingState, data: TrainingData, name: str, report: Report) -> None:
-    metadata, settings, options = state.checkpoint.metadata, state.hyperparameters, state.options
-    source, target = metadata.source_language, metadata.target(None)
-    pair = f"{language_name(source)} to {language_name(target)}, " if target != "und" else ""
-    report(
-        Note(
-            f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, validated on {len(data.valid):,}."
-        )
-    )
-    budget = f"{settings.seconds / 60:g} min" if settings.seconds else _count(settings.steps, "step")
-    chosen = "" if options.minutes or options.steps else " (chosen for this corpus; see --minutes)"
-    report(Note(f"Size {metadata.size}, {metadata.parameters / 1e6:.1f}M parameters, for {budget}{chosen}."))
-    if data.guides and metadata.guided:
-        layer, head = metadata.guided
-        report(Note(f'Head {head} of encoder layer {layer} is guided to what "it" means (see --no-guide).'))
-    if target == "und":
-        report(
-            Note("The corpus does not name its target language. Add --to for the right BLEU.", warning=True)
-        )
-    if len(data.valid) < ENOUGH_TO_CHOOSE and not options.init:
-        report(Note("So few pairs can be learnt by heart, but new sentences need thousands.", warning=True))
-
-
-def _announce_code(checkpoint: Checkpoint, report: Report) -> None:
-    if notice := code_notice(checkpoint):
-        report(Note(notice, warning=True))
-        if causality.sees_the_future(checkpoint.transformer, checkpoint.metadata.longest):
-            report(Note(causality.WARNING, warning=True))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+def _displaced_by(path: Path) -> str | None:
+    """The model that commands would use by default, if the one at `path` were not the latest."""
+    stored = registry.entries()
+    return stored[1].name if len(stored) > 1 and stored[0].path == path else None
 
 
 @contextmanager

@@ -60,6 +60,16 @@ def figures(now: Progress) -> str:
 
 def summary(outcome: Outcome) -> list[str]:
     """What came of a run: a headline, and any lines that explain it."""
+    lines = _result(outcome)
+    if former := outcome.former_default:
+        lines += [
+            f"{outcome.path.name} is now the default model, in place of {former}.",
+            f"To go back, add --model {former} to a command, or delete the folder {outcome.path}",
+        ]
+    return lines
+
+
+def _result(outcome: Outcome) -> list[str]:
     metadata, name = outcome.metadata, outcome.path.name
     if not outcome.finished:
         state = "is usable as it is" if outcome.replaced else "stays as it was until the new run ends"
@@ -69,7 +79,6 @@ def summary(outcome: Outcome) -> list[str]:
         return [
             f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.",
             f"It is saved with its curve and {kept} {metadata.steps:,}. A lower --lr may keep it stable.",
-            "It is now the latest model, so commands use it unless you give another --model.",
         ]
     if metadata.score is None:
         return [f"Saved {name}."]
@@ -104,4 +113,5 @@ def show_outcome(outcome: Outcome) -> None:
     say("\nNext:")
     say(f"  translator translate {quoted}", "bold")
     view = f"--head {min(3, outcome.heads)}" if outcome.attention else "--reach"
-    say(f"  translator inspect {view}" + f" {quoted}" * (not metadata.starter), "bold")
+    inspect = f"  translator inspect {view}"
+    say(inspect if metadata.starter else f"{inspect} {quoted}", "bold")
