@@ -37,8 +37,11 @@ class TrainingHashes:
         known = _among(self.words, (word.lower() for word in words))
         return [word for word, is_known in zip(words, known, strict=True) if not is_known]
 
+    def trained_on(self, sources: Iterable[str]) -> NDArray[np.bool_]:
+        return _among(self.sentences, map(sentence_key, sources))
+
     def count_trained(self, sources: Iterable[str]) -> int:
-        return int(_among(self.sentences, map(sentence_key, sources)).sum())
+        return int(self.trained_on(sources).sum())
 
 
 def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:

@@ -40,6 +40,7 @@ class Validation:
     seconds: float
     loss: float
     bleu: float
+    general_bleu: float | None = None  # in fine-tuning, on text of the kind that the parent knew
 
 
 @dataclass

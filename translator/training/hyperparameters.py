@@ -54,9 +54,10 @@ def count_pieces(pairs: Sequence[Pair]) -> float:
 
 
 def choose(
-    options: TrainOptions, pairs: Sequence[Pair], speed: Speed, init: Metadata | None
+    options: TrainOptions, pairs: Sequence[Pair], speed: Speed, init: Metadata | None, rehearsed: float = 0
 ) -> Hyperparameters:
-    pieces = count_pieces(pairs)
+    """`rehearsed` is the share of each batch that does not come from `pairs`; see rehearsal.py."""
+    pieces = count_pieces(pairs) / (1 - rehearsed)
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # A corpus with few different words has little to teach, so it gets a small model and a short run.
     simple = len(words) < 3000
