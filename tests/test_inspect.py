@@ -16,7 +16,8 @@ from translator.decoding.ablation import Head, make_probe
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.habits import habit
-from translator.inspection.words import group, spell
+from translator.inspection.trace import source_side
+from translator.inspection.words import group, locate, spell
 from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
@@ -82,8 +83,8 @@ def test_every_head_is_there_and_rows_sum_to_one(kind, pieces):
 
 
 def test_a_word_sums_its_columns_and_averages_its_rows():
-    words, pieces = (look(sentence="a zebra", pieces=apart).attention[0] for apart in (False, True))
-    assert words.keys == ["a", "zebra", "<end>"] and len(pieces.keys) > 4
+    words, pieces = (look(sentence="a dogcat", pieces=apart).attention[0] for apart in (False, True))
+    assert words.keys == ["a", "dogcat", "<end>"] and len(pieces.keys) > 3
     assert words.weights[1][1] == pytest.approx(np.array(pieces.weights)[1:-1, 1:-1].sum(axis=1).mean())
 
 
@@ -97,16 +98,20 @@ def test_a_word_sums_its_columns_and_averages_its_rows():
     ],
 )
 def test_pieces_group_into_the_users_own_words(text, words):
-    assert look(sentence=text).attention[0].keys == [*words.split(), "<end>"]
+    assert [
+        word.text for word in source_side(tiny().checkpoint, text, None, False).words[:-1]
+    ] == words.split()
     vocabulary = tiny().checkpoint.tokenizer.target
     spelt, pieces = spell(Tokenizer(vocabulary, vocabulary), vocabulary.encode([text])[0], "")
     assert [word.text for word in group(spelt, pieces, 1, False)] == words.split()
 
 
 def test_chinese_is_shown_in_words_however_it_is_spelt():
-    result = look(sentence="因为它们没有过马路", word="它们")  # the model spells these in bytes
-    assert result.attention[0].keys == ["因为", "它们", "没有", "过", "马路", "<end>"]
-    assert result.focus.word == 1
+    words = source_side(
+        tiny().checkpoint, "因为它们没有过马路", None, False
+    ).words  # it spells these in bytes
+    assert [word.text for word in words] == ["因为", "它们", "没有", "过", "马路", "<end>"]
+    assert locate("它们", words, "sentence") == 1
 
 
 def test_chinese_is_cut_into_words_and_other_text_is_left_whole():
@@ -127,7 +132,7 @@ def test_the_example_is_in_the_models_source_language():
     def example(language):
         whole = tiny().checkpoint
         engine = Engine(replace(whole, metadata=replace(whole.metadata, source_language=language)))
-        return look(engine, None).focus.trace.source.text
+        return look(engine, None).focus.trace.sentence
 
     assert [example(tag) for tag in ("fr", "zh-Hans", "mul")] == [
         EXAMPLES[code] for code in ("fr", "zh", "en")
@@ -160,7 +165,7 @@ def test_each_step_of_explain_follows_from_the_one_before(layout, kind):
     steps = {
         k: torch.tensor(v)
         for k, v in result.to_json()["explain"].items()
-        if isinstance(v, list) and k != "keys"
+        if isinstance(v, list) and k not in ("keys", "pieces", "verified")
     }
     layer = (model.encoder if kind == "encoder" else model.decoder).layers[0]
     block = layer.cross_attention if kind == "cross" else layer.self_attention

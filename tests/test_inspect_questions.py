@@ -86,7 +86,7 @@ def test_flow_finds_a_word_of_the_translation_and_ends_in_its_softmax():
     found = look(flow=True, word="chien").answer
     step = look(next=True).answer.steps[found.place]
     assert found.stack == "decoder" and len(found.guesses) == 2
-    assert found.guesses[-1].piece == step.piece == found.pieces[0]
+    assert found.guesses[-1].piece == step.piece == found.writes == found.pieces[1] and found.pieces[0] == "▁"
     assert found.guesses[-1].loss == pytest.approx(step.loss, abs=1e-4) != found.guesses[0].loss
 
 

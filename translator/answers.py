@@ -17,7 +17,9 @@ from translator.inspection.questions.next import NextPieces
 from translator.inspection.questions.positions import Positions
 from translator.inspection.questions.reach import CrossReach, Reach
 from translator.inspection.questions.search import SearchTree
+from translator.inspection.questions.why import Why
 from translator.inspection.result import Attention, Inspection
+from translator.inspection.survey import Survey
 from translator.store.log import CurvePoint
 from translator.store.registry import StoredModel
 from translator.store.run import Run
@@ -48,5 +50,7 @@ __all__ = [
     "Scores",
     "SearchTree",
     "StoredModel",
+    "Survey",
     "Translation",
+    "Why",
 ]

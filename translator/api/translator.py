@@ -19,9 +19,9 @@ from translator.api.arguments import (
     warn,
     warn_of_drops,
 )
+from translator.api.inspecting import Inspecting
 from translator.api.pieces import Pieces
 from translator.flags import options_from
-from translator.inspection.options import InspectOptions
 from translator.store import registry
 from translator.training import Event, Note
 from translator.training.options import LISTED, TrainOptions
@@ -34,18 +34,16 @@ if TYPE_CHECKING:
     from translator.documents.translation import Alternative, Translation
     from translator.evaluation import Scores
     from translator.explorer.notebook import Explorer
-    from translator.inspection.activations import Activations
     from translator.model.probe import Probe
     from translator.model.transformer import Transformer
     from translator.training.reading import Lists
-    from translator.views.page import Displayed
 
 Text = TypeVar("Text", str, list[str])
 Corpora = Sequence[Sequence[str] | PathOrName]  # each is such a pair, or what --corpus takes
 
 
 @guarded
-class Translator:
+class Translator(Inspecting):
     """A model. Get one from `Translator.load` or `Translator.train`. Failures raise `TranslatorError`."""
 
     def __init__(self, engine: "Engine", hooks: "Probe | None" = None, to: str | None = None) -> None:
@@ -145,14 +143,6 @@ class Translator:
     def tokenizer(self) -> Pieces:
         return Pieces(self._engine.checkpoint)
 
-    def activations(
-        self, sentence: str, name: str = "*", *, to: str | None = None, target: str | None = None
-    ) -> "Activations":
-        """The tensors that `name` fits, such as "encoder.*.weights", for `sentence` and its translation."""
-        from translator.inspection.activations import read
-
-        return read(self._engine, sentence, name, to or self._to, target, self._hooks)
-
     def with_hook(self, name: str, hook: Callable[[str, "Tensor"], "Tensor | None"]) -> "Translator":
         """This model, in which `hook(name, value)` replaces each activation that `name` fits."""
         from translator.inspection.activations import with_hook
@@ -240,16 +230,6 @@ class Translator:
         [found] = self.translate_lines([line], to=to, n_best=n_best)
         warn(found.warnings)
         return found.alternatives
-
-    @options_from(InspectOptions)
-    def inspect(self, sentence: str | None = None, *, to: str | None = None, **options: Any) -> "Displayed":
-        """Translate `sentence`, or else the example, and look inside. A notebook draws the result."""
-        from translator.inspection.result import inspect
-        from translator.views.page import Displayed
-
-        result = inspect(self._engine, InspectOptions(sentence, to=to or self._to, **options), self._hooks)
-        warn(result.warnings)
-        return Displayed.of(result)
 
     def explore(
         self, sentence: str | None = None, *, to: str | None = None, proxy: str | None = None

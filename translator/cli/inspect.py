@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from translator.api.translator import Translator
-from translator.cli.options import Code, Json, Model
+from translator.cli.options import Code, Encoding, Json, Model
 from translator.errors import UsageError
 from translator.flags import options_from
 from translator.inspection.options import InspectOptions
@@ -22,6 +22,13 @@ def inspect(
     ] = None,
     *,
     model: Model = None,
+    input: Annotated[
+        Path | None,
+        Option(
+            "--input", "-i", metavar="FILE", help="Ask --why, --find or --ablate of each line, for a mean."
+        ),
+    ] = None,
+    encoding: Encoding = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FILE", help="Also write a picture (.svg) or a page (.html)."),
@@ -33,7 +40,13 @@ def inspect(
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
     from translator.store.outputs import check_output, writing
 
-    asked = InspectOptions(sentence, **options)  # This reports flags that clash before the model is loaded.
+    # This reports flags that clash before the model is loaded.
+    asked = InspectOptions(sentence, many=input is not None, **options)
+    if input:
+        if output:
+            raise UsageError("-o draws one sentence, so it can't go with -i. Use --json to keep the means.")
+        _survey(input, encoding, model, code, as_json, options)
+        return
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
     check_output(output, code, models=[model], to=asked.to)
@@ -43,8 +56,7 @@ def inspect(
     from translator.views.terminal.console import note
 
     if as_json:
-        sys.stdout.buffer.write(json.dumps(result.to_json(), ensure_ascii=False).encode() + b"\n")
-        sys.stdout.buffer.flush()
+        _print_json(result.to_json())
     else:
         inspection.show(result)
     if output:
@@ -55,3 +67,32 @@ def inspect(
         with writing(output) as file:
             file.write(text.encode())
         note(f"Wrote {output}")
+
+
+def _survey(
+    path: Path,
+    encoding: str | None,
+    model: str | None,
+    code: str | None,
+    as_json: bool,
+    options: dict[str, Any],
+) -> None:
+    from translator.documents.lines import open_file, read_lines
+    from translator.views.terminal.console import meter
+
+    with open_file(path) as stream:
+        lines = [line for batch in read_lines(stream, encoding) for line in batch]
+    translator = Translator.load(model, to=options.get("to"), device="cpu", code=code)
+    with meter() as progress:
+        result = translator.survey(lines, progress=progress, **options)
+    if as_json:
+        _print_json(result.to_json())
+    else:
+        from translator.views.terminal import survey
+
+        survey.show(result)
+
+
+def _print_json(data: dict[str, Any]) -> None:
+    sys.stdout.buffer.write(json.dumps(data, ensure_ascii=False).encode() + b"\n")
+    sys.stdout.buffer.flush()

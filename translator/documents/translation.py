@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
 
     alternatives: list[tuple[Placed | None, float]]  # best first. None stands for the passage as it was
     warnings: list[str]
+    best: Sequence[Hypothesis] = ()  # for each of its sentences, with the text that the model read
 
 
 def translate_lines(
@@ -101,7 +102,8 @@ def translate_passages(
         if first := ways[0][0]:
             line.unplaced, line.reordered = first.unplaced, first.reordered
         alternatives = [(way.parts if way else None, score) for way, score in ways]
-        outcomes.append(Outcome(alternatives, list(translation_warnings(engine, line, best))))
+        warnings = translation_warnings(engine, line, best, bool(probe.hooks) or probe.window is not None)
+        outcomes.append(Outcome(alternatives, list(warnings), best))
     return outcomes
 
 

@@ -7,7 +7,7 @@ from translator.decoding.engine import Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters
 from translator.documents.protection import ALIAS, Sentence
-from translator.documents.sentences import SplitLine, Splitter
+from translator.documents.sentences import SplitLine
 from translator.store.metadata import Metadata
 from translator.text.copying import hide
 from translator.text.languages import language_code, language_tag
@@ -15,10 +15,13 @@ from translator.text.tokenizer import GAP
 
 # Not every pair has an opus-mt model. These languages have one from English and one into it.
 _OPUS_MT = "ar cs da de es fi fr hi hu id it nl ru sv uk vi zh"
+ALTERED = "Part of the model is switched off or changed, which may be the cause. Try it without that."
 
 
-def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothesis]) -> Iterator[str]:
-    """For one line, and the translation of each of its sentences."""
+def translation_warnings(
+    engine: Engine, line: SplitLine, best: Sequence[Hypothesis], altered: bool = False
+) -> Iterator[str]:
+    """For one line, and the translation of each of its sentences. A model is `altered` by an ablation or a hook."""
     metadata = engine.checkpoint.metadata
     sources, texts = [sentence.text for sentence in line.sentences], list(map(engine.text, best))
     if line.foreign:
@@ -38,40 +41,27 @@ def translation_warnings(engine: Engine, line: SplitLine, best: Sequence[Hypothe
     if any(GAP in restore_letters(text, s.letters) for s, text in zip(line.sentences, texts, strict=True)):
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
     advice = "try a larger model" if metadata.pretrained else _better(metadata)
+    simplify = ALTERED if altered else f"Simplify the sentence, or {advice}."
+    check_language = ALTERED if altered else f"Check its language, or {advice}."
     if missing := [
         word
         for s, text in zip(line.sentences, texts, strict=True)
         for word in _missing(engine, _words(s), text)
     ]:
-        yield f"The translation seems to leave out {_some(missing)}. Simplify the sentence, or {advice}."
-    if new := [word for sentence in line.sentences for word in _new_words(engine, _words(sentence))]:
+        yield f"The translation seems to leave out {_some(missing)}. {simplify}"
+    if new := [word for sentence in line.sentences for word in new_words(engine, _words(sentence))]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
     elif any(
         text == source and len(ALIAS.sub("", source).split()) > 2
         for source, text in zip(sources, texts, strict=True)
     ):
-        yield f"The model left a sentence as it was. Check its language, or {advice}."
+        yield f"The model left a sentence as it was. {check_language}"
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
-        yield (
-            f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). "
-            f"Simplify the sentence, or {advice}."
-        )
+        yield (f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). {simplify}")
     elif (lowest := min((one.weakest for one in best), default=1)) < metadata.weakest_below:
         yield (
             f"The model is unsure of part of this translation (probability {lowest:.2f} for its two least "
-            f"likely pieces). 'inspect --next' shows them. Simplify the sentence, or {advice}."
-        )
-
-
-def inspection_warnings(engine: Engine, text: str, compared: str) -> Iterator[str]:
-    """For a text that the model gets whole, and the one that it is compared with."""
-    checkpoint = engine.checkpoint
-    if new := list(dict.fromkeys(_new_words(engine, text) + _new_words(engine, compared))):
-        yield never_trained(new, checkpoint.metadata)
-    if [sentence.text for sentence in Splitter(checkpoint).split(text).sentences] != [text]:
-        yield (
-            "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
-            "and set aside what the model can't spell."
+            f"likely pieces). 'inspect --next' shows them. {simplify}"
         )
 
 
@@ -91,7 +81,7 @@ def _missing(engine: Engine, source: str, text: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if word not in text]
 
 
-def _new_words(engine: Engine, source: str) -> list[str]:
+def new_words(engine: Engine, source: str) -> list[str]:
     """A copied name or number needs no warning. A sentence's first word has a capital even if it is no name."""
     hashes, copies = engine.checkpoint.hashes, engine.checkpoint.tokenizer.find_copies(source)
     safe = [

@@ -1,4 +1,4 @@
-"""The probe, for Python's callers: read any activation by its name, or replace it."""
+"""The probe, for Python's callers: read any activation by its name, replace it, or take a gradient there."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,8 +10,10 @@ from torch import Tensor
 
 from translator.decoding.engine import Engine
 from translator.errors import UsageError
-from translator.inspection.trace import translate
-from translator.model.probe import NO_PROBE, Probe
+from translator.inspection.preparation import trace_typed
+from translator.inspection.trace import Trace
+from translator.inspection.words import SPACE, locate
+from translator.model.probe import NO_PROBE, Hook, Probe
 from translator.model.transformer import Transformer
 
 
@@ -24,15 +26,65 @@ class Activations(dict[str, Tensor]):
 
 
 def read(
-    engine: Engine, sentence: str, pattern: str, to: str | None, target: str | None, probe: Probe
-) -> Activations:
-    """One pass over `sentence` and its translation, or else over the given `target`."""
+    engine: Engine,
+    sentences: Sequence[str],
+    pattern: str,
+    to: str | None,
+    targets: Sequence[str | None],
+    probe: Probe,
+) -> list[Activations]:
+    """One pass over each sentence and its translation, or else over its given target."""
     model = engine.checkpoint.transformer
     check_name(model, pattern)
-    trace = translate(engine, sentence, to, probe, True, target)
-    found = _forward(model, trace.source.ids, trace.target.ids, pattern, probe)
-    found.source, found.target = trace.source.pieces, trace.target.pieces
-    found.translation = trace.translation
+    if len(targets) != len(sentences):
+        raise UsageError(f"Give one target for each sentence: {len(sentences)} of them, not {len(targets)}.")
+
+    def one(sentence: str, target: str | None) -> Activations:
+        trace = trace_typed(engine, sentence, to, probe, True, target)
+        found = _labelled(trace)
+
+        def keep(name: str, value: Tensor) -> Tensor:
+            found[name] = value.clone()
+            return value
+
+        with torch.no_grad():
+            _logits(model, trace, probe, pattern, keep)
+        return found
+
+    return list(map(one, sentences, targets))
+
+
+def gradients(
+    engine: Engine,
+    sentence: str,
+    piece: int | str,
+    pattern: str,
+    to: str | None,
+    target: str | None,
+    probe: Probe,
+) -> Activations:
+    """d(the log probability of one piece of the translation) / d(each activation that `pattern` fits)."""
+    model = engine.checkpoint.transformer
+    check_name(model, pattern)
+    trace = trace_typed(engine, sentence, to, probe, False, target)
+    written = [*trace.target.ids[1:], model.config.end_id]
+    step = piece if isinstance(piece, int) else _step_of(piece, trace)
+    if not -len(written) <= step < len(written):
+        raise UsageError(
+            f"There is no piece {step}. The translation's go from 0 to {len(written) - 1}, its end."
+        )
+    nudges: dict[str, Tensor] = {}
+
+    def nudge(name: str, value: Tensor) -> Tensor:
+        # An activation such as the mask has no gradient of its own, but a zero that is added to it has.
+        nudges[name] = torch.zeros_like(value, requires_grad=True)
+        return value + nudges[name]
+
+    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+        chosen = _logits(model, trace, probe, pattern, nudge)[0, step].log_softmax(dim=-1)[written[step]]
+        values = torch.autograd.grad(chosen, list(nudges.values()), materialize_grads=True)
+    found = _labelled(trace)
+    found.update(zip(nudges, values, strict=True))
     return found
 
 
@@ -56,7 +108,12 @@ def with_hook(model: Transformer, probe: Probe, pattern: str, hook: Callable[[st
 
 
 def check_name(model: Transformer, pattern: str) -> None:
-    names = _forward(model, [model.config.end_id], [model.config.start_id], "*", NO_PROBE)
+    names: dict[str, Tensor] = {}
+    markers = torch.tensor(
+        [[[model.config.end_id]], [[model.config.start_id]]], device=model.embedding.device
+    )
+    with torch.no_grad():
+        model(*markers, NO_PROBE.with_hook("*", names.setdefault))
     if not any(fnmatchcase(name, pattern) for name in names):
         nearest = ", ".join(get_close_matches(pattern, names, cutoff=0))
         raise UsageError(
@@ -65,16 +122,25 @@ def check_name(model: Transformer, pattern: str) -> None:
         )
 
 
-@torch.no_grad()
-def _forward(
-    model: Transformer, source: Sequence[int], target: Sequence[int], pattern: str, probe: Probe
-) -> Activations:
+def _step_of(name: str, trace: Trace) -> int:
+    """The step that writes the first piece of that word which is more than a space."""
+    words = trace.queries("cross")
+    word = words[locate(name, words, "translation")]
+    return next((at for at in word.positions if trace.written[at] != SPACE), word.positions[0])
+
+
+def _labelled(trace: Trace) -> Activations:
     found = Activations()
-
-    def keep(name: str, value: Tensor) -> Tensor:
-        found[name] = value.clone()
-        return value
-
-    inputs = (torch.tensor([ids], device=model.embedding.device) for ids in (source, target))
-    model(*inputs, probe.with_hook(pattern, keep))
+    found.source, found.target, found.translation = (
+        trace.source.pieces,
+        trace.target.pieces,
+        trace.translation,
+    )
     return found
+
+
+def _logits(model: Transformer, trace: Trace, probe: Probe, pattern: str, hook: Hook) -> Tensor:
+    inputs = (
+        torch.tensor([side.ids], device=model.embedding.device) for side in (trace.source, trace.target)
+    )
+    return model(*inputs, probe.with_hook(pattern, hook))

@@ -1,18 +1,30 @@
 """Which heads and which word an inspection is about. What the user left open is chosen here, with a reason."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from translator.corpus.starter import EXAMPLES
-from translator.decoding.ablation import Head, Kind, Layer, Part, check_head, make_probe, parse_parts
+from translator.decoding.ablation import (
+    Head,
+    Kind,
+    Layer,
+    Part,
+    block_name,
+    check_head,
+    make_probe,
+    parse_parts,
+)
 from translator.decoding.engine import Engine
+from translator.documents.warnings import new_words
 from translator.errors import UsageError
 from translator.inspection.options import InspectOptions
-from translator.inspection.trace import KINDS, Array, Side, Trace, record, translate
-from translator.inspection.words import Word, locate, matches, names, plainly
+from translator.inspection.preparation import trace_typed
+from translator.inspection.trace import KINDS, Array, NotReported, Recorded, Side, Trace, record
+from translator.inspection.verification import Claim, unverified
+from translator.inspection.words import SPACE, Word, locate, matches, names, plainly
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
@@ -39,6 +51,7 @@ class Focus:
     head: Head | None = None  # set when the view is of one head
     choices: list[str] = field(default_factory=list)  # what was chosen for the user, and why
     hooks: Probe = NO_PROBE  # a Python caller's own; `probe` is these and the ablations
+    unverified: frozenset[Claim] = frozenset()  # the formulas of ours that don't give this model's numbers
 
     @property
     def model(self) -> Transformer:
@@ -54,13 +67,39 @@ class Focus:
         layer, number, maps = self.options.layer, self.options.head, self.trace.maps(self.kind)
         return {h: maps[h] for h in maps if layer in (None, h.layer) and number in (None, h.head)}
 
-    def record(self, *names: str) -> dict[str, Array]:
+    def record(self, *names: str) -> Recorded:
         """The named activations of the traced pass, with no batch axis."""
         return record(self.model, self.trace.source, self.trace.target, self.probe, *names)[0]
 
     def translate(self, sentence: str) -> Trace:
         """Another sentence, under the same switches."""
-        return translate(self.engine, sentence, self.options.to, self.probe, self.options.pieces)
+        return trace_typed(self.engine, sentence, self.options.to, self.probe, self.options.pieces)
+
+    def require(self, *patterns: str) -> None:
+        """Refuse to go on if a hook on one of these names would never be called."""
+        for pattern in patterns if self.unverified else ():
+            if not self.record(pattern):
+                raise NotReported(pattern)
+
+    def holds(self, part: str, where: str, layer: int | None = None) -> bool:
+        """Whether our formula for `part` gives the model's numbers in that layer, or else in every layer."""
+        return not any(one[:2] == (part, where) and layer in (None, one.layer) for one in self.unverified)
+
+    def sums_to_one(self, head: Head) -> bool:
+        return bool(np.allclose(self.trace.weights[head[:2]][head.head - 1].sum(axis=-1), 1, atol=1e-3))
+
+    def causal(self, head: Head) -> bool:
+        """Whether this head of the decoder puts no weight on a later piece."""
+        return head.kind == "decoder" and not np.triu(self.trace.weights[head[:2]][head.head - 1], 1).any()
+
+    def batch_size(self, pieces: int) -> int:
+        """How many copies of this sentence to run at once, in a batch of about `pieces`."""
+        return max(1, pieces // len(self.trace.source.ids)) if self.holds("batching", "decoder") else 1
+
+    def new_words(self, *others: Trace) -> list[str]:
+        """The words that training never had, in this sentence and in `others`."""
+        texts = [one.source.text for one in (self.trace, *others)]
+        return list(dict.fromkeys(word for text in texts for word in new_words(self.engine, text)))
 
     @property
     def queries(self) -> list[Word]:
@@ -81,11 +120,17 @@ class Focus:
         return self.trace.source if self.kind == "encoder" else self.trace.target
 
     @property
+    def pieces(self) -> list[str]:
+        """A name for each query. In cross-attention that is the piece which the step writes."""
+        return self.trace.written if self.kind == "cross" else self.side.pieces
+
+    @property
     def place(self) -> int:
-        """The position of the one piece that stands for the followed word."""
-        # A word may begin with a bare "▁", and only its last piece has seen the whole of it in the decoder.
-        # In cross-attention, though, its first is the step that chooses the word.
-        return self.queries[self.word].positions[0 if self.kind == "cross" else -1]
+        """The position of the one piece that stands for the followed word. A bare space says nothing of it."""
+        positions = self.queries[self.word].positions
+        telling = [at for at in positions if self.pieces[at] != SPACE] or positions
+        # In the decoder, only a word's last piece has seen the whole of it, and its first one chooses it.
+        return telling[0 if self.kind == "cross" else -1]
 
     def guided(self, head: Head) -> bool:
         return head.kind == "encoder" and self.engine.checkpoint.metadata.guided == [head.layer, head.head]
@@ -137,10 +182,15 @@ def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROB
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
     probe = make_probe(config, options.ablate, options.window, hooks)
-    trace = translate(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
+    trace = trace_typed(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
     if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
         kind = "cross"
-    focus = Focus(engine, options, probe, trace, kind, hooks=hooks)
+    # An ablation is described for what it is, so the formulas are checked without it.
+    failed = unverified(engine.checkpoint.transformer, trace, make_probe(config, (), options.window, hooks))
+    focus = Focus(engine, options, probe, trace, kind, hooks=hooks, unverified=failed)
+    focus.require(*(pattern for pattern, _ in make_probe(config, options.ablate).hooks))
+    if failed and asked.heads != "none" and not focus.maps:
+        focus = _with_reported_heads(focus)
     if (name := options.link[0] if options.link else options.word) is not None:
         focus.word = focus.query(name)
     elif asked.follows_word:
@@ -164,6 +214,16 @@ def ranked(values: dict[Head, float]) -> Ranking:
     return sorted(((head, float(value)) for head, value in values.items()), key=lambda item: -item[1])
 
 
+def _with_reported_heads(focus: Focus) -> Focus:
+    """A learner's layer may hide its attention. A first look then falls on a kind that does have heads."""
+    options = focus.options
+    kinds = [kind for kind in reversed(KINDS) if focus.trace.maps(kind)]
+    if not kinds or any((options.question, options.layer, options.head, options.word)):
+        raise NotReported(f"{block_name(focus.kind, options.layer or 1)}.weights")
+    why = f"This code reports no {focus.kind} attention, so this is --kind {kinds[0]}."
+    return replace(focus, kind=kinds[0], choices=[why])
+
+
 def _only_in_translation(name: str, trace: Trace) -> bool:
     return not matches(name, trace.queries("encoder")) and bool(matches(name, trace.queries("cross")))
 
@@ -176,7 +236,7 @@ def _distant_links(focus: Focus) -> Array:
 
 
 def _choose_word(focus: Focus) -> None:
-    real = [i for i, word in enumerate(focus.queries) if not word.special] or [0]
+    real = [i for i, word in enumerate(focus.queries) if not word.special and word.text != SPACE] or [0]
     if pronouns := [i for i in real if plainly(focus.queries[i].text) in PRONOUNS]:
         focus.word, why = pronouns[-1], "the last pronoun"
     elif focus.options.asked.heads == "none":
@@ -192,7 +252,9 @@ def _choose_head(focus: Focus) -> None:
     heads = list(focus.maps)
     if any(map(focus.guided, heads)):
         focus.head, why = next(filter(focus.guided, heads)), "since that is the guided head"
-    elif guided and focus.kind == "encoder" and options.layer is None:
+    elif (
+        guided and focus.kind == "encoder" and not options.layer and any(h.layer == guided[0] for h in heads)
+    ):
         focus.head, why = next(h for h in heads if h.layer == guided[0]), "the guided head's layer"
     else:
         far = _distant_links(focus)[focus.word]

@@ -18,7 +18,8 @@ def aligner(engine: Engine, to: str | None, probe: Probe) -> Aligner:
             return None
         if (trace.source.text, trace.target.text) != (source, target):  # tidying has moved the words
             return None
-        maps = candidates(trace)
+        if not (maps := candidates(trace)):  # a learner's code may report no cross-attention
+            return None
         chosen = np.stack([maps[one] for one in align(engine.checkpoint, trace).heads])
         shares = chosen / chosen.sum(axis=-1, keepdims=True).clip(min=1e-9)  # (heads, targets, sources)
         return WordLinks(_spans(trace.source), _spans(trace.target), shares.mean(axis=0))

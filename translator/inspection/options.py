@@ -23,6 +23,7 @@ class Question(NamedTuple):
 QUESTIONS = {
     "explain": Question("one"),
     "find": Question("all", ("word",)),
+    "why": Question("none", ("target", "begin", "kind", "pieces")),
     "compare": Question("all", ("target",)),
     "align": Question("none", ("word", "pieces"), ("cross",), follows_word=False),
     "history": Question("one", ("target",)),
@@ -57,6 +58,7 @@ class InspectOptions:
     explain: Annotated[bool, Flag("How does a head compute its result?", panel=ASK)] = False
     find: Annotated[str | None, Flag("Which head links these words, as in it:animal?", "A:B", ASK)] = None
     compare: Annotated[str | None, Flag("Which heads move for this other sentence?", "SENTENCE", ASK)] = None
+    why: Annotated[bool, Flag("With --compare: which head changes the translation?", panel=ASK)] = False
     align: Annotated[bool, Flag("Which word became which?", panel=ASK)] = False
     history: Annotated[bool, Flag("How did a head learn this?", panel=ASK)] = False
     reach: Annotated[bool, Flag("Which source words affect a word?", panel=ASK)] = False
@@ -64,6 +66,7 @@ class InspectOptions:
     ablate: Annotated[str | Sequence[str], ABLATE] = ()
     window: Window = None
     begin: Sequence[int] | None = None  # piece ids that the translation must begin with; the model goes on
+    many: bool = False  # the sentences come from a file or a list, and the answer is their mean
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
@@ -71,10 +74,14 @@ class InspectOptions:
         if question := self.question:
             headless = ("layer", "head") if self.asked.heads == "none" else ()
             for other in (*QUESTIONS, *self.asked.excludes, *headless):
-                if other != question and self._has(other):
+                if other != question and (question, other) != ("why", "compare") and self._has(other):
                     raise UsageError(f"--{question} and --{other} can't go together. Leave one of them out.")
             if self.kind not in (None, *self.asked.kinds):
                 raise UsageError(f"--{question} can't go with --kind {self.kind}. Leave --kind out.")
+        if self.many:
+            self._check_for_many()
+        elif self.why and self.compare is None:
+            raise UsageError("--why needs two sentences. Add --compare SENTENCE, or -i FILE for many pairs.")
         if self.reach and self.target is not None and self.kind != "cross":
             raise UsageError("--reach and --target go together only with --kind cross. Add that.")
         if self.begin and self.target is not None:
@@ -107,6 +114,15 @@ class InspectOptions:
         """The two words of --find."""
         match = re.fullmatch(r"(.+?):(.+)", self.find or "")
         return (match[1], match[2]) if match else None
+
+    def _check_for_many(self) -> None:
+        if self.question not in ("why", "find", None) or not (self.question or self.experiment):
+            raise UsageError("Many sentences can be asked --why, --find, --ablate or --window. Choose one.")
+        looks = () if self.question == "find" else ("layer", "head", "kind")
+        for name in ("sentence", "compare", "target", "word", *looks):
+            if self._has(name):
+                what = "a sentence" if name == "sentence" else f"--{name}"
+                raise UsageError(f"A file of sentences can't go with {what}. Leave one of them out.")
 
     def _has(self, option: str) -> bool:
         value = getattr(self, option)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from translator.decoding.engine import Engine
-from translator.documents.warnings import inspection_warnings
 from translator.inspection.focus import Focus, choose_focus
 from translator.inspection.habits import habit
 from translator.inspection.options import InspectOptions
+from translator.inspection.preparation import trace_typed
 from translator.inspection.questions import Answer, ask
-from translator.inspection.trace import Trace, trace, translate
+from translator.inspection.trace import Trace, trace
 from translator.model.probe import NO_PROBE, Probe
 
 
 @dataclass(frozen=True)
 class Attention:
-    """One head's map. `weights[i][j]` is query i on key j, and each row sums to 1."""
+    """One head's map. `weights[i][j]` is query i on key j."""
 
     kind: str
     layer: int
@@ -29,6 +29,7 @@ class Attention:
     queries: list[str]
     keys: list[str]
     weights: list[list[float]]
+    sums_to_one: bool  # whether each row does; with a learner's code it may not
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,15 @@ class Inspection:
     focus: Focus
     answer: Answer | None  # to the question that was asked, if any
     effect: Effect | None  # of an ablation
-    warnings: list[str]
+
+    @property
+    def others(self) -> list[Trace]:
+        """The sentence that this one is compared with, if there is one."""
+        return self.answer.others if self.answer else []
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(text for one in (self.focus.trace, *self.others) for text in one.warnings))
 
     @property
     def translation(self) -> str:
@@ -57,7 +66,15 @@ class Inspection:
         focus = self.focus
         queries, keys = ([word.text for word in words] for words in (focus.queries, focus.keys))
         return [
-            Attention(*head, focus.guided(head), habit(focus, head), queries, keys, weights.round(8).tolist())
+            Attention(
+                *head,
+                focus.guided(head),
+                habit(focus, head),
+                queries,
+                keys,
+                weights.round(8).tolist(),
+                focus.sums_to_one(head),
+            )
             for head, weights in focus.maps.items()
         ]
 
@@ -65,11 +82,14 @@ class Inspection:
         """What `translator inspect --json` prints."""
         focus = self.focus
         data = {
-            "source": focus.trace.source.text,
+            "source": focus.trace.sentence,
+            "read": focus.trace.source.text,
             "translation": self.translation,
             "probability": math.exp(focus.trace.log_probability),
             "word": focus.word,
             "attention": self.attention,
+            "new_words": focus.new_words(*self.others),
+            "unverified": [claim._asdict() for claim in sorted(focus.unverified)],
         }
         if effect := self.effect:
             data["before"] = {
@@ -86,15 +106,14 @@ class Inspection:
 def inspect(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROBE) -> Inspection:
     focus = choose_focus(engine, options, hooks)
     answer = ask(options.question, focus) if options.question else None
-    warnings = inspection_warnings(engine, focus.trace.source.text, options.compare or "")
-    return Inspection(focus, answer, effect_of_switches(focus), list(warnings))
+    return Inspection(focus, answer, effect_of_switches(focus))
 
 
 def effect_of_switches(focus: Focus) -> Effect | None:
-    options, sentence = focus.options, focus.trace.source.text
+    options, sentence = focus.options, focus.trace.sentence
     if not options.experiment:
         return None
-    before = translate(
+    before = trace_typed(
         focus.engine, sentence, options.to, focus.hooks, options.pieces, options.target, options.begin
     )
     return Effect(before, trace(focus.model, before.source, before.target, focus.probe).log_probability)

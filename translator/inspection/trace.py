@@ -24,6 +24,23 @@ KINDS: tuple[Kind, ...] = ("encoder", "decoder", "cross")
 Array = NDArray[np.float64]
 
 
+class NotReported(TranslatorError):
+    """A learner's code may leave out the probe calls that a view depends on."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"This code does not report {name}, so it can't be shown or switched off. Hand the probe on as "
+            "the part that it replaces does: see docs/modify.md. --next and --search work with any code."
+        )
+
+
+class Recorded(dict[str, Array]):
+    """Activations by name."""
+
+    def __missing__(self, name: str) -> Array:
+        raise NotReported(name)
+
+
 class Side(NamedTuple):
     """What the encoder or the decoder reads."""
 
@@ -39,10 +56,10 @@ class Trace:
     target: Side
     weights: dict[tuple[Kind, int], Array]  # by kind and layer: (h, Q, K), by piece
     log_probability: float  # of the translation and its end
-
-    @property
-    def translation(self) -> str:
-        return " ".join(self.target.text.split())
+    # The two sides hold what the model reads and writes. These are the texts as a user types and gets them.
+    sentence: str
+    translation: str
+    warnings: tuple[str, ...] = ()
 
     @property
     def written(self) -> list[str]:
@@ -88,26 +105,29 @@ def translate(
     begin: Sequence[int] | None = None,
 ) -> Trace:
     """Trace the model's translation of `sentence`, its best that starts with `begin`, or a given `target`."""
-    checkpoint, sentence = engine.checkpoint, tidy(sentence)
-    config, tokenizer = checkpoint.transformer.config, checkpoint.tokenizer
-    prefix = checkpoint.metadata.targets[checkpoint.metadata.target(to)]
-    pieces = _checked(tokenizer.source_pieces(sentence), "sentence")
-    ids = [*prefix, *(piece.id for piece in pieces), config.end_id]
-    words = [Word(TASK, range(len(prefix)))] if prefix else []
-    words += [*group(sentence, pieces, len(prefix), apart), Word(END, range(len(ids) - 1, len(ids)))]
-    names = [f"{TASK} {tokenizer.source.name(piece)}" for piece in prefix]
-    names += [*(tokenizer.source.name(piece.id) for piece in pieces), END]
-    source = Side(sentence, ids, words, names)
-
+    checkpoint = engine.checkpoint
+    source = source_side(checkpoint, tidy(sentence), to, apart)
     if target is not None:
         target = tidy(target)
-        pieces = _checked(tokenizer.target_pieces(target, sentence), "translation")
+        pieces = _checked(checkpoint.tokenizer.target_pieces(target, source.text), "translation")
         written = _target(checkpoint, target, pieces, apart)
     elif begin:
         written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
     else:
-        written = write(checkpoint, source, engine.search([sentence], to, probe=probe)[0][0].ids, apart)
+        written = write(checkpoint, source, engine.search([source.text], to, probe=probe)[0][0].ids, apart)
     return trace(checkpoint.transformer, source, written, probe)
+
+
+def source_side(checkpoint: Checkpoint, sentence: str, to: str | None, apart: bool) -> Side:
+    tokenizer = checkpoint.tokenizer
+    prefix = checkpoint.metadata.targets[checkpoint.metadata.target(to)]
+    pieces = _checked(tokenizer.source_pieces(sentence), "sentence")
+    ids = [*prefix, *(piece.id for piece in pieces), checkpoint.transformer.config.end_id]
+    words = [Word(TASK, range(len(prefix)))] if prefix else []
+    words += [*group(sentence, pieces, len(prefix), apart), Word(END, range(len(ids) - 1, len(ids)))]
+    names = [f"{TASK} {tokenizer.source.name(piece)}" for piece in prefix]
+    names += [*(tokenizer.source.name(piece.id) for piece in pieces), END]
+    return Side(sentence, ids, words, names)
 
 
 def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
@@ -147,15 +167,15 @@ def trace(model: Transformer, source: Side, target: Side, probe: Probe) -> Trace
     activations, log_probability = record(model, source, target, probe, "*.weights")
     blocks = [(kind, layer) for kind in KINDS for layer in range(1, layer_count(model.config, kind) + 1)]
     weights = {b: activations[name] for b in blocks if (name := f"{block_name(*b)}.weights") in activations}
-    return Trace(source, target, weights, log_probability)
+    return Trace(source, target, weights, log_probability, source.text, " ".join(target.text.split()))
 
 
 @torch.inference_mode()
 def record(
     model: Transformer, source: Side, target: Side, probe: Probe, *names: str
-) -> tuple[dict[str, Array], float]:
+) -> tuple[Recorded, float]:
     """The named activations of one pass under `probe`, with no batch axis, and the target's log probability."""
-    activations: dict[str, Array] = {}
+    activations = Recorded()
 
     def keep(name: str, value: Tensor) -> Tensor:
         activations[name] = value[0].cpu().double().numpy()
@@ -165,6 +185,8 @@ def record(
         probe = probe.with_hook(name, keep)
     device = model.embedding.device
     logits = model(*(torch.tensor([side.ids], device=device) for side in (source, target)), probe)[0]
+    if "logits" in names:  # A learner's `forward` may change them after the probe has seen them.
+        keep("logits", logits[None])
     written = torch.tensor([*target.ids[1:], model.config.end_id], device=device)
     return activations, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
 

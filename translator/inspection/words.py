@@ -13,6 +13,7 @@ from translator.text.segmentation import HAN, chinese_words
 from translator.text.tokenizer import Piece, Tokenizer, tidy
 
 TASK, START, END = "<task>", "<start>", "<end>"
+SPACE = "▁"  # a piece of its own before a word whose first letters have no piece that includes it
 
 _LETTER = rf"[^\W{UNSPACED}]"
 # An elided French word stands apart, so that the "il" of "qu'il" has a row of its own; "didn't" is whole.

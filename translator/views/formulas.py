@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from translator.inspection.focus import Focus
+from translator.inspection.questions.explain import Explanation
 from translator.model.config import Config
 
 
@@ -16,10 +17,58 @@ class Formula:
     equations: list[str]
     en: str = ""
     zh: str = ""
+    verified: bool = True
 
 
-def formulas(focus: Focus) -> dict[str, Formula]:
-    """By part, for the kind of attention that is in focus and for its stack."""
+UNVERIFIED = Formula(
+    [],
+    "Our formula does not give this code's numbers, so only what goes in and what comes out is shown.",
+    "我们的公式算不出这份代码的数值，所以这里只显示输入和结果。",
+    verified=False,
+)
+
+
+def formulas(focus: Focus, layer: int | None = None) -> dict[str, Formula]:
+    """By part, for the kind of attention in focus and its stack: ours where it holds in `layer`, or else in all."""
+
+    def within(*parts: str) -> bool:
+        return all(focus.holds(part, focus.kind, layer) for part in parts)
+
+    stack = focus.stack
+    norm = focus.holds("norm", stack, layer) and focus.holds("last_norm", stack)
+    holds = {
+        "embedding": focus.holds("embedding", stack),
+        "positions": focus.holds("positions", stack),
+        "projections": within("projections"),
+        "attention": within("weights", "weighted_sum"),
+        "weighted_sum": within("weighted_sum"),
+        "residual": focus.holds("residual", stack, layer) and (norm or focus.config.norm != "none"),
+        "norm": norm,
+        "feed_forward": focus.holds("feed_forward", stack, layer),
+        "mixer": focus.holds("mixer", stack, layer),
+        "linear": focus.holds("linear", "decoder"),
+    }
+    return {part: one if holds.get(part, True) else UNVERIFIED for part, one in _ours(focus, norm).items()}
+
+
+def step_titles(focus: Focus, found: Explanation) -> dict[str, str]:
+    """A label for each step of one head's arithmetic that was verified."""
+    config, titles = focus.config, {}
+    if found.bias is not None:
+        titles["dots"] = {"cosine": "cos(q, k)", "additive": "w · tanh(q + k)"}.get(config.score, "q · k")
+        if config.score == "scaled":
+            titles["scaled"] = f"÷ √{config.d_k}"
+        if found.bias.any():
+            titles["scores"] = "+ bias"
+        titles["weights"] = "softmax"
+    if "weighted_sum" in found.verified:
+        titles["z"] = "z = Σ w v"
+    if "output" in found.verified:
+        titles["output"] = f"Concat(z) W^{{O}}{' + b' if config.bias else ''}"
+    return titles
+
+
+def _ours(focus: Focus, norm_is_ours: bool) -> dict[str, Formula]:
     config = focus.config
     scale = f" · √{config.d_model}" if config.scale_embeddings else ""
     output = f"[x|√{config.d_model}]" if config.scale_output else "x"
@@ -28,8 +77,9 @@ def formulas(focus: Focus) -> dict[str, Formula]:
         "embedding": Formula([f"x = E(piece){scale}{' + PE(pos)' if focus.adds_positions else ''}"]),
         "positions": _positions(config, focus.positions),
         "projections": _projections(focus),
-        "attention": _attention(focus),
-        "residual": _residual(config),
+        "attention": score_formula(focus),
+        "weighted_sum": Formula(["z = Σ_{j} w_{j} v_{j}"]),
+        "residual": _residual(config, norm_is_ours),
         "norm": _norm(config),
         "feed_forward": _feed_forward(config),
         "mixer": _mixer(config),
@@ -91,7 +141,7 @@ def _projections(focus: Focus) -> Formula:
     return Formula(equations)
 
 
-def _attention(focus: Focus) -> Formula:
+def score_formula(focus: Focus) -> Formula:
     """Equation 1, as this kind of block computes it."""
     root = f"√{focus.config.d_k}"
     score, en, zh = {
@@ -123,8 +173,8 @@ def _attention(focus: Focus) -> Formula:
     return Formula([f"Z = softmax({score})V"], en, zh)
 
 
-def _residual(config: Config) -> Formula:
-    norm = "RMSNorm" if config.norm == "rms" else "LayerNorm"
+def _residual(config: Config, norm_is_ours: bool) -> Formula:
+    norm = "Norm" if not norm_is_ours else "RMSNorm" if config.norm == "rms" else "LayerNorm"
     equation, en, zh = {
         "post": (
             f"{norm}(x + Sublayer(x))",
@@ -138,6 +188,8 @@ def _residual(config: Config) -> Formula:
         ),
         "none": ("x + Sublayer(x)", "This model has no norm.", "这个模型没有归一化，向量的大小不受约束。"),
     }[norm_place(config)]
+    if not norm_is_ours:
+        en, zh = "Norm is this code's own.", "Norm 是这份代码自己的。"
     return Formula(
         [f"x ← {equation}"],
         f"Each sublayer adds to x, and the residual connection keeps what was there. {en}",

@@ -1,12 +1,17 @@
 """The names that every view of an inspection gives to the same things."""
 
 import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from translator.decoding.ablation import Head
 from translator.inspection.focus import Focus
 from translator.inspection.questions.flow import Flow
+from translator.inspection.questions.search import SearchTree
+from translator.inspection.questions.why import HeadEffect
+from translator.inspection.survey import HeadMean
 from translator.inspection.trace import Trace
-from translator.inspection.words import names
+from translator.inspection.words import SPACE, names
 from translator.views.formulas import formulas
 
 TITLES = {
@@ -15,9 +20,9 @@ TITLES = {
     "cross": "Cross-attention",
 }
 ROWS = {
-    "encoder": "Each row shows how one word shares out its attention; a row sums to 1.",
-    "decoder": "Each row shows how a word of the translation looks back; a row sums to 1.",
-    "cross": "Each row shows where the decoder looks to write that word; a row sums to 1.",
+    "encoder": "Each row shows where one word looks",
+    "decoder": "Each row is the step that reads that word, to write the next",
+    "cross": "Each row shows where the step that writes that word looks",
 }
 PIECES = "▁ marks the start of a word."
 FATES = {
@@ -25,9 +30,67 @@ FATES = {
     "dropped": "dropped: others were likelier",
     "stopped": "stopped: it could no longer win, or it reached the length limit",
 }
-SCORE = "A score is the log probability per piece. By the total, the shortest would win."
 SECOND_TRY = "The first try was blank, endless or a loop. This is the second, in which repeats are banned."
 CHANGE = "The change is the length of what a sublayer adds, as a share of the length of x."
+PARTS = {
+    "embedding": ("the embeddings", "嵌入"),
+    "positions": ("the positions", "位置编码"),
+    "projections": ("q, k and v", "q、k 和 v"),
+    "weights": ("the attention weights", "注意力权重"),
+    "weighted_sum": ("the weighted sum", "加权和"),
+    "output": ("the joined heads", "各头的拼接"),
+    "residual": ("Add & Norm", "残差连接"),
+    "norm": ("the norm", "归一化"),
+    "last_norm": ("the norm", "归一化"),
+    "feed_forward": ("the feed-forward", "前馈网络"),
+    "mixer": ("the RNN or CNN", "RNN 或 CNN"),
+    "linear": ("the logits", "输出层"),
+}
+
+
+class Remark(NamedTuple):
+    en: str
+    zh: str
+
+
+def remarks(focus: Focus, *others: Trace) -> Iterator[Remark]:
+    """What a reader must know before trusting any picture of this sentence, or of the `others`."""
+    if new := focus.new_words(*others):
+        shown, more = [word[:30] for word in new[:5]], len(new) > 5
+        en, zh = ", ".join(f'"{word}"' for word in shown), "".join(f"“{word}”" for word in shown)
+        yield Remark(
+            f"This model never saw {en}{' and more' if more else ''} in training. Where the meaning of such a "
+            'word decides, as in what "it" stands for, the model can only guess.',
+            f"模型训练时没见过{zh}{'等' if more else ''}。凡是要靠其词义判断的地方（比如代词指谁），它只能猜。",
+        )
+    failed = {claim.part for claim in focus.unverified}
+    if parts := list(dict.fromkeys(names for part, names in PARTS.items() if part in failed)):
+        en, zh = "; ".join(part[0] for part in parts), "，".join(part[1] for part in parts)
+        yield Remark(
+            f"Our formulas don't give this code's numbers for: {en}. The numbers shown are its own.",
+            f"我们的公式算不出这份代码的以下部分：{zh}。这里显示的是它自己的数值。",
+        )
+    if any(not focus.holds("weighted_sum", *block) for block in focus.trace.weights):
+        yield Remark(
+            "A head's result is not its weights times its values. The weights are its result for V = identity.",
+            "这里头的结果不等于权重乘以值。所示权重是 V 取单位矩阵时的结果。",
+        )
+    if "causality" in failed:
+        yield Remark(
+            "In this decoder, later pieces affect earlier ones. These numbers are from one pass over the whole "
+            "translation, as in training. The search had no later pieces, and so it saw other numbers.",
+            "这个解码器里，后面的词元会影响前面的。这些数值来自对整个译文的一次计算，与训练时相同；搜索时还没有后面的词元，所以数值不同。",
+        )
+
+
+def rows(focus: Focus, head: Head) -> str:
+    """What a row of this head's map means."""
+    return f"{ROWS[head.kind]}; {'a row sums to 1' if focus.sums_to_one(head) else 'here a row does not sum to 1'}."
+
+
+def decoder_step(reads: str, writes: str) -> str:
+    """Every view names a step of the decoder in these words."""
+    return f"the step that reads {quoted(reads)} to write {quoted(writes)}"
 
 
 def badges(focus: Focus, head: Head) -> str:
@@ -48,7 +111,7 @@ def followed(focus: Focus) -> str:
 
 
 def quoted(piece: str) -> str:
-    return f'"{piece.lstrip("▁") or piece}"'
+    return "a space" if piece == SPACE else f'"{piece.lstrip(SPACE)}"'
 
 
 def flow_title(focus: Focus, found: Flow) -> str:
@@ -59,15 +122,16 @@ def flow_title(focus: Focus, found: Flow) -> str:
 
 def flow_subject(focus: Focus, found: Flow) -> str:
     """Whose vector is followed."""
-    if focus.kind == "cross":
-        return f"To write a piece it reads the one before, so this is the vector of {quoted(found.piece)}."
-    which = f"its {'last' if len(found.pieces) > 1 else 'only'} piece, {quoted(found.piece)}"
-    return (
-        f"This is the vector of {which}.{' It ends in a guess at the next piece.' if found.guesses else ''}"
-    )
+    if found.writes is not None:
+        return f"This is the vector of {decoder_step(found.piece, found.writes)}."
+    return f"This is the vector of its {'last' if len(found.pieces) > 1 else 'only'} piece, {quoted(found.piece)}."
 
 
 def embedding(focus: Focus) -> str:
+    if not (formula := formulas(focus)["embedding"]).verified:
+        return formula.en
+    if not focus.holds("positions", focus.stack):
+        return "The embedding is the piece's row in a learnt table. The positions are this code's own."
     scale = f", times √{focus.config.d_model}" if focus.config.scale_embeddings else ""
     return f"The embedding is the piece's row in a learnt table{scale}. {formulas(focus)['positions'].en}"
 
@@ -77,11 +141,35 @@ def strips(focus: Focus, most: int) -> str:
     return f"A strip shows {f'the first {most} of ' if most < width else ''}a vector's {width} numbers."
 
 
-def beam(width: int) -> str:
-    return (
-        f"Each step grows every beginning by a piece, and keeps the {width} likeliest. "
-        "A number is the log probability of the whole beginning, so nearer 0 is likelier."
-    )
+def beam(found: SearchTree) -> str:
+    step = f"Each step grows every beginning by a piece, and keeps the {found.width} likeliest."
+    if not found.verified:
+        return (
+            "This beam_step does not keep the likeliest beginnings with their true totals. These are its own."
+        )
+    return f"{step} A number is the log probability of the whole beginning, so nearer 0 is likelier."
+
+
+def fates(found: SearchTree) -> dict[str, str]:
+    return FATES if found.verified else FATES | {"dropped": "dropped"}
+
+
+def winner(found: SearchTree) -> str:
+    """Why the best translation won, and whether the length penalty made any difference."""
+    best, likeliest = found.finished[0], found.finished[found.likeliest]
+    rule = "A score is the log probability divided by the number of pieces, and the highest wins."
+    if len(found.finished) == 1:
+        return (
+            f"{rule} {'Only one translation ended.' if best.ended else 'None ended within the length limit.'}"
+        )
+    if likeliest is best:
+        return f"{rule} Here the winner has the highest total too, so the division changed nothing."
+    totals = f"{likeliest.log_probability:z.2f} against {best.log_probability:z.2f}"
+    return f"{rule} By the total alone, one of {likeliest.pieces} pieces would beat these {best.pieces}: {totals}."
+
+
+def head_name(head: HeadEffect | HeadMean) -> str:
+    return f"{head.kind}:{head.layer}.{head.head}{' (guided)' if head.guided else ''}"
 
 
 def ablations(focus: Focus) -> str:

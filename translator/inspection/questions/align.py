@@ -1,6 +1,8 @@
 """Which word became which, from the few cross-attention heads that follow it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from translator.decoding.ablation import Head
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
-from translator.inspection.trace import Array, Side, Trace, pool
+from translator.inspection.trace import Array, NotReported, Side, Trace, pool
 from translator.store.checkpoint import Checkpoint
 
 
@@ -36,6 +38,8 @@ class Alignment(Answer):
 
 
 def answer(focus: Focus) -> Alignment:
+    if not focus.trace.maps("cross"):
+        raise NotReported("its cross-attention")
     return align(focus.engine.checkpoint, focus.trace)
 
 
@@ -43,6 +47,8 @@ def align(checkpoint: Checkpoint, trace: Trace) -> Alignment:
     maps, public = candidates(trace), checkpoint.metadata.corpus is None
     tuned = TUNED.get(checkpoint.name.rpartition("/")[2], []) if public else []
     heads = [HeadStep(Head("cross", layer, head), reads) for layer, head, reads in tuned]
+    if not maps:
+        return Alignment([], [], [], False)
     if heads and all(head in maps for head in heads):
         return link(trace, maps, heads, tuned=True)
     return link(trace, maps, agreeing(maps))
@@ -68,7 +74,7 @@ def candidates(trace: Trace) -> dict[HeadStep, Array]:
     real = _real(trace.source)
     rows = {False: trace.queries("cross")[:-1], True: trace.target.words[1:]}
     return {
-        HeadStep(Head(kind, layer, head), reads): weights[:, real]
+        HeadStep(Head(kind, layer, head), reads): weights[:, real].clip(min=0)
         for (kind, layer), heads in trace.weights.items()
         if kind == "cross"
         for reads, queries in rows.items()
@@ -91,7 +97,8 @@ def agreeing(maps: dict[HeadStep, Array]) -> list[HeadStep]:
 def link(trace: Trace, maps: dict[HeadStep, Array], heads: list[HeadStep], tuned: bool = False) -> Alignment:
     sources, targets = _real(trace.source), _real(trace.target)
     links = sorted((sources[s], targets[t]) for s, t in _mutual(maps, heads))
-    pairs = {(_spaced(trace.source, s), _spaced(trace.target, t)) for s, t in links if trace.translation}
+    source, target = _spaced(trace.source, trace.sentence), _spaced(trace.target, trace.translation)
+    pairs = {(source[s], target[t]) for s, t in links if trace.translation}
     return Alignment(links, sorted(pairs), heads, tuned)
 
 
@@ -110,6 +117,10 @@ def _real(side: Side) -> list[int]:
     return [i for i, word in enumerate(side.words) if not word.special]
 
 
-def _spaced(side: Side, index: int) -> int:
-    """The whitespace-separated word that holds one of ours."""
-    return len(side.text[: (side.words[index].start or 0) + 1].split()) - 1
+def _spaced(side: Side, typed: str) -> list[int]:
+    """For each of our words, the whitespace-separated word of the user's own text that holds it."""
+    places: Sequence[int] = range(len(side.text) + 1)
+    if typed != side.text:  # Some of it was set aside, or the model read an alias for it.
+        blocks = SequenceMatcher(None, side.text.lower(), typed.lower(), autojunk=False).get_opcodes()
+        places = [*(min(c + n, max(c, d - 1)) for _, a, b, c, d in blocks for n in range(b - a)), len(typed)]
+    return [len(typed[: places[word.start or 0] + 1].split()) - 1 for word in side.words]

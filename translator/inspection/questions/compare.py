@@ -1,8 +1,8 @@
 """Which heads look elsewhere when the sentence changes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -25,15 +25,17 @@ class Comparison(Answer):
     rows: dict[Head, Array]  # (2, keys): the followed word's weights in each sentence
     ranking: Ranking  # by the share of that word's attention that moved
 
+    @property
+    def others(self) -> list[Trace]:
+        return [self.other]
+
     def for_json(self, focus: Focus) -> dict[str, Any]:
         heads = [focus.describe(head, moved=moved) for head, moved in self.ranking]
-        return {
-            "compare": dict(source=self.other.source.text, translation=self.other.translation, heads=heads)
-        }
+        return {"compare": dict(source=self.other.sentence, translation=self.other.translation, heads=heads)}
 
 
 def answer(focus: Focus) -> Comparison:
-    found = compare(focus, str(focus.options.compare))
+    found = compare(focus, focus.translate(str(focus.options.compare)))
     if found.twin is None:
         raise UsageError(
             f"Nothing stands in the place of '{focus.queries[focus.word].text}' in: "
@@ -43,8 +45,7 @@ def answer(focus: Focus) -> Comparison:
     return found
 
 
-def compare(focus: Focus, sentence: str) -> Comparison:
-    other = focus.translate(sentence)
+def compare(focus: Focus, other: Trace) -> Comparison:
     twin = dict(pair_up(focus.queries, other.queries(focus.kind)))[focus.word]
     keys, rows = pair_up(focus.keys, other.keys(focus.kind)), {}
     for head, theirs in other.maps(focus.kind).items():
@@ -57,7 +58,25 @@ def compare(focus: Focus, sentence: str) -> Comparison:
 
 
 def pair_up(ours: list[Word], theirs: list[Word]) -> list[WordPair]:
-    """Match two sentences word for word. A word that was replaced is paired with its replacement."""
-    texts = [[plainly(word.text) for word in words] for words in (ours, theirs)]
-    blocks = SequenceMatcher(None, texts[0], texts[1], autojunk=False).get_opcodes()
-    return [pair for _, a, b, c, d in blocks for pair in zip_longest(range(a, b), range(c, d))]
+    """Pair each word with the same word, wherever that stands. What is left is paired with its replacement."""
+    blocks = SequenceMatcher(
+        None, [w.text for w in ours], [w.text for w in theirs], autojunk=False
+    ).get_opcodes()
+    partners = {a + n: c + n for tag, a, b, c, _ in blocks if tag == "equal" for n in range(b - a)}
+
+    def pair(our_places: range, their_places: range, key: Callable[[str], str]) -> None:
+        """Each of our words that is still alone takes their first free word with the same key."""
+        free = [j for j in their_places if j not in partners.values()]
+        for i in (i for i in our_places if i not in partners):
+            if alike := [j for j in free if key(theirs[j].text) == key(ours[i].text)]:
+                partners[i] = alike[0]
+                free.remove(alike[0])
+
+    for key in (str, plainly):
+        pair(range(len(ours)), range(len(theirs)), key)
+    pairs: list[WordPair] = []
+    for _, a, b, c, d in blocks:
+        pair(range(a, b), range(c, d), lambda text: "any word")
+        pairs += [(i, partners.get(i)) for i in range(a, b)]
+        pairs += [(None, j) for j in range(c, d) if j not in partners.values()]
+    return pairs

@@ -4,37 +4,48 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 
 from translator.decoding.ablation import block_name
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
 from translator.inspection.trace import Array
+from translator.inspection.verification import ATTENTION_PARTS, attention_block, for_each_head, score_steps
 from translator.model.config import MASKED
 
 
 @dataclass(frozen=True)
 class Explanation(Answer):
-    """n is the number of keys that the piece may see: those that the mask hides are left out."""
+    """n is the number of keys that the piece may see: those that the mask hides are left out.
 
-    piece: str
+    With a learner's code, a step is None if the code does not report it, or if it does not lead to the weights.
+    """
+
+    word: str
+    pieces: list[str]  # of that word
+    top_word: str  # the word on which it puts most weight
+    on_top_word: list[float]  # each of its pieces' weight on that one; a map of words shows their mean
+    piece: str  # the one that the steps below are for
+    writes: str | None  # in the decoder, the piece that this step writes
     place: int  # its position, from 0
     keys: list[str]  # (n,) pieces
     key_places: list[int]  # (n,)
     embedding: Array  # (d_model,)
     position: Array | None  # (d_model,); None if the model adds no vector for it
-    input: Array  # (d_model,) x, as it reaches this block
-    projected_q: Array  # (d_k,) x W^Q
+    input: Array | None  # (d_model,) x, as it reaches this block
+    projected_q: Array | None  # (d_k,) x W^Q
     q: Array  # (d_k,) the same, normalised if the model does so
-    projected_k: Array  # (n, d_k)
+    projected_k: Array | None  # (n, d_k)
     k: Array  # (n, d_k)
     v: Array  # (n, d_k)
-    dots: Array  # (n,)
-    scaled: Array  # (n,)
-    bias: Array  # (n,) zeros, except in T5
-    scores: Array  # (n,)
+    dots: Array | None  # (n,)
+    scaled: Array | None  # (n,)
+    bias: Array | None  # (n,) zeros, except in T5
+    scores: Array | None  # (n,)
     weights: Array  # (n,)
     heads: Array  # (h, d_k) every head's weighted sum
-    output: Array  # (d_model,)
+    output: Array | None  # (d_model,)
+    verified: list[str]  # those of ATTENTION_PARTS for which our formula gives these numbers
 
     def for_json(self, focus: Focus) -> dict[str, Any]:
         assert focus.head
@@ -43,26 +54,53 @@ class Explanation(Answer):
 
 def answer(focus: Focus) -> Explanation:
     assert focus.head
-    block, head = block_name(focus.kind, focus.head.layer), focus.head.head - 1
+    (kind, layer, number), place, trace = focus.head, focus.place, focus.trace
+    block, head = block_name(kind, layer), number - 1
     found = focus.record(f"{block}.*", f"{focus.stack}.embedding", f"{focus.stack}.position")
-    steps = {name.rpartition(".")[2]: value for name, value in found.items()}
-    place, source, target = focus.place, focus.trace.source.pieces, focus.trace.target.pieces
+    weights = found[f"{block}.weights"]
+    mask = np.broadcast_to(found[f"{block}.mask"], weights.shape)[head, place]
+    seen = (mask > MASKED / 2) | (weights[head, place] != 0)  # A learner's code may ignore the mask.
+    q, k, v = (for_each_head(torch.from_numpy(found[f"{block}.{name}"]), len(weights)) for name in "qkv")
+    verified = [part for part in ATTENTION_PARTS if focus.holds(part, kind, layer)]
 
-    bias = np.broadcast_to(steps["mask"], steps["scaled"].shape)[head, place]
-    seen = bias > MASKED / 2
-    key_places = seen.nonzero()[0].tolist()
+    def step(name: str, *index: Any) -> Array | None:
+        return found[f"{block}.{name}"][index] if f"{block}.{name}" in found else None
+
+    dots = scaled = bias = scores = None
+    if "weights" in verified:
+        module = attention_block(focus.model, kind, layer) if focus.config.score == "additive" else None
+        with torch.no_grad():
+            steps = score_steps(focus.config, module, q[:, place, None], k)
+        dots, scaled = (values[head, 0].numpy()[seen] for values in steps)
+        bias, scores = mask[seen], scaled + mask[seen]
+
+    word, key_places = focus.queries[focus.word], seen.nonzero()[0].tolist()
+    top = focus.keys[focus.maps[focus.head][focus.word].argmax()]
+    projected = "projections" in verified and len(found.get(f"{block}.projected_k", ())) == len(weights)
     return Explanation(
+        word=word.text,
+        pieces=[focus.pieces[at] for at in word.positions],
+        top_word=top.text,
+        on_top_word=weights[head][np.ix_(word.positions, top.positions)].sum(axis=1).tolist(),
         piece=focus.side.pieces[place],
+        writes=None if kind == "encoder" else trace.written[place],
         place=place,
-        keys=[(target if focus.kind == "decoder" else source)[at] for at in key_places],
+        keys=[(trace.target if kind == "decoder" else trace.source).pieces[at] for at in key_places],
         key_places=key_places,
-        embedding=steps["embedding"][place],
-        position=steps["position"][place] if focus.adds_positions else None,
-        input=steps["input"][place],
-        bias=bias[seen],
-        heads=steps["heads"][:, place],
-        output=steps["output"][place],
-        **{step: steps[step][head, place] for step in ("projected_q", "q")},
-        **{step: steps[step][head, seen] for step in ("projected_k", "k", "v")},
-        **{step: steps[step][head, place, seen] for step in ("dots", "scaled", "scores", "weights")},
+        embedding=found[f"{focus.stack}.embedding"][place],
+        position=found[f"{focus.stack}.position"][place] if focus.adds_positions else None,
+        input=step("input", place),
+        projected_q=step("projected_q", head, place) if projected else None,
+        q=q[head, place].numpy(),
+        projected_k=step("projected_k", head, seen) if projected else None,
+        k=k[head].numpy()[seen],
+        v=v[head].numpy()[seen],
+        dots=dots,
+        scaled=scaled,
+        bias=bias,
+        scores=scores,
+        weights=weights[head, place, seen],
+        heads=found[f"{block}.heads"][:, place],
+        output=step("output", place),
+        verified=verified,
     )

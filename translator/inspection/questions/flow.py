@@ -1,22 +1,24 @@
 """One piece's vector on its way up the encoder or the decoder of figure 1."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, cast
+from typing import Literal, get_args
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 
+from translator.decoding.ablation import layer_count
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
 from translator.inspection.questions.next import Prediction, predict
-from translator.inspection.trace import Array
+from translator.inspection.trace import Array, Recorded
 
 NEAREST = 6
 STEPS = ("input", "output", "sum", "result")  # what a probe can read of Add & Norm
 
-SublayerKind = Literal["self_attention", "cross_attention", "feed_forward", "mixer"]
+SublayerKind = Literal["self_attention", "cross_attention", "feed_forward", "mixer", "layer"]
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,18 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Sublayer:
-    """A sublayer with its Add & Norm. Each vector is (d_model,)."""
+    """A sublayer with its Add & Norm. Each vector is (d_model,), or None if a learner's code does not report it."""
 
     layer: int
-    kind: SublayerKind  # a mixer is an RNN or a CNN
+    kind: SublayerKind  # a mixer is an RNN or a CNN; "layer" is what a learner's layer does besides
     before: Array  # x
-    input: Array  # what the sublayer reads: x, normalised if the model normalises first
+    input: Array | None  # what the sublayer reads: x, normalised if the model normalises first
     hidden: Array | None  # (d_ff,) inside a feed-forward
-    output: Array  # what the sublayer adds
-    sum: Array  # x + output
+    output: Array | None  # what the sublayer adds
+    sum: Array | None  # x + output
     result: Array  # the next x: that sum, normalised if the model normalises afterwards
     change: float  # the length of the output, over the length of x
+    verified: bool  # whether the vectors are related as above. If not, `change` is by result − x.
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Flow(Answer):
     word: str
     pieces: list[str]  # of that word
     piece: str  # the one whose vector this is; to write a word, the decoder reads the piece before it
+    writes: str | None  # in the decoder, the piece that this step writes
     id: int
     place: int  # its position, from 0
     embedding: Array  # (d_model,)
@@ -61,38 +65,54 @@ def answer(focus: Focus) -> Flow:
     stack, place, trace = focus.stack, focus.place, focus.trace
     names = [f"{stack}.{name}" for name in ("embedding", "position", "input", "output")]
     names += [f"{stack}.*.{step}" for step in (*STEPS, "feed_forward.hidden")]
-    vectors = {name.removeprefix(f"{stack}."): value[place] for name, value in focus.record(*names).items()}
-
-    sublayers, x = [], vectors["input"]
-    # The activations were recorded in the order in which the model computed them.
-    for name in [name.removesuffix(".sum") for name in vectors if name.endswith(".sum")]:
-        layer, kind = name.split(".")
-        steps = {step: vectors[f"{name}.{step}"] for step in STEPS}
-        change = float(np.linalg.norm(steps["output"]) / (np.linalg.norm(x) or 1))
-        hidden = vectors.get(f"{name}.hidden")
-        sublayers.append(
-            Sublayer(int(layer), cast(SublayerKind, kind), x, hidden=hidden, change=change, **steps)
-        )
-        x = steps["result"]
+    recorded = focus.record(*names, *(["logits"] if stack == "decoder" else []))
+    vectors = Recorded({name: value[place] for name, value in recorded.items()})
+    layers = range(1, layer_count(focus.config, focus.kind) + 1)
+    inputs = [vectors[f"{stack}.input"], *(vectors[f"{stack}.{layer}.output"] for layer in layers)]
+    guesses = []
+    if stack == "decoder":
+        guesses = [_guess(focus, vector) for vector in inputs[1:-1]]
+        guesses.append(predict(focus, place, torch.from_numpy(vectors["logits"])))
 
     word, side = focus.queries[focus.word], focus.side
-    pieces = trace.written if focus.kind == "cross" else side.pieces
-    layers = range(1, focus.config.decoder_layers + 1) if stack == "decoder" else ()
     return Flow(
         stack=stack,
         word=word.text,
-        pieces=[pieces[at] for at in word.positions],
+        pieces=[focus.pieces[at] for at in word.positions],
         piece=side.pieces[place],
+        writes=trace.written[place] if stack == "decoder" else None,
         id=side.ids[place],
         place=place,
-        embedding=vectors["embedding"],
+        embedding=vectors[f"{stack}.embedding"],
         nearest=_nearest(focus, side.ids[place]),
-        position=vectors["position"] if focus.adds_positions else None,
-        input=vectors["input"],
-        sublayers=sublayers,
-        output=vectors["output"],
-        guesses=[_guess(focus, vectors[f"{layer}.output"]) for layer in layers],
+        position=vectors[f"{stack}.position"] if focus.adds_positions else None,
+        input=inputs[0],
+        sublayers=[one for layer in layers for one in _sublayers(focus, vectors, layer, inputs[layer - 1])],
+        output=vectors[f"{stack}.output"],
+        guesses=guesses,
     )
+
+
+def _sublayers(focus: Focus, vectors: Recorded, layer: int, x: Array) -> Iterator[Sublayer]:
+    """Those of one layer, whose input is x, in the order in which the model computed them."""
+    prefix, verified = f"{focus.stack}.{layer}.", focus.holds("residual", focus.stack, layer)
+
+    def change(added: Array) -> float:
+        return float(np.linalg.norm(added) / (np.linalg.norm(x) or 1))
+
+    results = {f"{prefix}{kind}.result": kind for kind in get_args(SublayerKind)}
+    kinds = [results[name] for name in vectors if name in results]
+    for kind in kinds:
+        read, hidden, output, total = (
+            vectors.get(f"{prefix}{kind}.{s}") for s in ("input", "hidden", "output", "sum")
+        )
+        result = vectors[f"{prefix}{kind}.result"]
+        size = change(vectors[f"{prefix}{kind}.output"] if verified else result - x)
+        yield Sublayer(layer, kind, x, read, hidden, output, total, result, size, verified)
+        x = result
+    last = vectors[f"{prefix}output"]
+    if not np.array_equal(x, last) or not kinds:
+        yield Sublayer(layer, "layer", x, None, None, None, None, last, change(last - x), False)
 
 
 @torch.inference_mode()

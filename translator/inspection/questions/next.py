@@ -18,6 +18,7 @@ class Candidate:
     piece: str
     id: int
     probability: float
+    logit: float  # its score before the softmax
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,8 @@ def predict(focus: Focus, place: int, logits: Tensor) -> Prediction:
     log_probabilities = logits.double().log_softmax(dim=-1)
 
     def candidate(piece: int) -> Candidate:
-        return Candidate(
-            target_piece(focus.engine.checkpoint, piece), piece, log_probabilities[piece].exp().item()
-        )
+        name = target_piece(focus.engine.checkpoint, piece)
+        return Candidate(name, piece, log_probabilities[piece].exp().item(), logits[piece].item())
 
     written = candidate([*focus.trace.target.ids[1:], focus.config.end_id][place])
     likeliest = [candidate(piece) for piece in logits.topk(min(CANDIDATES, len(logits))).indices.tolist()]

@@ -37,6 +37,7 @@ class CrossReach(Reach):
 @torch.inference_mode(False)
 @torch.enable_grad()
 def answer(focus: Focus) -> Reach:
+    focus.require("encoder.embedding", *([] if focus.kind == "cross" else ["encoder.1.output"]))
     with torch.backends.cudnn.flags(enabled=False):  # cuDNN has an LSTM's gradients in training alone
         return _on_probability(focus) if focus.kind == "cross" else _on_vector(focus)
 
@@ -59,12 +60,12 @@ def _on_vector(focus: Focus) -> Reach:
         probe = probe.with_hook(f"encoder.{layer}.output", keep)
     squares = np.zeros((model.config.encoder_layers, len(source.ids)))
     # There is one copy of the sentence for each direction.
-    for some in directions.split(max(1, BATCH_PIECES // len(source.ids))):
+    for some in directions.split(focus.batch_size(BATCH_PIECES)):
         kept.clear()
         model.encode(torch.tensor([source.ids] * len(some), device=device), probe)
         for row, x in zip(squares, kept[1:], strict=True):
             along = (x[:, source.words[focus.word].positions].mean(dim=1) * some).sum()
-            (gradient,) = torch.autograd.grad(along, kept[0], retain_graph=True)
+            (gradient,) = torch.autograd.grad(along, kept[0], retain_graph=True, materialize_grads=True)
             row += gradient.cpu().double().square().sum(dim=(0, 2)).numpy()
     return Reach(_shares(focus, squares), count == width)
 
@@ -79,15 +80,14 @@ def _on_probability(focus: Focus) -> CrossReach:
         """Of the word, (copies,), once `change` has had the source's embeddings (copies, S, d_model)."""
         probe = focus.probe.with_hook("encoder.embedding", lambda name, value: change(value))
         read, so_far = (torch.tensor([ids] * copies, device=device) for ids in (source.ids, target.ids))
-        x = model.decode(so_far[:, : steps.stop], model.encode(read, probe), read, probe)
-        logits = model.logits(x[:, steps.start :], probe)
+        logits = model(read, so_far, probe)[:, steps.start : steps.stop]
         return logits.double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
 
     nudge = torch.zeros(1, len(source.ids), model.config.d_model, device=device, requires_grad=True)
     whole = log_probability(1, nudge.add)
-    (gradient,) = torch.autograd.grad(whole, nudge)
+    (gradient,) = torch.autograd.grad(whole, nudge, materialize_grads=True)
     others = [[at not in word.positions for at in range(len(source.ids))] for word in source.words]
-    masks = torch.tensor(others, device=device)[..., None].split(max(1, BATCH_PIECES // len(source.ids)))
+    masks = torch.tensor(others, device=device)[..., None].split(focus.batch_size(BATCH_PIECES))
     with torch.no_grad():
         blanked = torch.cat([log_probability(len(mask), mask.mul) for mask in masks])
     shares = _shares(focus, gradient.cpu().double().square().sum(dim=2).numpy())

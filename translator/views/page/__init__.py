@@ -4,6 +4,7 @@ page.html, page.css and modules/ are the page itself. modules/main.js is the pla
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -18,7 +19,7 @@ from translator.inspection.questions.align import counterparts
 from translator.inspection.questions.compare import Comparison
 from translator.inspection.questions.find import Link
 from translator.inspection.result import Inspection
-from translator.inspection.trace import KINDS
+from translator.inspection.trace import KINDS, NotReported
 from translator.inspection.words import names
 from translator.views.page.data import PageQuestion, page_data
 
@@ -30,10 +31,6 @@ FIRST_HEADS = 16  # the heads whose arithmetic is saved before the vectors, whic
 class Displayed(Inspection):
     """An inspection that shows itself in a notebook."""
 
-    @classmethod
-    def of(cls, result: Inspection) -> "Displayed":
-        return cls(result.focus, result.answer, result.effect, result.warnings)
-
     def _repr_html_(self) -> str:
         # A frame keeps the page's script and styles apart from the notebook's.
         look = 'title="Inside a Transformer" sandbox="allow-scripts" style="width:100%;height:900px;border:0"'
@@ -43,14 +40,21 @@ class Displayed(Inspection):
 def page(result: Inspection) -> str:
     """The page for one sentence. It needs no server, and opens on the question that was asked."""
     focus, opening = result.focus, _opening(result)
-    saved = {question: _json(page_data(focus, question)) for question in _needed(focus)}
+    saved: dict[PageQuestion, str] = {}
+
+    def save(question: PageQuestion) -> int:
+        with suppress(NotReported):  # The page says that it lacks this answer.
+            saved[question] = _json(page_data(focus, question))
+        return len(saved.get(question, ""))
+
+    for question in _needed(focus):
+        save(question)
     room = SPARE_BYTES
     for question in [one for one in dict.fromkeys(_likely(focus)) if one not in saved][:SPARE_ANSWERS]:
-        saved[question] = _json(page_data(focus, question))
-        if (room := room - len(saved[question])) < 0:
+        if (room := room - save(question)) < 0:
             break
     answers = [(question, msgspec.Raw(text)) for question, text in saved.items()]
-    return assemble(focus.trace.source.text, {"opening": opening, "answers": answers})
+    return assemble(focus.trace.sentence, {"opening": opening, "answers": answers})
 
 
 def assemble(title: str, data: dict[str, Any]) -> str:
@@ -107,7 +111,9 @@ def _needed(focus: Focus) -> Iterator[PageQuestion]:
     options, head = focus.options, focus.head[1:] if focus.head else (1, 1)
     yield from (PageQuestion("sentence"), PageQuestion("next"), PageQuestion("search"), PageQuestion("align"))
     yield from (PageQuestion("positions", "encoder"), PageQuestion("positions", "decoder"))
-    if options.question not in (None, "next", "search", "align", "positions", "find"):
+    if options.why:
+        yield PageQuestion("why", other=str(options.compare))
+    elif options.question not in (None, "next", "search", "align", "positions", "find"):
         word = 0 if options.history else focus.word  # the snapshots hold every word's row
         yield PageQuestion(str(options.question), focus.kind, word, *head, options.compare or "")
     yield PageQuestion("flow", focus.kind, focus.word)

@@ -3,20 +3,20 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from translator.decoding.ablation import Head, Kind, check_head
-from translator.documents.translation import translate_lines
-from translator.documents.warnings import inspection_warnings
+from translator.decoding.ablation import Head, Kind, block_name, check_head
 from translator.errors import UsageError
 from translator.inspection.focus import Focus
 from translator.inspection.habits import habit
 from translator.inspection.options import QUESTIONS
-from translator.inspection.questions import ask
+from translator.inspection.questions import ask, explain
 from translator.inspection.questions.align import counterparts
 from translator.inspection.questions.compare import compare
+from translator.inspection.questions.why import why
 from translator.inspection.result import as_json, effect_of_switches
-from translator.inspection.trace import KINDS
-from translator.inspection.words import END, Word, names
-from translator.views.formulas import formulas
+from translator.inspection.trace import KINDS, NotReported
+from translator.inspection.words import END, SPACE, Word, names
+from translator.views.formulas import formulas, step_titles
+from translator.views.wording import remarks
 
 
 class PageQuestion(NamedTuple):
@@ -41,10 +41,15 @@ def page_data(traced: Focus, question: PageQuestion) -> Any:
     if QUESTIONS[name].heads != "none":
         check_head(traced.config, kind, layer, head)
     focus = replace(traced, kind=kind, word=word, head=Head(kind, layer, head))
+    if QUESTIONS[name].heads != "none" and focus.head not in focus.maps:
+        raise NotReported(f"{block_name(kind, layer)}.weights")
+    if name in ("compare", "why"):
+        return as_json((_comparison if name == "compare" else _why)(focus, other), short=True)
+    if name == "explain":
+        found = explain.answer(focus)
+        return as_json(vars(found) | {"titles": step_titles(focus, found)}, short=True)
     # A share of a gradient can be tiny without being 0, so reach keeps all its digits.
-    return as_json(
-        _comparison(focus, other) if name == "compare" else ask(name, focus), short=name != "reach"
-    )
+    return as_json(ask(name, focus), short=name != "reach")
 
 
 def _sentence(focus: Focus) -> dict[str, Any]:
@@ -66,14 +71,15 @@ def _sentence(focus: Focus) -> dict[str, Any]:
             "to": checkpoint.metadata.target(options.to),
         },
         "formulas": {one.kind: formulas(one) for one in by_kind},
-        "source": trace.source.text,
+        "source": trace.sentence,
+        "read": trace.source.text,
         "translation": trace.translation,
         "given": options.target is not None,
         "log_probability": trace.log_probability,
         "before": before,
         "words": {
-            "source": _words(trace.source.words, to_target),
-            "target": _words([*trace.target.words, end], to_source),
+            "source": _words(trace.source.words, trace.source.pieces, to_target),
+            "target": _words([*trace.target.words, end], [*trace.target.pieces, END], to_source),
         },
         "followed": {
             "side": "source" if focus.kind == "encoder" else "target",
@@ -81,36 +87,37 @@ def _sentence(focus: Focus) -> dict[str, Any]:
         },
         "heads": [
             focus.describe(head, off=head in focus.off, habit=habit(one, head), weights=weights)
+            | dict(sums_to_one=focus.sums_to_one(head), causal=focus.causal(head))
             for one in by_kind
             for head, weights in one.maps.items()
         ],
-        **_warnings(focus),
+        "warnings": trace.warnings,
+        "new_words": focus.new_words(),
+        "remarks": [remark._asdict() for remark in remarks(focus)],
     }
 
 
-def _words(words: list[Word], matches: list[int]) -> list[dict[str, Any]]:
+def _words(words: list[Word], pieces: list[str], matches: list[int]) -> list[dict[str, Any]]:
+    """A word's place is that of its first piece which is more than a space."""
+    places = [min(word.positions, key=lambda at: pieces[at] == SPACE) for word in words]
     return [
-        dict(text=word.text, name=name, special=word.special, place=word.positions[0], match=match)
-        for word, name, match in zip(words, names(words), matches, strict=True)
+        dict(text=word.text, name=name, special=word.special, place=place, match=match)
+        for word, name, place, match in zip(words, names(words), places, matches, strict=True)
     ]
 
 
-def _warnings(focus: Focus) -> dict[str, Any]:
-    """Those of `inspect` and of `translate`. The latter stand apart if that command writes something else."""
-    engine, options, text = focus.engine, focus.options, focus.trace.source.text
-    warnings, command = list(inspection_warnings(engine, text, "")), None
-    if options.target is None and not options.begin:
-        [line] = translate_lines(engine, [text], options.to, probe=focus.probe)
-        more = [one for one in line.warnings if one not in warnings]
-        if line.translation.split() == focus.trace.translation.split():
-            warnings += more
-        else:
-            command = {"translation": line.translation, "warnings": more}
-    return {"warnings": warnings, "command": command}
+def _why(focus: Focus, sentence: str) -> dict[str, Any]:
+    """The question is about the model's own translations, whatever the reader has typed or picked."""
+    own = replace(focus, trace=focus.translate(focus.trace.sentence), word=0)
+    found = why(own, own.translate(sentence))
+    return found.for_json(own)["why"] | {"remarks": [one._asdict() for one in remarks(own, *found.others)]}
 
 
 def _comparison(focus: Focus, sentence: str) -> dict[str, Any]:
-    found, options = compare(focus, sentence), replace(focus.options, target=None, begin=None)
+    found, options = (
+        compare(focus, focus.translate(sentence)),
+        replace(focus.options, target=None, begin=None),
+    )
     return {
         "other": _sentence(replace(focus, options=options, trace=found.other, word=0)),
         "twin": found.twin,

@@ -6,8 +6,7 @@ from translator.inspection.focus import Focus
 from translator.inspection.questions.flow import Flow
 from translator.inspection.questions.search import Branch, SearchTree
 from translator.views import wording
-from translator.views.formulas import norm_place
-from translator.views.stages import Stage, stages
+from translator.views.stages import last_stage, stages
 from translator.views.svg.screenshot import BOLD, GREY, MUTED, Figure, at, box, text
 from translator.views.terminal.heat import ACCENT, SIGNED, colour, fit, full_scale, levels, widest_of
 from translator.views.terminal.questions.search import COLOURS, ENDINGS, MARKS
@@ -26,8 +25,7 @@ MIDDLE = 'text-anchor="middle"'
 
 
 def flow_diagram(focus: Focus, found: Flow) -> Figure:
-    last_norm = [Stage("norm", found.output)] if norm_place(focus.config) == "pre" else []
-    boxes = [*stages(focus, found), *last_norm][::-1]
+    boxes = [one for one in (*stages(focus, found), last_stage(focus, found)) if one][::-1]
     centre, start = LEFT + BOX / 2, LEFT + BOX + 20
     parts, top = [], 0
     if found.guesses:
@@ -84,7 +82,8 @@ def flow_diagram(focus: Focus, found: Flow) -> Figure:
 def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
     """The tree grows from left to right, and wraps into bands like a line of text."""
     pitch, gap = 44, 34
-    band = (found.width + RUNNERS_UP) * pitch + 50
+    most = RUNNERS_UP + max(sum(one.fate != "dropped" for one in step) for step in found.steps)
+    band = most * pitch + 50
     parts = [_node(0, 24, 66, "<start>", ACCENT, "#ffffff")]
     x, top, width = 66.0, 0, 0.0
     rows = {0: 0}  # of the step before, by index
@@ -94,7 +93,7 @@ def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
             x, top = 20.0, top + band
             parts += [text(0, top + 38 + row * pitch, "…") for row in kept]
         # Children stand in their parents' order, so that no lines cross.
-        shown = sorted(range(min(len(step), found.width + RUNNERS_UP)), key=lambda i: rows[step[i].parent])
+        shown = sorted(range(min(len(step), most)), key=lambda i: rows[step[i].parent])
         size = max(62, 8.5 * widest_of(step[i].piece for i in shown) + 16)
         parts.append(text(x + gap + size / 2, top + 12, f"step {number}", f'{MIDDLE} {MUTED} font-size="12"'))
         for row, branch in enumerate(step[i] for i in shown):
@@ -105,7 +104,10 @@ def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
         x, rows = x + gap + size, {i: row for row, i in enumerate(shown)}
         width = max(width, x)
     y = top + band + 6
-    notes = ["  ".join(f"{MARKS[fate]} {meaning}." for fate, meaning in wording.FATES.items()), wording.SCORE]
+    notes = [
+        "  ".join(f"{MARKS[fate]} {meaning}." for fate, meaning in wording.fates(found).items()),
+        wording.winner(found),
+    ]
     if found.rejected is not None:
         notes.insert(1, wording.SECOND_TRY)
     for note in notes:
@@ -115,8 +117,8 @@ def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
         look = "" if rank else f'fill="{ACCENT}" font-weight="bold"'
         parts += [text(0, y, f"{ending.score:z.3f}", look), text(60, y, _cut(ending.translation, 110), look)]
         y += 22
-    title = f"Beam search for: {_cut(focus.trace.source.text, 80)}"
-    return Figure(title, wording.beam(found.width), "".join(parts), max(width, 1000), y - 16)
+    title = f"Beam search for: {_cut(focus.trace.sentence, 80)}"
+    return Figure(title, wording.beam(found), "".join(parts), max(width, 1100), y - 16)
 
 
 def _branch(branch: Branch, size: float) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from rich.cells import cell_len
+from rich.text import Text
 
 from translator.decoding.ablation import Head
 from translator.inspection.focus import Focus
@@ -13,7 +14,7 @@ from translator.inspection.words import Word
 from translator.views import wording
 from translator.views.svg.diagrams import flow_diagram, tree_diagram
 from translator.views.svg.screenshot import BOLD, MUTED, Figure, at, box, document, screenshot, text
-from translator.views.terminal.heat import STEPS, colour, fit, ink, short, widest
+from translator.views.terminal.heat import STEPS, colour, fit, ink, short, widest, wrap
 from translator.views.terminal.inspection import lines
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -45,9 +46,13 @@ def picture(result: Inspection) -> str:
     if focus.kind == "encoder" and not question:  # elsewhere the translation is in the picture already
         heading += text(0, height + 84, fit(result.translation, int(width / 7.5)).rstrip(), MUTED)
         height += 30
+    for remark in wording.remarks(focus):
+        for line in wrap(Text(remark.en), int(width / 7)):
+            heading += text(0, height + 84, line.plain, 'font-style="italic"')
+            height += 22
     style = 'font-family="Helvetica, Arial, Noto Sans, sans-serif" font-size="14" fill="#1c2230"'
     content = at(PAD, PAD, heading + at(0, 60, body))
-    return document(width + 2 * PAD, height + 60 + 2 * PAD, "#ffffff", title, style, content)
+    return document(width + 2 * PAD, height + 66 + 2 * PAD, "#ffffff", title, style, content)
 
 
 def _links(focus: Focus, found: Alignment) -> Figure:
@@ -63,7 +68,7 @@ def _one_head(focus: Focus, head: Head) -> Figure:
     body, width, height = _lines(*sides, _all_lines(weights), _colour(head), focus.word)
     top, (cells, more) = round(widest(focus.keys) * LETTER * 0.8), heat_map(*sides, weights, focus.word)
     body = at(0, top, body) + at(width + PAD, top, cells)
-    title, about = wording.long_name(focus, head), wording.ROWS[focus.kind]
+    title, about = wording.long_name(focus, head), wording.rows(focus, head)
     return Figure(title, about, body, width + PAD + more + top // 2, height + top)
 
 
@@ -108,7 +113,7 @@ def heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mark
         for i, weight in enumerate(weights[:, j].tolist()):
             if weight:
                 parts.append(box(x, i * ROW, size - 1, ROW - 1, colour(weight)))
-            if weight >= STEPS[0]:
+            if abs(weight) >= STEPS[0]:
                 style = f'font-size="12" text-anchor="middle" fill="{ink(weight)}"'
                 parts.append(text(x + size / 2, i * ROW + 18, short(weight), style))
     return "".join(parts), start + len(columns) * size
@@ -124,7 +129,7 @@ def _word(word: Word, x: float, y: float, style: str) -> str:
 
 
 def _all_lines(weights: Array) -> list[Stroke]:
-    return [(a, b, weights[a, b]) for a, b in zip(*(weights >= FAINT).nonzero(), strict=True)]
+    return [(a, b, min(1, weights[a, b])) for a, b in zip(*(weights >= FAINT).nonzero(), strict=True)]
 
 
 def _colour(head: Head) -> str:

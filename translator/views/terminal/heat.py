@@ -25,6 +25,10 @@ HEIGHTS = "▁▂▃▄▅▆▇"
 LABEL = 14  # the most cells for a word in a margin
 
 
+def view_width() -> int:
+    return max(40, min(out.width, 110))
+
+
 def colour(level: float, ramp: Array = RAMP) -> str:
     stops = np.linspace(0, 1, len(ramp))
     return "#" + "".join(f"{round(np.interp(level, stops, channel)):02x}" for channel in ramp.T)
@@ -92,9 +96,9 @@ def side_by_side(items: Sequence[str], width: int) -> Text:
 
 def bar(value: float, width: int, number: str | None = None) -> Text:
     """A bar that is `width` cells long at 1, after its number."""
-    whole, eighths = divmod(round(value * width * 8), 8)
+    whole, eighths = divmod(round(min(1, max(0, value)) * width * 8), 8)
     blocks = "█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip()
-    return Text.assemble(number or f"{value:.2f}", " ", (fit(blocks, width), ACCENT))
+    return Text.assemble(number or f"{value:z.2f}", " ", (fit(blocks, width), ACCENT))
 
 
 def chance_bar(value: float, width: int) -> Text:
@@ -103,7 +107,12 @@ def chance_bar(value: float, width: int) -> Text:
 
 
 def short(value: float) -> str:
-    return "1.0" if value >= 0.995 else f"{value:.2f}"[1:]
+    """Three characters for a weight. A learner's weights may be of any size, and then take more."""
+    return (
+        f"{value:.2f}".replace("0.", ".")
+        if abs(value) < 0.995
+        else f"{value:.{1 if abs(value) < 9.9 else 0}f}"
+    )
 
 
 def cell(level: float, text: str, width: int) -> Text:
@@ -112,7 +121,7 @@ def cell(level: float, text: str, width: int) -> Text:
     shade = SHADES[bisect(STEPS, level)]
     if level < STEPS[0]:
         shade, text = " ", text or shade
-    left = (width - len(text) + 1) // 2 if text else width
+    left = max(0, width - len(text) + 1) // 2 if text else width
     return Text.assemble(
         (shade * left, f"{paint} on {paint}"), (text.ljust(width - left), f"{ink(level)} on {paint}")
     )
@@ -152,7 +161,8 @@ def heat_map(
     lines = [Text(" " * margin) + line for line in _staggered(columns, size, width - margin)]
     for i, (word, row) in enumerate(zip(rows, weights, strict=True)):
         cells = [
-            cell(w, short(w) if w >= STEPS[0] else "", size) if w else Text(" " * size) for w in row.tolist()
+            cell(w, short(w) if abs(w) >= STEPS[0] else "", size) if w else Text(" " * size)
+            for w in row.tolist()
         ]
         lines.append(Text.assemble(marked(label(word, margin - 3, right=True), i == mark), *cells))
     blank = "; a blank is exactly 0" if (weights == 0).any() else ""

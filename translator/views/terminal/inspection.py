@@ -11,15 +11,25 @@ from translator.inspection.habits import habit
 from translator.inspection.result import Effect, Inspection
 from translator.inspection.words import distinct
 from translator.views import wording
-from translator.views.terminal.console import fit, note, out
-from translator.views.terminal.heat import bar, caption, entry, heading, heat_map, label, widest, wrap
+from translator.views.terminal.console import fit, note, out, plain
+from translator.views.terminal.heat import (
+    bar,
+    caption,
+    entry,
+    heading,
+    heat_map,
+    label,
+    view_width,
+    widest,
+    wrap,
+)
 from translator.views.terminal.ranking import changes, head_label
 
 BARS = 5
 
 
 def show(result: Inspection) -> None:
-    for line in lines(result, max(40, min(out.width, 110))):
+    for line in lines(result, view_width()):
         out.print(line, soft_wrap=True)
     if choices := notes(result):
         note("\n" + "\n".join(choices))
@@ -30,6 +40,10 @@ def notes(result: Inspection) -> list[str]:
     focus = result.focus
     if _effect_alone(result):
         return []
+    if focus.options.why:
+        return [
+            "One pair is an anecdote. For a mean, put a pair on each line, with a tab: inspect --why -i FILE"
+        ]
     return (
         focus.choices
         if result.answer or focus.head
@@ -51,11 +65,15 @@ def _effect_alone(result: Inspection) -> bool:
 
 def _view(result: Inspection, width: int) -> Iterator[Text]:
     focus = result.focus
-    if not focus.options.compare:  # that view sets both sentences side by side
-        yield from entry("Sentence", focus.trace.source.text, width)
+    if not focus.options.compare:  # those views show both sentences themselves
+        yield from entry("Sentence", focus.trace.sentence, width)
+        if focus.trace.source.text != focus.trace.sentence:
+            yield from entry("Model reads", focus.trace.source.text, width)
         if not _effect_alone(result):
             yield from entry("Given" if focus.options.target else "Translation", result.translation, width)
             yield Text()
+    for remark in wording.remarks(focus, *result.others):
+        yield from (Text(plain(remark.en), "italic"), Text())
     if result.answer:
         view = import_module(f"{__package__}.questions.{focus.options.question}")
         yield from view.draw(focus, result.answer, width)
@@ -70,12 +88,12 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
 def _one_head(focus: Focus, head: Head, width: int) -> Iterator[Text]:
     keys, row = distinct(focus.keys), focus.maps[head][focus.word]
     yield heading(wording.long_name(focus, head))
-    yield Text(wording.ROWS[focus.kind])
+    yield Text(wording.rows(focus, head))
     yield Text()
     yield from heat_map(focus.queries, keys, focus.maps[head], width, focus.word)
     yield Text()
     yield heading(f"Where {wording.followed(focus)} looks")
-    order = [i for i in (-row).argsort(kind="stable").tolist() if row[i] > 0]
+    order = [i for i in (-row).argsort(kind="stable").tolist() if row[i] != 0] or [0]
     shown = [i for rank, i in enumerate(order) if rank < BARS or keys[i].special]
     margin = max(8, widest([keys[i] for i in shown]))
     length = min(48, width - margin - 8)

@@ -9,7 +9,7 @@ from translator.inspection.focus import Focus
 from translator.inspection.questions.compare import Comparison
 from translator.views import wording
 from translator.views.terminal.console import fit
-from translator.views.terminal.heat import bar, heading, label, widest, wrap
+from translator.views.terminal.heat import bar, caption, heading, label, widest, wrap
 from translator.views.terminal.ranking import changes, ranking
 
 COMPARED = 14  # the most words that are listed
@@ -22,7 +22,7 @@ def draw(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
         for a, b in zip_longest(left, right, fillvalue=Text()):
             yield Text.assemble(a, " " * (half - a.cell_len), (" │ ", "dim"), b)
 
-    for a, b in ([t.source.text for t in traces], [t.translation for t in traces]):
+    for a, b in ([t.sentence for t in traces], [t.translation for t in traces]):
         yield from beside(wrap(changes(a, b), half), wrap(changes(b, a), half))
         yield from beside([Text()], [])
     head = found.ranking[0][0]
@@ -43,5 +43,11 @@ def draw(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
     yield from beside(*columns)
     yield Text()
     yield heading(f"{wording.TITLES[focus.kind]}: which head moved?")
-    yield Text(f"Heads by the share of the attention of {wording.followed(focus)} that went to other words.")
+    if all(map(focus.sums_to_one, found.rows)):
+        yield Text(
+            f"Heads by the share of the attention of {wording.followed(focus)} that went to other words."
+        )
+    else:
+        yield Text(f"Heads by half the total change in the weights of {wording.followed(focus)}.")
+    yield caption("A word is set beside the same word, wherever that stands, or else beside its replacement.")
     yield from ranking(focus, found.ranking, "moved", width)

@@ -9,12 +9,12 @@ from rich.text import Text
 from translator.inspection.focus import Focus
 from translator.inspection.questions.flow import Flow
 from translator.views import wording
-from translator.views.formulas import formulas, norm_place
-from translator.views.stages import Stage, stages
+from translator.views.formulas import formulas
+from translator.views.stages import Stage, last_stage, stages
 from translator.views.terminal import heat
 from translator.views.terminal.heat import caption, chance_bar, entry, fit, heading, widest_of
 
-NAME = 19  # cells for a vector's name
+NAME = 24  # cells for a vector's name
 SHOWN = 5  # pieces of the softmax
 
 
@@ -28,7 +28,10 @@ def draw(focus: Focus, found: Flow, width: int) -> Iterator[Text]:
         length = caption(f"{wording.size(float(np.linalg.norm(stage.vector))):>8}")
         change = heading("" if stage.change is None else f"{stage.change:9.0%}")
         return Text.assemble(
-            f"   {sign} {stage.name:{NAME - 2}}", heat.strip(stage.vector[:count], scale), length, change
+            f"   {sign} {stage.name:{NAME - 2}.{NAME - 2}}",
+            heat.strip(stage.vector[:count], scale),
+            length,
+            change,
         )
 
     yield heading(wording.flow_title(focus, found))
@@ -51,14 +54,17 @@ def draw(focus: Focus, found: Flow, width: int) -> Iterator[Text]:
         yield Text.assemble(heading(f"   {f'Layer {layer}':{NAME + count}}"), caption("  length   change"))
         yield from map(row, group)
 
-    last_norm = norm_place(config) == "pre"
+    last = last_stage(focus, found)
     if found.guesses:
-        text = "The output layer scores every piece against this vector, and softmax makes probabilities."
+        scores = "against this vector" if formulas(focus)["linear"].verified else "in this code's own way"
+        text = f"The output layer scores every piece {scores}, and softmax makes probabilities."
     else:
         text = "This is what the decoder's cross-attention reads of the piece."
-    yield from step(f"The {found.stack}'s output", f"One last norm. {text}" if last_norm else text)
+    yield from step(
+        f"The {found.stack}'s output", f"One last norm. {text}" if last and last.name == "norm" else text
+    )
     yield Text()
-    yield row(Stage("norm" if last_norm else "x", found.output))
+    yield row(last or Stage("x", found.output))
     if found.guesses:
         yield from _softmax(found, width)
     if len(found.guesses) > 1:

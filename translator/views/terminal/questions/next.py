@@ -5,6 +5,7 @@ from statistics import fmean
 
 from rich.text import Text
 
+from translator.code import is_shipped
 from translator.inspection.focus import Focus
 from translator.inspection.questions.next import NextPieces
 from translator.views import wording
@@ -19,7 +20,7 @@ def draw(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
     yield heading(
         "How likely is each piece of this translation?" if given else "What else could have come next?"
     )
-    yield Text("At each step, a softmax shares out a probability of 1 among all pieces.")
+    yield Text("Each line is the step that writes that piece: a softmax over all pieces.")
     yield Text()
     margin = max(5, widest_of([step.piece for step in found.steps], width // 6))
     length = 10 if width >= 70 else 5
@@ -53,5 +54,7 @@ def draw(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
         )
     if any(step.rank > 1 for step in found.steps):
         why = " Beam search picks the best whole, not each best piece."
-        yield caption(f"* Another piece was likelier.{'' if given or focus.options.begin else why}")
+        yield caption(
+            f"* Another piece was likelier.{'' if given or focus.options.begin or not is_shipped(focus.model) else why}"
+        )
     yield caption(wording.PIECES)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from rich.text import Text
 
+from translator.code import is_shipped
 from translator.inspection.focus import Focus
 from translator.inspection.questions.positions import Positions
 from translator.inspection.trace import Array
@@ -17,10 +18,10 @@ from translator.views.terminal.heat import caption, cell, fit, heading, legend, 
 def draw(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
     formula = formulas(focus)["positions"]
     yield heading(f"How does the {found.stack} know the order of words?")
-    yield Text(f"{formula.en} {_other_clues(focus)}")
+    yield Text(f"{formula.en} {_other_clues(focus)}".strip())
     yield from heat.equations(formula)
     if found.bias is not None and found.distances:
-        yield from _bias(found.bias, found.distances, width)
+        yield from _bias(found.bias, found.distances, formula.verified, width)
     if found.table is None or found.similarity is None:
         return
     margin = widest_of(found.pieces, 8)
@@ -45,9 +46,9 @@ def draw(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
 
     yield Text()
     yield heading("How alike are two positions?")
-    pattern = "It depends on their distance alone, which is why each diagonal has one colour."
-    if found.kind == "learned":
-        pattern = "Any pattern here was learnt."
+    pattern = "Any pattern here was learnt." if found.kind == "learned" and formula.verified else ""
+    if np.allclose(found.similarity[1:, 1:], found.similarity[:-1, :-1], atol=1e-4):
+        pattern = "It depends on their distance alone, which is why each diagonal has one colour."
     yield Text(f"The cosine between their rows is 1 if they are the same. {pattern}")
     yield Text()
     count, lowest = len(names), min(0.99, float(found.similarity.min()))
@@ -61,18 +62,22 @@ def draw(focus: Focus, found: Positions, width: int) -> Iterator[Text]:
 
 
 def _other_clues(focus: Focus) -> str:
+    if any(claim.where == focus.stack and claim.part != "positions" for claim in focus.unverified):
+        return "Other parts of this code may give clues of their own."
     if focus.stack == "encoder" and focus.config.encoder != "attention":
         return "An RNN or a CNN reads pieces in their order, so it knows that much by itself."
     if focus.positions != "none":
         return "Attention alone would treat a sentence as a bag of pieces."
     if focus.stack == "decoder":
-        return "The only clue to order is the mask, which hides later pieces."
+        return "The only clue to order is the mask."
+    if not is_shipped(focus.model):  # Its mask may depend on the position.
+        return ""
     if focus.options.window is not None:
         return "The only clue to order is the window, which hides far pieces."
     return "The encoder sees a bag of pieces, and each gets the same vector in any order."
 
 
-def _bias(bias: Array, distances: list[int], width: int) -> Iterator[Text]:
+def _bias(bias: Array, distances: list[int], verified: bool, width: int) -> Iterator[Text]:
     room = width - 19
     near = sorted(sorted(range(len(distances)), key=lambda i: abs(distances[i]))[:room])
     size = min(4, room // len(near))
@@ -86,7 +91,8 @@ def _bias(bias: Array, distances: list[int], width: int) -> Iterator[Text]:
         yield Text.assemble(f"  head {head:<3}", cells, f"{distances[row.argmax()]:+9}")
     yield Text(" " * 10) + legend("lowers a score", "raises it")
     yield Text()
-    yield Text("Only distance counts, so the same row slides along the sentence.")
+    if verified:
+        yield Text("Only distance counts, so the same row slides along the sentence.")
 
 
 def _ruler(numbers: list[int], size: int) -> str:

@@ -19,17 +19,20 @@ ENDINGS = 5
 
 def draw(focus: Focus, found: SearchTree, width: int) -> Iterator[Text]:
     yield heading(f"Beam search, {found.width} beginnings at a time")
-    yield Text(wording.beam(found.width))
+    yield Text(wording.beam(found))
     if found.rejected is not None:
         yield Text()
         yield from entry("First try", fit(found.rejected, 2 * (width - 20)).rstrip() or "(blank)", width)
         yield Text(wording.SECOND_TRY)
     yield Text()
-    size = min(22, (width - MARGIN) // found.width)
+    most = max(found.width, *(sum(one.fate != "dropped" for one in step) for step in found.steps))
+    size = max(6, min(22, (width - MARGIN) // most))
     yield Text.assemble(caption("step".ljust(MARGIN)), ("<start>", f"bold {ACCENT}"))
     lanes = {0: 0}  # of the step before, by index
     for number, (step, after) in enumerate(zip(found.steps, [*found.steps[1:], []], strict=True), 1):
         before, lanes = lanes, _lanes(step, lanes)
+        if not lanes:  # A learner's step may keep nothing.
+            break
         yield from _forks([(before[step[i].parent], lane, step[i].best) for i, lane in lanes.items()], size)
         parents = {branch.parent for branch in after if branch.fate != "dropped"}
         line = Text.assemble(caption(f"{number:{MARGIN - 2}}  "))
@@ -38,18 +41,18 @@ def draw(focus: Focus, found: SearchTree, width: int) -> Iterator[Text]:
             line.append(_branch(step[i], i in parents, size))
         yield line
     yield Text()
-    for fate, meaning in wording.FATES.items():
+    for fate, meaning in wording.fates(found).items():
         yield Text.assemble((MARKS[fate], COLOURS[fate]), caption(f" {meaning}"))
     yield caption(wording.PIECES)
     yield Text()
     yield heading("The translations that it found")
-    yield Text(wording.SCORE)
+    yield Text(wording.winner(found))
     if rest := found.finished[ENDINGS:]:
         yield caption(f"These are the best {ENDINGS}; --json has the other {len(rest)}.")
     for rank, ending in reversed(list(enumerate(found.finished[:ENDINGS]))):
-        name = f"{ending.score:z7.3f}" + ("" if rank else "  best")
+        name = f"{ending.log_probability:z6.2f} ÷ {ending.pieces:<2} = {ending.score:z.3f}"
         text = Text(plain(ending.translation), "none" if rank else f"bold {ACCENT}")
-        yield from entry(name, text, width, 15)
+        yield from entry(name if rank else f"{name} best", text, width, 27)
 
 
 def _lanes(step: list[Branch], before: dict[int, int]) -> dict[int, int]:

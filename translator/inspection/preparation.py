@@ -1,0 +1,94 @@
+"""Text as a user types it, made ready for the model in the way that `translate` makes it ready."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+from translator.decoding.engine import Engine
+from translator.documents.markup import find_markup, join
+from translator.documents.placement import Stripped
+from translator.documents.protection import Sentence
+from translator.documents.sentences import Splitter
+from translator.documents.translation import translate_passages, with_marks
+from translator.documents.warnings import never_trained, new_words
+from translator.inspection.trace import Trace, source_side, trace, translate, write
+from translator.model.probe import NO_PROBE, Probe
+from translator.text.languages import language_code
+from translator.text.tokenizer import tidy
+
+WHOLE = (
+    "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
+    "and set aside what the model can't spell."
+)
+
+
+def trace_typed(
+    engine: Engine,
+    typed: str,
+    to: str | None,
+    probe: Probe,
+    apart: bool,
+    target: str | None = None,
+    begin: Sequence[int] | None = None,
+) -> Trace:
+    """Like `trace.translate`, but the model never reads what `translate` sets aside, such as tags and emoji.
+
+    Several sentences still go through the model together, so that one can attend to another.
+    """
+    checkpoint, typed = engine.checkpoint, tidy(typed)
+    splitter = Splitter(checkpoint, language_code(checkpoint.metadata.target(to)))
+    line = splitter.split(Stripped.of(find_markup(typed)).text)
+    texts = (part.text if isinstance(part, Sentence) else re.sub(r"\S", "", part) for part in line.parts)
+    read = tidy("".join(texts)) or typed
+    source_side(checkpoint, read, to, apart)  # This refuses a text that is too long, before any search.
+    if target is None and not begin and len(line.sentences) == 1:
+        return _as_translate_does(engine, typed, to, probe, apart)
+    warnings = [never_trained(new, checkpoint.metadata)] if (new := new_words(engine, read)) else []
+    if len(line.sentences) != 1:
+        warnings.append(WHOLE)
+    spelt = None if target is None else _as_the_model_writes(engine, read, to, line.sentences, tidy(target))
+    traced = translate(engine, read, to, probe, apart, spelt, begin)
+    translation = traced.translation if target is None else tidy(target)
+    return replace(traced, sentence=typed, translation=translation, warnings=tuple(warnings))
+
+
+def _as_translate_does(engine: Engine, typed: str, to: str | None, probe: Probe, apart: bool) -> Trace:
+    """Run `translate` itself on one sentence, and trace the hypothesis that it took."""
+    from translator.inspection.markup import aligner  # It needs the questions, which need this file.
+
+    checkpoint, parts = engine.checkpoint, find_markup(typed)
+    [outcome] = translate_passages(engine, [parts], to, 4, 1, probe, aligner(engine, to, probe))
+    [best], [(placed, _)] = outcome.best, outcome.alternatives
+    source = source_side(checkpoint, best.source, to, apart)
+    traced = trace(checkpoint.transformer, source, write(checkpoint, source, best.ids, apart), probe)
+    translation = join(with_marks(placed, parts))
+    return replace(traced, sentence=typed, translation=translation, warnings=tuple(outcome.warnings))
+
+
+def _as_the_model_writes(
+    engine: Engine, read: str, to: str | None, sentences: list[Sentence], target: str
+) -> str:
+    """A typed translation with the source's aliases, the model's apostrophe, and no sign that it can't spell."""
+    for span in (span for sentence in sentences for span in sentence.protected if span.alias):
+        target = target.replace(span.text, span.alias, 1)
+
+    def unspelt(text: str) -> set[int]:
+        pieces = engine.checkpoint.tokenizer.target_pieces(text, read)
+        return {at for piece in pieces if not piece.known for at in range(piece.start, piece.end)}
+
+    def spelt(text: str) -> str:
+        unknown = unspelt(text)
+        return tidy("".join(c for at, c in enumerate(text) if at not in unknown or _is_letter(c))) or text
+
+    variants = dict.fromkeys([target, target.replace("’", "'"), target.replace("'", "’")])
+    fewest = min(len(unspelt(text)) for text in variants)
+    best = [spelt(text) for text in variants if len(unspelt(text)) == fewest]
+    if len(best) == 1:
+        return best[0]
+    return max(best, key=lambda text: translate(engine, read, to, NO_PROBE, False, text).log_probability)
+
+
+def _is_letter(character: str) -> bool:
+    """Or a digit, an accent or a vowel sign. An emoji's variation selector is none of those."""
+    return unicodedata.category(character)[0] in "LNM" and character != "\ufe0f"
