@@ -77,6 +77,13 @@ def test_the_closest_of_marians_tags():
     assert {asked: closest_language(asked, tags.split()) for asked in expected} == expected
 
 
+@pytest.mark.parametrize(
+    ("asked", "tag"), [("pt-BR", "pob"), ("pob", "pob"), ("pt", "por"), ("pt-PT", "por")]
+)
+def test_marian_has_a_tag_of_its_own_for_brazil(asked, tag):
+    assert closest_language(asked, ["pob", "por"]) == closest_language(asked, ["por", "pob"]) == tag
+
+
 def test_only_what_goes_without_saying_is_dropped():
     tags = ["en-US", "fra_Latn", "zh-Hans-CN", "en-GB", "zh-TW", "pt-BR", "pt-PT"]
     assert list(map(short_tag, tags)) == ["en", "fr", "zh", *tags[3:]]

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from langcodes import Language
@@ -18,8 +18,17 @@ if TYPE_CHECKING:
 # Scripts without spaces count character by character.
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 
-# Spellings that are in use but not in the library. Marian calls Japanese "jap".
-_ALIASES = {"jp": "ja", "jap": "ja", "cn": "zh", "汉语": "zh", "漢語": "zh", "norsk": "no", "zh-yue": "yue"}
+# Spellings that are in use but not in the library. Marian calls Japanese "jap", and Brazilian Portuguese "pob".
+_ALIASES = {
+    "jp": "ja",
+    "jap": "ja",
+    "cn": "zh",
+    "汉语": "zh",
+    "漢語": "zh",
+    "norsk": "no",
+    "zh-yue": "yue",
+    "pob": "pt-BR",
+}
 # The standard tells these apart, but corpora and models use either for the same text.
 _USUAL = {"nb": "no", "fil": "tl"}
 # A language is known by its own name for itself, and by its name in these.
@@ -133,6 +142,8 @@ def _parse(text: str) -> Language | None:
     name = _tidy(text)
     if name in ("und", "src", "tgt", "trg"):  # the last three are codes too, but everyone means a side
         return None
+    if len(name) > 80:  # No name is this long, and looking one up takes quadratic time.
+        return None
     if language := _from_tag(_tag_of_name(name) or name):
         return language
     # "French (Canada)". What is in the brackets may be something else, as in "French (checked)".
@@ -144,8 +155,8 @@ def _parse(text: str) -> Language | None:
     if whole := _tag_of_name(f"{detail[:-1]} {base}"):  # "Portuguese (Brazilian)"
         return _from_tag(whole)
     details = [part.strip() for part in detail[:-1].split(",")[:2]]
-    subtags = [_names("en", "script").get(part) or _names("en", "territory").get(part) for part in details]
-    return _from_tag("-".join([str(language), *(found[0].decode() for found in subtags if found)]))
+    subtags = [_find("script", part, "en") or _find("territory", part, "en") for part in details]
+    return _from_tag("-".join([str(language), *filter(None, subtags)]))
 
 
 def _from_tag(tag: str) -> Language | None:
@@ -164,33 +175,37 @@ def _from_tag(tag: str) -> Language | None:
         language = language.prefer_macrolanguage()  # Mandarin, "cmn", is what "zh" means
     fields = dict(language.to_dict())  # a copy, because the library hands out its own cache
     for subtag in subtags:
-        if (
-            re.fullmatch(r"[a-zA-Z]{2}|[a-zA-Z]{4}|[0-9]{3}", subtag) and subtag.upper() != "XX"
-        ):  # mBART's "any"
+        # mBART writes XX for any region.
+        if re.fullmatch(r"[a-zA-Z]{2}|[a-zA-Z]{4}|[0-9]{3}", subtag) and subtag.upper() != "XX":
             variety = Language.get(f"und-{subtag}")
             fields |= variety.to_dict() if variety.is_valid() else {}
     return Language.make(**fields | {"language": _USUAL.get(fields["language"], fields["language"])})
 
 
 def _tag_of_name(name: str) -> str | None:
-    """The tag for exactly this name. `langcodes.find` would also take "Germany" or "French notes"."""
+    """The tag of the language that has this name, in its own words or in those of a major one."""
     if name in _ALIASES or re.fullmatch(r"[a-z]{1,3}([-_].*)?", name):
         return _ALIASES.get(name)
     from langcodes.language_lists import CLDR_LANGUAGES
-    from language_data.names import normalize_name
 
-    key = normalize_name(name)
-    for spoken in _NAMED_IN:
-        if found := _names(spoken).get(key):
-            return found[0].decode()
-    tags = [tag.decode() for tag in _names("und").get(key, [])]
-    return next((tag for tag in tags if tag in CLDR_LANGUAGES and key in _names(tag)), None)
+    if tag := next(filter(None, (_find("language", name, spoken) for spoken in _NAMED_IN)), None):
+        return tag
+    tag = _guess("language", name, "und")  # in any language
+    return tag if tag in CLDR_LANGUAGES and _find("language", name, tag) else None
 
 
-@cache
-def _names(spoken: str, kind: str = "language") -> Any:
-    """The tags of languages, scripts or territories, by their names in the language `spoken`."""
-    from language_data.names import load_trie
-    from language_data.util import data_filename
+def _find(kind: str, name: str, spoken: str) -> str | None:
+    """The tag of the language, script or territory that has exactly this name in the language `spoken`."""
+    found = _guess(kind, name, spoken)
+    # A name needs its last letter. "Germany" gives the same tag without it, so it only begins with a name.
+    return found if found and found != _guess(kind, name.rstrip(" ),-")[:-1], spoken) else None
 
-    return load_trie(data_filename(f"trie/{spoken}/name_to_{kind}.marisa"))
+
+def _guess(kind: str, text: str, spoken: str) -> str | None:
+    """The tag for the longest name that `text` begins with."""
+    from langcodes import Language
+
+    try:
+        return str(Language.find_name(kind, text, spoken)).removeprefix("und-")
+    except (LookupError, OSError, RuntimeError):  # The last two mean that it has no names in `spoken`.
+        return None
