@@ -1,5 +1,6 @@
 """No command writes onto a file that it reads, and one that stops early keeps its finished lines."""
 
+import csv
 import gzip
 import shutil
 import signal
@@ -140,3 +141,23 @@ def test_kept_lines_are_whole_and_replace_no_file(tmp_path):
         raise OSError(28, "No space left on device")
     found = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert found == {"out.partial": "earlier", "out.partial-2": "whole\n"}
+
+
+@pytest.mark.parametrize("bad", [b"caf\xe9\n", b"a\0b\n", b"a" * 200_000, b"\xe4\xbd"], ids=range(4))
+def test_every_line_before_a_bad_one_is_kept(desk, bad):
+    Path("long.txt").write_bytes(b"1\n" * 50 + bad)
+    with pytest.warns(TranslatorWarning, match="50 lines"), pytest.raises(TranslatorError, match="Line 51 "):
+        app(["translate", "-m", "model", "-i", "long.txt", "-o", "a.txt"])
+    assert Path("a.txt").read_text() == "one two\n" and Path("a.txt.partial").read_text() == "1\n" * 50
+
+
+@pytest.mark.parametrize(("name", "separator"), [("all.csv", ","), ("all.tsv", "\t")])
+def test_no_cell_of_a_table_is_a_formula(desk, name, separator):
+    texts = ["=1+1 is two.", "- I am tired.", "+1", "@one", "＝one"]
+    Path("test.tsv").write_text(
+        "en\tde\n" + "".join(f"{text}\t{text}\n" for text in [*texts, "a=b"]), "utf-8"
+    )
+    app(["evaluate", "-m", "model", "--corpus", "test.tsv", "-o", name], standalone_mode=False)
+    rows = list(csv.DictReader(Path(name).read_text("utf-8").splitlines(), delimiter=separator))
+    assert [row["source"] for row in rows] == [*(f"'{text}" for text in texts), "a=b"]
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row.values())

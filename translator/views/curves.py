@@ -1,6 +1,5 @@
 """Learning curves: drawn for the terminal by plotille, as SVG by leather, and as CSV."""
 
-import csv
 import io
 import math
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from statistics import fmean
 from rich.text import Text
 
 from translator.store.log import CurvePoint
+from translator.views.spreadsheet import spreadsheet
 from translator.views.terminal.console import out, plain
 
 Curves = Mapping[str, Sequence[CurvePoint]]  # by the model's name
@@ -116,15 +116,11 @@ def picture(curves: Curves) -> str:
         if drawn:
             grid.add_one(chart)
     grid.to_svg(file := io.StringIO(), 1100, 760)
-    svg = file.getvalue()[
-        file.getvalue().index("<svg") :
-    ]  # Without its DOCTYPE, it can stand inside HTML too.
+    svg = "<svg" + file.getvalue().partition("<svg")[2]  # Without its DOCTYPE, it can stand inside HTML too.
     return svg.replace('font-family="Monaco"', 'font-family="sans-serif"')  # Only Macs have Monaco.
 
 
 def table(curves: Curves) -> str:
     """CSV with a row for each point of each model."""
-    writer = csv.writer(file := io.StringIO(), lineterminator="\n")
-    writer.writerow(["model", *(field.name for field in fields(CurvePoint))])
-    writer.writerows([name, *astuple(point)] for name, curve in curves.items() for point in curve)
-    return file.getvalue()
+    rows = ([name, *astuple(point)] for name, curve in curves.items() for point in curve)
+    return spreadsheet([["model", *(field.name for field in fields(CurvePoint))], *rows])

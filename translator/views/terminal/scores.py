@@ -1,7 +1,5 @@
 """What `evaluate` found: scores side by side, the most telling sentences, and every sentence as a file."""
 
-import csv
-import io
 import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from translator.evaluation import Scores, most_telling
+from translator.views.spreadsheet import spreadsheet
 from translator.views.terminal.console import out, plain
 
 SIGNIFICANT = 0.05
@@ -24,12 +23,12 @@ class Row(NamedTuple):
 
 def rows_of(results: Sequence[Scores], ablate: Sequence[str], window: int | None) -> list[Row]:
     """Each model's plain scores, followed by those under --ablate and --window."""
-    change = ", ".join([*(f"{part} off" for part in ablate), *[f"window {window}"] * (window is not None)])
+    changes = [f"{part} off" for part in ablate] + ([] if window is None else [f"window {window}"])
     rows: list[Row] = []
     for one in results:
         rows.append(Row(one.model, one.plain or one, rows[0].scores if rows else None))
         if one.plain:
-            rows.append(Row(f"{one.model}, {change}", one, one.plain))
+            rows.append(Row(", ".join([one.model, *changes]), one, one.plain))
     return rows
 
 
@@ -118,8 +117,5 @@ def every_sentence(rows: list[Row], suffix: str) -> str:
     if suffix in (".json", ".jsonl"):
         lines = [records] if suffix == ".json" else records
         return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-    writer = csv.writer(
-        file := io.StringIO(), delimiter="," if suffix == ".csv" else "\t", lineterminator="\n"
-    )
-    writer.writerows([records[0].keys(), *(record.values() for record in records)])
-    return file.getvalue()
+    table = [records[0].keys(), *(record.values() for record in records)]
+    return spreadsheet(table, "," if suffix == ".csv" else "\t")
