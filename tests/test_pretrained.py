@@ -233,6 +233,13 @@ def test_tokenizer_json_is_read_without_transformers(tmp_path):
     assert "translator.store.tokenizer_json" in modules and not {"transformers", "tokenizers"} & set(modules)
 
 
+def test_a_tokenizer_json_may_name_no_type_as_google_s_do(tmp_path):
+    flan_of_transformers_5(tmp_path)
+    before, model = load(str(tmp_path)), json.loads((tmp_path / "tokenizer.json").read_text())["model"]
+    edit_json(tmp_path / "tokenizer.json", model={key: model[key] for key in ("unk_id", "vocab")})
+    assert load(str(tmp_path)).tokenizer.encode_sources(SOURCES) == before.tokenizer.encode_sources(SOURCES)
+
+
 def test_t5s_special_ids_come_from_its_config(tmp_path):
     model, _ = flan(tmp_path, pad_token_id=1, decoder_start_token_id=5, eos_token_id=0)
     ours = load(str(tmp_path)).transformer
