@@ -2,11 +2,15 @@
 
 import os
 import subprocess
+import sys
+from types import SimpleNamespace
 
 import pytest
+import typer.core
 from conftest import COMMAND
 
 from translator import Translator
+from translator.cli import _run
 from translator.cli.translate import translate
 
 CAT = "The cat is black."
@@ -86,3 +90,10 @@ def test_int8_says_why_it_stays_in_fp32_on_a_narrow_model(run, starter_home):
         for flags in ([], ["--int8"])
     )
     assert asked.stdout == plain.stdout != "" and "Staying in fp32" in asked.stderr
+
+
+def test_on_windows_a_sentence_reaches_the_command_as_it_was_typed(monkeypatch, capsys):
+    sentence, windows = "~/5 $COLUMNS %COLUMNS%", SimpleNamespace(**vars(os) | {"name": "nt"})
+    monkeypatch.setattr(sys.modules[typer.core.TyperGroup.main.__module__], "os", windows)
+    monkeypatch.setattr(sys, "argv", ["translator", "translate", "-m", sentence, "Hi"])
+    assert _run() == 1 and sentence in capsys.readouterr().err

@@ -35,7 +35,8 @@ def _run() -> int:
     try:
         from translator.cli.app import app
 
-        app(prog_name="translator")
+        # On Windows, Click would expand %NAME%, ~ and * in the arguments, and ours are sentences.
+        app(prog_name="translator", windows_expand_args=False)
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1
     except KeyboardInterrupt:
