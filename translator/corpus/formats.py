@@ -18,6 +18,25 @@ _JSON = (".jsonl", ".json", ".ndjson")
 _WHOLE = (".tsv", ".csv", ".txt", ".tab", ".tmx", *_JSON)  # one such file holds both sides
 _NOT_A_SIDE = (*_WHOLE, ".zip", ".ids", ".xml", ".md", ".bak", "")
 _NOT_READ = (".xlsx", ".xls", ".ods", ".numbers", ".docx", ".parquet", ".tar", ".tgz", ".bz2", ".xz", ".7z")
+_XML_ROOT = r"(?is)(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<"
+_EXPORT = "Export its translations as TMX or CSV from your translation tool, and give that file."
+_ONE_LANGUAGE = (
+    "A corpus needs sentences beside their translations. To translate it, run: translator translate -i FILE"
+)
+# What a file is, its usual suffixes, how it begins, and what to do with it.
+_OTHER_KINDS = [
+    ("a gettext PO file", (".po", ".pot"), r'(?:\s|#[^\r\n]*+)*+msg(?:id|ctxt) "', _EXPORT),
+    (
+        "an XLIFF file",
+        (".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"),
+        _XML_ROOT + r"(?:\w+:)?xliff\b",
+        _EXPORT,
+    ),
+    ("a Qt Linguist file", (), _XML_ROOT + r"TS\b", _EXPORT),
+    ("a TBX termbase", (".tbx",), _XML_ROOT + r"(?:martif|tbx)\b", _EXPORT),
+    ("a web page", (".html", ".htm", ".xhtml"), _XML_ROOT + r"html\b", _ONE_LANGUAGE),
+    ("a subtitle file", (".srt", ".vtt"), r"WEBVTT\b|\d+\s+[\d:,]+ --> ", _ONE_LANGUAGE),
+]
 
 
 def read_path(path: Path, options: ReadOptions) -> Corpus | None:
@@ -83,6 +102,7 @@ def _labels(files: list[File], options: ReadOptions) -> list[str | None]:
 def _read_file(file: File, options: ReadOptions, names: tuple[str, str] | None = None) -> Corpus:
     suffix = file.name.suffix.lower()
     start = next(file.chunks(), b"").lstrip(b"\xef\xbb\xbf \r\n")
+    _refuse_other_kinds(file, start[:4096].replace(b"\0", b"").decode(errors="ignore"))
     is_tmx = suffix in (".tmx", ".xml") or start.startswith((b"<?xml", b"<tmx"))
     check_limits(file, by_line=not is_tmx)
     notes: list[str] = []
@@ -93,6 +113,13 @@ def _read_file(file: File, options: ReadOptions, names: tuple[str, str] | None =
     else:
         languages, rows = read_table(file, options, notes, names)
     return collect(Corpus(file.name.stem, *languages, [], notes=notes), rows)
+
+
+def _refuse_other_kinds(file: File, start: str) -> None:
+    """A known kind of file is named, where a reader of tables would find fault with its columns."""
+    for kind, suffixes, content, advice in _OTHER_KINDS:
+        if file.name.suffix.lower() in suffixes or re.match(content, start):
+            raise TranslatorError(f"{file} is {kind}, which is not read as a corpus. {advice}")
 
 
 def _read_zip(path: Path, options: ReadOptions) -> Corpus:
