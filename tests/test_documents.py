@@ -164,7 +164,7 @@ class Trickle(io.BytesIO):
 
 
 @pytest.mark.parametrize("stream", [io.BytesIO, Trickle])
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("saved", "flag"), [("utf-8", None), ("utf-8-sig", None), ("utf-16", "utf-16"), ("gbk", "gbk")]
 )
@@ -185,6 +185,10 @@ def test_a_file_reads_the_same_however_it_was_saved(stream, ending, saved, flag)
 def test_a_bad_line_is_named(data, message):
     with pytest.raises(TranslatorError, match=message):
         list(read_lines(io.BytesIO(data), None))
+
+
+def test_a_stray_cr_ends_no_line():
+    assert list(read_lines(io.BytesIO(b"a\rb\nc\n"), None)) == [["a\rb", "c"]]
 
 
 def test_t5_keeps_what_it_cannot_spell(t5):

@@ -25,6 +25,7 @@ from translator.cli.options import (
     Window,
 )
 from translator.errors import TranslatorError, UsageError
+from translator.text.lines import check_encoding
 
 
 def translate(
@@ -64,7 +65,6 @@ def translate(
     device: Device = None,
 ) -> None:
     """Translate lines of text, or a Markdown, HTML, subtitle or PO file. With no text on a terminal, open a prompt."""
-    from translator.corpus.specs import check_encoding
     from translator.documents.formats import format_of
     from translator.documents.formats.paragraphs import looks_wrapped
     from translator.documents.lines import read_lines, read_whole

@@ -1,6 +1,5 @@
 """Files, plain or compressed, as numbered lines of text, within the limits on a corpus's size."""
 
-import codecs
 import gzip
 import re
 import zipfile
@@ -12,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from translator.errors import TranslatorError
+from translator.text.lines import Undecodable, decode_lines
 
 MAX_PAIRS = 10_000_000
 MAX_BYTES = 4 << 30
@@ -54,43 +54,20 @@ class File:
                 f"{self} can't be unpacked ({error}). Download it again, or unpack it yourself."
             ) from None
 
-    def text(self, encoding: str | None) -> Iterator[str]:
-        line = 1
-        try:
-            for text in codecs.iterdecode(self.chunks(), encoding or "utf-8"):
-                yield text
-                line += text.count("\n")
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object.count(b"\n", 0, error.start)
-            raise self._not_text(encoding, line) from None
-
     def lines(self, encoding: str | None) -> Iterator[NumberedLine]:
-        """Only LF and CRLF end a line, unless the file is in old Mac style and ends its lines with CR.
-
-        `str.splitlines` would also break at a stray CR, U+2028 or form feed, and so shift every later pair.
-        """
-        number, rest, old_mac = 1, "", None
-        for text in self.text(encoding):
-            if old_mac is None:
-                text = text.lstrip("\ufeff")
-                if (
-                    text.count("\0") > len(text) / 4
-                ):  # UTF-16 and binary data can be valid UTF-8 full of NULs.
-                    raise self._not_text(encoding, 1)
-                old_mac = len(re.findall(r"\r(?!\r?\n)", text)) > 2 * text.count("\n")
-            text = rest + text
-            *lines, rest = re.split(r"\r\n|\r(?!\Z)|\n", text) if old_mac else text.split("\n")
-            yield from enumerate([line.rstrip("\r") for line in lines] if "\r" in text else lines, number)
-            number += len(lines)
-        if rest:
-            yield number, rest.rstrip("\r")
-
-    def _not_text(self, encoding: str | None, line: int) -> TranslatorError:
-        return TranslatorError(
-            f"{self} is not {encoding or 'UTF-8'} text (line {line}). Name its encoding with --encoding, "
-            "such as cp1252 (Western Windows), gbk (Chinese Windows) or utf-16 (Excel's Unicode Text)."
-        )
+        number = 1
+        try:
+            for lines in decode_lines(self.chunks(), encoding):
+                # UTF-16 and binary data can be valid UTF-8 full of NULs.
+                if number == 1 and (start := "".join(lines)).count("\0") > len(start) / 4:
+                    raise Undecodable
+                yield from enumerate(lines, number)
+                number += len(lines)
+        except Undecodable:
+            raise TranslatorError(
+                f"{self} is not {encoding or 'UTF-8'} text (line {number}). Name its encoding with --encoding, "
+                "such as cp1252 (Western Windows), gbk (Chinese Windows) or utf-16 (Excel's Unicode Text)."
+            ) from None
 
 
 def zip_members(path: Path) -> list[File]:

@@ -1,5 +1,6 @@
 """JSON Lines and TMX: formats in which each record names its own sides."""
 
+import codecs
 import html
 import json
 import re
@@ -94,7 +95,7 @@ def _look_ahead(
 def _json_records(file: File, encoding: str | None) -> Iterator[Record]:
     for number, line in file.lines(encoding):
         try:
-            value = json.loads(line.lstrip("\ufeff")) if line.strip() else {}
+            value = json.loads(line) if line.strip() else {}
         except (ValueError, RecursionError):
             value = None
         if not isinstance(value, dict):
@@ -153,7 +154,7 @@ def _tmx_records(file: File, encoding: str | None, header: dict[str, str]) -> It
     parser.EntityDeclHandler = refuse_entity
     parser.SkippedEntityHandler = lambda name, _: text(html.unescape(f"&{name};"))
     try:
-        for chunk in file.text(encoding) if encoding else file.chunks():
+        for chunk in codecs.iterdecode(file.chunks(), encoding) if encoding else file.chunks():
             parser.Parse(chunk, False)
             yield from done
             done.clear()

@@ -11,6 +11,7 @@ from translator.corpus.sides import ReadOptions
 from translator.corpus.splits import Split
 from translator.errors import TranslatorError, UsageError
 from translator.text.languages import closest_language, language_tag
+from translator.text.lines import check_encoding
 
 
 def has_split(spec: str, split: Split) -> bool:
@@ -64,13 +65,6 @@ def from_pairs(pairs: Sequence[Pair], source: str | None, target: str | None) ->
     if not corpus.pairs:
         raise TranslatorError("The list has no pairs. Each needs a sentence and its translation.")
     return corpus
-
-
-def check_encoding(encoding: str | None) -> None:
-    try:
-        "a".encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
-        raise UsageError(f"--encoding {encoding} is not known. Try utf-8, utf-16, cp1252 or gbk.") from None
 
 
 def _read_local(spec: str, options: ReadOptions) -> Corpus:

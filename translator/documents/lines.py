@@ -1,14 +1,14 @@
 """Text from a file or a pipe, line by line or whole, in bounded memory. Nothing here needs torch."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
-from translator.corpus.specs import check_encoding
 from translator.errors import TranslatorError
+from translator.text.lines import Undecodable, check_encoding, decode_lines
 
 MAX_LINE = 100_000
 MAX_DOCUMENT = 20 << 20  # bytes
@@ -52,42 +52,35 @@ def open_file(path: str | PathLike[str]) -> io.BufferedIOBase:
 
 def read_whole(stream: io.BufferedIOBase, encoding: str | None) -> str:
     check_encoding(encoding)
-    data, encoding = stream.read(MAX_DOCUMENT + 1), encoding or "utf-8"
+    data = stream.read(MAX_DOCUMENT + 1)
     check_size(len(data))
     try:
-        return data.decode(encoding)
+        return data.decode(encoding or "utf-8")
     except UnicodeError as error:
-        raise _undecodable(error, 1, encoding) from None
+        good = data[: getattr(error, "start", 0)].decode(encoding or "utf-8", "ignore")
+        raise _undecodable(1 + (good.count("\n") or good.count("\r")), encoding) from None
 
 
 def read_lines(stream: io.BufferedIOBase, encoding: str | None) -> Iterator[list[str]]:
-    """Batches of whatever whole lines are there, so that a slow pipe is answered line by line."""
-    encoding = encoding or "utf-8"
+    """Batches of whatever whole lines are there, so that a slow pipe is answered line by line.
+
+    All the lines before a bad one are given, and only then is it refused.
+    """
     check_encoding(encoding)
-    decoder = codecs.getincrementaldecoder(encoding)()
-    rest, count = "", 0
-    while True:
-        data = stream.read1(CHUNK)
-        try:
-            *lines, rest = (rest + decoder.decode(data, final=not data)).split("\n")
-        except UnicodeError as error:
-            raise _undecodable(error, count + 1, encoding) from None
-        if rest.strip("\ufeff") and not data:
-            lines.append(rest)
-        lines = [line.removeprefix("\ufeff").rstrip("\r") for line in lines]
-        for number, line in enumerate([*lines, rest.removeprefix("\ufeff").removesuffix("\r")], count + 1):
-            check_line(line, number)
-        count += len(lines)
-        if lines:
-            yield lines
-        if not data:
-            return
+    count = 0
+    try:
+        for lines in decode_lines(iter(lambda: stream.read1(CHUNK), b""), encoding, MAX_LINE):
+            if good := list(takewhile(lambda line: len(line) <= MAX_LINE and "\0" not in line, lines)):
+                yield good
+            count += len(good)
+            if len(good) < len(lines):
+                check_line(lines[len(good)], count + 1)
+    except Undecodable:
+        raise _undecodable(count + 1, encoding) from None
 
 
-def _undecodable(error: UnicodeError, first: int, encoding: str) -> TranslatorError:
-    good = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-    number = first + good.count(b"\n")
+def _undecodable(number: int, encoding: str | None) -> TranslatorError:
     return TranslatorError(
-        f"Line {number:,} is not valid {encoding}. Name the text's encoding with --encoding, "
+        f"Line {number:,} is not valid {encoding or 'utf-8'}. Name the text's encoding with --encoding, "
         "such as gbk, cp1252 or utf-16."
     )
