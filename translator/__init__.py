@@ -4,9 +4,19 @@ The names in `__all__` are the public API, which later releases keep. Everything
 """
 
 from translator.api.comparing import compare
+from translator.api.homework import check, exercise, exercises
 from translator.api.listing import models, read_pairs
 from translator.api.translator import Translator
 from translator.errors import TranslatorError
 
 __version__ = "0.1.0"
-__all__ = ["Translator", "TranslatorError", "compare", "models", "read_pairs"]
+__all__ = [
+    "Translator",
+    "TranslatorError",
+    "check",
+    "compare",
+    "exercise",
+    "exercises",
+    "models",
+    "read_pairs",
+]

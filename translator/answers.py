@@ -3,6 +3,7 @@
 They stand apart from `translator` itself because they need torch, which takes seconds to load.
 """
 
+from translator.course.exercises import Example, Exercise, Finding, Grade
 from translator.documents.translation import Alternative, Translation
 from translator.evaluation import ScoredSentence, Scores
 from translator.explorer.notebook import Explorer
@@ -33,9 +34,13 @@ __all__ = [
     "Comparison",
     "CrossReach",
     "CurvePoint",
+    "Example",
+    "Exercise",
     "Explanation",
+    "Finding",
     "Explorer",
     "Flow",
+    "Grade",
     "History",
     "Inspection",
     "Link",

@@ -7,8 +7,10 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from translator import __version__
+from translator.cli.check import check
 from translator.cli.corpus import corpus
 from translator.cli.evaluate import evaluate
+from translator.cli.exercise import exercise
 from translator.cli.explore import explore
 from translator.cli.inspect import inspect
 from translator.cli.models import models
@@ -57,7 +59,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, translate, inspect, explore, evaluate, corpus, models):
+for command in (train, translate, inspect, explore, evaluate, corpus, models, exercise, check):
     parameters = [_for_typer(one) for one in signature(command).parameters.values()]
     command.__signature__ = Signature(parameters)  # type: ignore[union-attr]
     command.__annotations__ = {one.name: one.annotation for one in parameters}  # Typer reads both.

@@ -51,7 +51,7 @@ def explained(part: Any, name: str, path: str) -> Any:
     @wraps(part)
     def checked(*arguments: Any, **keywords: Any) -> Any:
         def call() -> str:
-            return f"{name}({_describe(part, arguments)})"
+            return f"{name}({describe_arguments(part, arguments)})"
 
         with explaining(path, call):
             result = part(*arguments, **keywords)
@@ -73,7 +73,7 @@ def _fault(name: str, result: object, arguments: tuple[Any, ...]) -> str | None:
     return None
 
 
-def _describe(function: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
+def describe_arguments(function: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
     """Such as "q (1, 4, 7, 32), heads 4"."""
     names = list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
     described = []

@@ -1,0 +1,38 @@
+"""`translator check`: grade answers to the exercises."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from translator.api import homework
+from translator.cli.options import Json
+from translator.course.exercises import Grade
+from translator.store.outputs import check_output
+
+
+def check(
+    files: Annotated[
+        list[str],
+        Argument(metavar="FILE...", help="Python files, each with an exercise.", show_default=False),
+    ],
+    as_json: Json = False,
+) -> None:
+    """Grade your answer to an exercise, and name its bugs. Several files get one row each."""
+    from translator.views.terminal.homework import show_grade, show_row, show_tally
+
+    def show(grade: Grade) -> None:
+        if as_json:
+            print(json.dumps(asdict(grade), ensure_ascii=False), flush=True)
+        elif len(files) == 1:
+            show_grade(grade)
+        else:
+            show_row(grade, files)
+
+    check_output(None, *files)
+    grades = homework.check(files, progress=show)
+    if len(files) > 1 and not as_json:
+        show_tally(grades)
+    if not all(grade.passed for grade in grades):
+        raise Exit(1)
