@@ -48,7 +48,7 @@ def answer(focus: Focus) -> NextPieces:
 
 def predict(focus: Focus, place: int, logits: Tensor) -> Prediction:
     """From the logits (vocabulary,) that the decoder gave on reading its input at `place`."""
-    log_probabilities = logits.double().log_softmax(dim=-1)
+    log_probabilities = logits.cpu().double().log_softmax(dim=-1)  # Apple's GPUs have no float64.
 
     def candidate(piece: int) -> Candidate:
         name = target_piece(focus.engine.checkpoint, piece)

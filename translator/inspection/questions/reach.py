@@ -74,14 +74,15 @@ def _on_probability(focus: Focus) -> CrossReach:
     """The size of d(a target word's log probability) / d(each source word's embedding)."""
     model, source, target = focus.model, focus.trace.source, focus.trace.target
     device, steps = model.embedding.device, focus.queries[focus.word].positions
-    written = torch.tensor([*target.ids[1:], model.config.end_id][steps.start : steps.stop], device=device)
+    written = torch.tensor([*target.ids[1:], model.config.end_id][steps.start : steps.stop])
 
     def log_probability(copies: int, change: Callable[[Tensor], Tensor]) -> Tensor:
         """Of the word, (copies,), once `change` has had the source's embeddings (copies, S, d_model)."""
         probe = focus.probe.with_hook("encoder.embedding", lambda name, value: change(value))
         read, so_far = (torch.tensor([ids] * copies, device=device) for ids in (source.ids, target.ids))
         logits = model(read, so_far, probe)[:, steps.start : steps.stop]
-        return logits.double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
+        # Apple's GPUs have no float64.
+        return logits.cpu().double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
 
     nudge = torch.zeros(1, len(source.ids), model.config.d_model, device=device, requires_grad=True)
     whole = log_probability(1, nudge.add)
@@ -91,7 +92,7 @@ def _on_probability(focus: Focus) -> CrossReach:
     with torch.no_grad():
         blanked = torch.cat([log_probability(len(mask), mask.mul) for mask in masks])
     shares = _shares(focus, gradient.cpu().double().square().sum(dim=2).numpy())
-    return CrossReach(shares, True, whole.exp().item(), blanked.exp().cpu().numpy())
+    return CrossReach(shares, True, whole.exp().item(), blanked.exp().numpy())
 
 
 def _shares(focus: Focus, squares: Array) -> Array:
