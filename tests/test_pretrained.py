@@ -14,12 +14,14 @@ import sentencepiece
 import torch
 import transformers
 from conftest import number_pairs, shared
+from test_documents import Scripted
 from test_model import close
 
 from translator import Translator, TranslatorError
 from translator.decoding.ablation import block_name
 from translator.decoding.engine import Engine
 from translator.decoding.search import pad
+from translator.documents.translation import translate_lines
 from translator.documents.warnings import never_trained
 from translator.errors import UsageError
 from translator.evaluation import read_test_set, score
@@ -195,6 +197,7 @@ def test_marian(tmp_path, separate):
 
 def test_a_tag_is_chosen_by_language(tmp_path):
     marian(tmp_path)
+    edit_json(tmp_path / "tokenizer_config.json", target_lang="mul")
     metadata = load(str(tmp_path)).metadata
     assert (metadata.target("zh"), metadata.target("cmn_Hant"), metadata.target("German")) == (
         "cmn_Hans",
@@ -206,6 +209,36 @@ def test_a_tag_is_chosen_by_language(tmp_path):
         metadata.target(None)
 
 
+@pytest.mark.parametrize(
+    ("name", "named", "tags", "default"),
+    [
+        ("opus-mt-en-zh", None, "yue cmn cmn_Hant cmn_Hans wuu", "cmn_Hans"),
+        ("renamed", "zho", "yue cmn cmn_Hant cmn_Hans wuu", "cmn_Hans"),
+        ("opus-mt-tc-big-en-pt", "pt", "pob por", "por"),
+    ],
+)
+def test_a_model_for_one_language_needs_no_to(tmp_path, name, named, tags, default):
+    (folder := tmp_path / name).mkdir()
+    marian(folder, tags=[f">>{tag}<<" for tag in tags.split()])
+    edit_json(folder / "tokenizer_config.json", target_lang=named)
+    model = Translator.load(folder)
+    assert model.translate("one two") == model.translate("one two", to=default)
+    assert load(str(folder)).metadata.target(None) == default
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("你好,世界!", "你好，世界！"),
+        ("他累了吗? 是的: 很累(非常累).", "他累了吗？是的：很累（非常累）。"),
+        ("他用 C++, 不用 Node.js.", "他用 C++，不用 Node.js。"),
+    ],
+)
+def test_marian_s_chinese_gets_chinese_punctuation(written, expected):
+    engine = Scripted({"So it is.": [written]}, target="cmn_Hans", pretrained="marian")
+    assert translate_lines(engine, ["So it is."])[0].translation == expected
+
+
 def test_t5_small_has_no_chinese(t5):
     with pytest.raises(UsageError, match="can't translate into 'zh'.*de, fr, ro"):
         Translator(Engine(t5)).translate("Hello", to="zh")
@@ -215,7 +248,8 @@ def test_t5_smalls_tokenizer_as_transformers_5_saves_it(t5, tmp_path):
     transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
     transformers.AutoConfig.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
     assert not (tmp_path / "spiece.model").exists()
-    _, tokenizer, _, targets = read_parts(tmp_path, "saved")
+    _, tokenizer, metadata = read_parts(tmp_path, "saved")
+    targets = metadata.targets
     texts = shared("data/alignment/enfr.src-tgt").read_text("utf-8").splitlines()
     texts += ["ﬁne ½ Ｗide…", "Öl 猫 😀", " two  gaps\tand\u00a0more ", "cafe\u0301"]
     ids = tokenizer.source.encode(texts)
@@ -418,7 +452,8 @@ def hub(tmp_path, run):
         ((401, "RepoNotFound"), {}, "has no model 'some/model'"),
         ((403, "GatedRepo"), {}, "is gated.*hf auth login"),
         ((401, ""), {"HF_TOKEN": "hf_old"}, "may have expired. Log in"),
-        ((200, ""), {"HF_HUB_OFFLINE": "1"}, "Check the network"),
+        ((200, ""), {"HF_HUB_OFFLINE": "1"}, "Check the network.*HF_ENDPOINT"),
+        ((403, ""), {}, "HF_ENDPOINT"),
     ],
 )
 def test_the_reasons_for_a_failed_download_are_told_apart(hub, refusal, env, message):

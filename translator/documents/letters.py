@@ -46,7 +46,7 @@ def rules_for(language: str, vocabulary: Vocabulary, pretrained: str | None = No
     """Those for the letters that `vocabulary` lacks. For any other letter the model has no need of a gap."""
     spellings = (
         _CHINESE_PUNCTUATION
-        if language == "zh" and pretrained == "marian"
+        if language in ("zh", "yue") and pretrained == "marian"
         else [
             (letter, pattern)
             for letter, pattern in _SPELLINGS.get(language, [])

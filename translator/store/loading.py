@@ -84,9 +84,11 @@ def _why_not(repo: str, error: Exception) -> str:
     if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
         return (
             f"Hugging Face has no model '{repo}' that you may read. Check the id's spelling, or see your "
-            f"own models with 'translator models'. If it is private, {log_in}."
+            f"own models with 'translator models'. If it is private, {log_in}. If your network blocks "
+            "Hugging Face, or your mirror lacks the model, set HF_ENDPOINT to the address of another mirror."
         )
     return (
         f"Can't download {repo} ({str(error).partition(chr(10))[0] or type(error).__name__}). Check the "
-        "network and try again, or give --model a folder with the model's files. Once fetched, it works offline."
+        "network and try again. If Hugging Face can't be reached from where you are, set HF_ENDPOINT to the "
+        "address of a mirror, or give --model a folder with the model's files. Once fetched, it works offline."
     )

@@ -29,6 +29,7 @@ class Metadata:
     code_digest: str = ""
     code_edits: list[str] = field(default_factory=list)  # how it differed from the shipped code, in words
     code_file: str = ""  # the name of the file that --code gave, without its folder
+    default_target: str | None = None  # the one of several targets that the model is named after
 
     @property
     def is_arm(self) -> bool:
@@ -39,6 +40,8 @@ class Metadata:
         """The key in `targets` that the user's --to means."""
         choices = ", ".join(self.targets)
         if language is None:
+            if self.default_target and self.default_target in self.targets:
+                return self.default_target
             if len(self.targets) > 1:
                 raise UsageError(f"This model has several target languages. Add --to with one of: {choices}.")
             return next(iter(self.targets))

@@ -18,6 +18,7 @@ from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.store.checkpoint import Checkpoint, Misfit, Weights, assemble
 from translator.store.metadata import Metadata
+from translator.text.languages import closest_language
 from translator.text.tokenizer import Tokenizer, Vocabulary
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
@@ -33,8 +34,7 @@ ACTIVATIONS: dict[str, Any] = {
 }
 _POINTER = b"version https://git-lfs"
 
-# The last two are a model's source language and its Metadata.targets.
-Parts = tuple[Config, Tokenizer, str, dict[str, list[int]]]
+Parts = tuple[Config, Tokenizer, Metadata]
 
 # Applied in order to each of a checkpoint's names. A name that becomes "" is of no use to us.
 RENAMES = {
@@ -67,7 +67,7 @@ RENAMES = {
 
 
 def read(folder: Path, name: str, code: Code = OURS) -> Checkpoint:
-    config, tokenizer, source, targets = read_parts(folder, name)
+    config, tokenizer, metadata = read_parts(folder, name)
     with _explained(folder):
         raw = read_config(folder, name)
         family = raw["model_type"]
@@ -83,9 +83,8 @@ def read(folder: Path, name: str, code: Code = OURS) -> Checkpoint:
                 f"The weights of {name} and your code differ in {error}. Leave out --code, or undo the edit."
             ) from error
     parameters = sum(weight.numel() for weight in transformer.parameters())
-    return Checkpoint(
-        name, transformer, tokenizer, Metadata(source, targets, None, family, family, parameters)
-    )
+    metadata = replace(metadata, pretrained=family, size=family, parameters=parameters)
+    return Checkpoint(name, transformer, tokenizer, metadata)
 
 
 def read_parts(folder: Path, name: str) -> Parts:
@@ -195,12 +194,8 @@ def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
         if (match := re.fullmatch(r"translation_en_to_(\w+)", key))
     }
     taught = {"de": "German", "fr": "French", "ro": "Romanian"}  # for a config that lists no tasks
-    return (
-        config,
-        tokenizer,
-        "en",
-        targets or {c: t5_prefix(tokenizer, "English", n) for c, n in taught.items()},
-    )
+    targets = targets or {code: t5_prefix(tokenizer, "English", word) for code, word in taught.items()}
+    return config, tokenizer, Metadata("en", targets)
 
 
 def _t5_vocabulary(folder: Path) -> Vocabulary:
@@ -242,8 +237,10 @@ def _marian(folder: Path, raw: dict[str, Any], name: str) -> Parts:
     words = Path(name).name.partition("opus-mt-")[2].split("-")
     named = words[-2:] if len(words) > 1 else ["und", "und"]
     tags = {key[2:-2]: [number] for key, number in numbering.items() if re.fullmatch(r">>\w+<<", key)}
-    source = about.get("source_lang") or named[0]
-    return config, tokenizer, source, tags or {about.get("target_lang") or named[1]: []}
+    source, target = about.get("source_lang") or named[0], about.get("target_lang") or named[1]
+    # opus-mt-en-zh has a tag for each variety of Chinese, but its name says which language is meant.
+    default = closest_language(named[1], tags) or closest_language(target, tags)
+    return config, tokenizer, Metadata(source, tags or {target: []}, default_target=default)
 
 
 def _json(path: Path) -> dict[str, Any]:
