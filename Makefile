@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv/lowest
 EXAMPLE := The animal didn't cross the street because it was too tired
 
-.PHONY: demo test install benchmark shipped
+.PHONY: demo test test-lowest install benchmark shipped
 
 demo: install
 	$(BIN)/translator train
@@ -17,6 +18,17 @@ test: .venv/dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# The tests, with every dependency at the lowest version that pyproject.toml allows. Use Python 3.11.
+test-lowest: $(LOWEST)/bin/python
+	$(LOWEST)/bin/python scripts/lowest-versions > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip --quiet install --constraint $(LOWEST)/constraints.txt --editable '.[dev]'
+	scripts/install-page-tools $(LOWEST)/bin/python
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest --numprocesses 2 --dist loadgroup
+
+$(LOWEST)/bin/python:
+	$(PYTHON) -m venv $(LOWEST)
+	scripts/install-torch $@ $$($@ scripts/lowest-versions | grep ^torch=)
 
 benchmark: .venv/dev
 	$(BIN)/python benchmarks/training.py

@@ -9,7 +9,7 @@ from translator.api.listing import models, read_pairs
 from translator.api.translator import Translator
 from translator.errors import TranslatorError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Translator",
     "TranslatorError",
