@@ -85,7 +85,10 @@ def remarks(focus: Focus, *others: Trace) -> Iterator[Remark]:
 
 def rows(focus: Focus, head: Head) -> str:
     """What a row of this head's map means."""
-    return f"{ROWS[head.kind]}; {'a row sums to 1' if focus.sums_to_one(head) else 'here a row does not sum to 1'}."
+    if focus.sums_to_one(head):
+        return f"{ROWS[head.kind]}; a row sums to 1."
+    totals = focus.maps[head].sum(axis=1)
+    return f"{ROWS[head.kind]}. Rows add up to between {totals.min():z.2f} and {totals.max():z.2f}."
 
 
 def decoder_step(reads: str, writes: str) -> str:
