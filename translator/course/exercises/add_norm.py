@@ -62,7 +62,7 @@ MISTAKES = [
 
 def _formula(norm_first: bool) -> Formula:
     orders = [lambda x, f, norm: norm(x + f(x)), lambda x, f, norm: x + f(norm(x))]
-    advice = f"With norm_first = {norm_first}, the norm comes {'last' if norm_first else 'first'}."
+    advice = f"The norm comes {'last' if norm_first else 'first'}, which is not the order that norm_first asks for."
     ways = [Way(orders[norm_first]), Way(orders[not norm_first], "wrong-order", advice), *MISTAKES]
     return Formula(lambda x, f, norm, norm_first, order: order(x, f, norm), [ways])
 
@@ -76,7 +76,7 @@ def check_add_and_norm(function: LearnerFunction) -> None:
             f"{contrast(found[row], expected[row])}"
         )
 
-    inputs = [[[[0, 1, 4]]], np.random.default_rng(0).normal(size=(2, 3, 5))]
+    inputs = [[[[2, -1, 0]]], np.random.default_rng(0).normal(size=(2, 3, 5))]
     for norm_first in (False, True):
         formula, cases = _formula(norm_first), [(tensor(x), _sublayer, _norm, norm_first) for x in inputs]
         if compare(function, formula, cases, example):

@@ -18,6 +18,7 @@ from translator.course.exercises.calling import (
 )
 from translator.course.exercises.diagnosis import Formula, Result, Way, close, contrast, first_wrong_row
 from translator.model.config import MASKED
+from translator.model.probe.inside_attention import weights_of
 
 
 def _weights(q: Array, k: Array, v: Array, mask: Array, *how: Any) -> Array:
@@ -119,13 +120,13 @@ def _report(function: LearnerFunction, arguments: Arguments, ways: Any) -> None:
         )
     if normaliser.name:
         row = weights[0, 0, -1]
-        example = f"One query's weights are {numbers(row)}, which add up to {row.sum():.3g}."
+        example = f"One query's row of weights{contrast(row, right[0, 0, -1])} It adds up to {row.sum():.3g}."
         function.report(normaliser.name, f"{normaliser.advice} {example}")
     if masking.name:
         steps = [product, divisor, normaliser, MASKINGS[0], FILLS[0]]
         index = first_wrong_row(weights, WEIGHTS.by(steps, arguments))
-        example = f"Under the mask {numbers(mask[index])}, a query's weights{contrast(weights[index], right[index])}"
-        function.report(masking.name, f"{masking.advice} {example}")
+        example = f"a query's row of weights{contrast(weights[index], right[index])}"
+        function.report(masking.name, f"{masking.advice} Under the mask {numbers(mask[index])}, {example}")
 
 
 def _result_example(found: Array, arguments: Arguments) -> str:
@@ -152,6 +153,11 @@ def _unknown_mistake(function: LearnerFunction, result: Result, expected: Array)
     """What can be said when no known mistake gives these numbers."""
     arguments, found = result
     example = _result_example(found, arguments)
+    if np.allclose(found, expected, atol=0.01):
+        error = abs(found - expected).max()
+        return Failed(
+            "imprecise", f"The result is off by up to {error:.1g}. Is there half precision, or an epsilon?"
+        )
     unmasked = (*arguments[:3], tensor(np.zeros(arguments[3].shape)))
     if FORMULA.is_right(Result(unmasked, function.array(unmasked))):
         mask = numbers(as_array(arguments[3])[first_wrong_row(found, expected)])
@@ -160,10 +166,26 @@ def _unknown_mistake(function: LearnerFunction, result: Result, expected: Array)
         )
     if not np.isfinite(found).all():
         return Failed("nan", f"The result is not finite: look for 0 × inf, or a division by 0. {example}")
-    steps = "Print the scores and the weights for a tiny input, and follow equation 1 step by step."
-    return Failed("wrong-values", f"The result is not that of equation 1. {example} {steps}")
+    weights = as_array(weights_of(lambda *inputs: tensor(function.array(inputs)), *arguments))
+    right, sums = WEIGHTS.right(*arguments), weights.sum(axis=-1, keepdims=True)
+    if not close(found, weights @ as_array(arguments[2])).all():
+        return Failed("wrong-values", f"The result is more than a weighted sum of the values. {example}")
+    if not close(sums, np.ones_like(sums)).all():
+        row = weights[first_wrong_row(sums, np.ones_like(sums))]
+        return Failed(
+            "weights-not-normalised",
+            f"One query's weights are {numbers(row)}, which add up to {row.sum():.3g} and not to 1. "
+            "Look at the axis that is summed, and at what happens to the weights after the softmax.",
+        )
+    index = first_wrong_row(weights, right) if not close(weights, right).all() else (0, 0, 0)
+    return Failed(
+        "wrong-values",
+        "The weights add up to 1 and mix the values, so look at the scores. "
+        f"One query's row of weights{contrast(weights[index], right[index])}",
+    )
 
 
+_WRONG_NUMBERS = ("wrong-values", "mask-wrong", "weights-not-normalised")
 _EASIER_CASES: list[tuple[dict[str, int], str, str]] = [
     (
         dict(queries=6),
@@ -182,7 +204,7 @@ _EASIER_CASES: list[tuple[dict[str, int], str, str]] = [
 
 def _find_easier_case(function: LearnerFunction, failed: Failed) -> Arguments:
     """The arguments of a special case that the function copes with. If there is none, `failed` is raised."""
-    if failed.args[0] in ("crashes", "wrong-shape", "wrong-values", "mask-wrong", "nan"):
+    if failed.args[0] in ("crashes", "wrong-shape", "nan", *_WRONG_NUMBERS):
         for sizes, name, advice in _EASIER_CASES:
             try:
                 _grade(function, arguments := _case(**sizes))  # type: ignore[arg-type]
@@ -190,7 +212,7 @@ def _find_easier_case(function: LearnerFunction, failed: Failed) -> Arguments:
                 continue
             function.report(name, f"{advice}\n{failed.args[1]}")
             return arguments
-    if failed.args[0] in ("wrong-values", "mask-wrong"):
+    if failed.args[0] in _WRONG_NUMBERS:
         function.report(*failed.args)
         function.check_gradients(_case(), 3, None)
     raise failed
@@ -200,7 +222,8 @@ def _check_other_cases(function: LearnerFunction) -> bool:
     cases = {
         "in self-attention with padding": _case(3, 2, 4, 4, 8, "padding"),
         "in the decoder's self-attention": _case(2, 2, 4, 4, 9, "causal"),
-        "with more queries than keys": _case(2, 1, 5, 3, 6, "padding"),
+        "with more queries than keys": _case(2, 2, 5, 3, 6, "padding"),
+        "with a single head": _case(2, 1, 2, 3, 6, "padding"),
         "for one sentence and one query": _case(1, 4, 1, 5, 32, "padding"),
         "for a single key": _case(1, 1, 1, 1, 64, "causal"),
         "when a query sees only its neighbours": _case(1, 2, 5, 5, 2, "window"),
@@ -234,6 +257,13 @@ def _check_large_scores(function: LearnerFunction) -> None:
         if not close(found, FORMULA.right(*arguments)).all():
             advice = "It goes wrong once scores are far from 0. Are they clipped, or is the mask too weak?"
             raise Failed("large-scores", f"{advice} {_result_example(found, arguments)}")
+    q[1, ..., 0] = -4
+    if not FORMULA.is_right(Result((q, k, v, mask), function.array((q, k, v, mask)))):
+        raise Failed(
+            "underflow",
+            "It goes wrong where one query's scores are near 100 and another's near -20. In float32, exp(-120) "
+            "is 0, so what keeps one row from overflowing must not be taken from the others.",
+        )
 
 
 def _note_if_biases_are_lost(function: LearnerFunction) -> None:

@@ -176,6 +176,11 @@ MASKINGS = [
         ),
     ),
     Way(
+        lambda scores, mask, weigh: weigh(np.where(mask == 0, MASKED, 2 * MASKED)),
+        "mask-misread",
+        "The mask is treated as ones and zeros, so the visible scores are swamped too. It holds 0 and -1e9 already.",
+    ),
+    Way(
         lambda scores, mask, weigh: weigh(_hide(scores, mask.mT)),
         "mask-transposed",
         "The mask is transposed, so the decoder would see the future and not the past.",

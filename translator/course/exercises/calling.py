@@ -114,8 +114,8 @@ class LearnerFunction:
         if cut_off := [name for name, leaf in zip(names, leaves, strict=False) if leaf.grad is None]:
             self.report(
                 "no-gradient",
-                f"No gradient reaches {' or '.join(cut_off)}: backward() finds a slope of 0 there, so the layers "
-                "below can't learn. Either it is unused, or the graph is cut: look for detach, no_grad, .data, "
+                f"No gradient reaches {', '.join(cut_off)}: backward() finds a slope of 0 there, so the layers "
+                "below can't learn. Either the input is unused, or the graph is cut: look for detach, no_grad, .data, "
                 ".item(), NumPy, or torch.tensor(...) around a result.",
             )
             return
@@ -151,6 +151,12 @@ def failure(error: BaseException, path: str, call: str = "") -> Failed:
         return Failed("asks-for-input", f"It waits for typed input, but nobody is there to answer.{line}")
     if "element of the written-to tensor" in cause:
         return Failed("changes-input", f"It writes in place into the mask, which all heads share.{line}")
+    if "view size is not compatible" in cause:
+        return Failed(
+            "not-contiguous",
+            "view can't merge axes that have been transposed, here or by the model as it splits the heads. "
+            f"reshape can.{line}",
+        )
     return Failed("crashes", f"{cause}{line}" + (f"\nIt was called as {call}." if call else ""))
 
 

@@ -66,7 +66,7 @@ def check_causal_mask(function: LearnerFunction) -> None:
         key = np.argmax(found_kinds[query] != expected_kinds[query])
         return (
             f"In causal_mask({arguments[0]}), row {query} is {numbers(found[query])}. Query {query} "
-            f"{'must not' if key > query else 'may'} see key {key}, but has {found[query, key]:.3g} there."
+            f"{'must not' if key > query else 'may'} see key {key}, but has {numbers(found[query, [key]])[1:-1]} there."
         )
 
     compare(function, FORMULA, [(length,) for length in (3, 1, 2, 8, 260, 5)], example)

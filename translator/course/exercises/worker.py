@@ -73,7 +73,9 @@ def _failed(path: str, name: str, message: str) -> Grade:
 def _too_slow(path: str) -> Grade:
     stack = traceback.extract_stack(sys._current_frames()[threading.main_thread().ident or 0])
     lines = [f"\n    line {frame.lineno}: {frame.line}" for frame in stack if frame.filename == path]
-    message = f"It was still running after {GRADING_SECONDS} seconds on tiny inputs. Does a loop never end?"
+    message = (
+        "It ran past the time limit, on tiny inputs. Does a loop never end, or does it wait for something?"
+    )
     return _failed(path, "never-ends", message + "".join(lines[-1:]))
 
 

@@ -47,16 +47,21 @@ def show_grade(grade: "Grade") -> None:
 def show_row(grade: "Grade", files: Sequence[str]) -> None:
     """One line, whose columns line up with those of the other `files`."""
     name = fit(grade.file, max(cell_len(plain(file)) for file in files))
-    parts = [", ".join(grade.exercises), ", ".join(finding.name for finding in grade.findings)]
+    parts = [", ".join(grade.exercises), ", ".join(_names(grade))]
     out.print(Text.assemble(_verdict(grade), f"  {name}  ", ": ".join(filter(None, parts))), soft_wrap=True)
 
 
 def show_tally(grades: Sequence["Grade"]) -> None:
     note(f"\n{sum(grade.passed for grade in grades)} of {len(grades)} passed.")
-    counts = Counter(name for grade in grades for name in dict.fromkeys(one.name for one in grade.findings))
+    counts = Counter(name for grade in grades for name in _names(grade))
     if counts:
         note(f"Commonest: {', '.join(f'{name} ({count})' for name, count in counts.most_common(3))}.")
         note("To read a file's findings, check it alone, or add --json.")
+
+
+def _names(grade: "Grade") -> list[str]:
+    """The names of its findings, each once."""
+    return list(dict.fromkeys(finding.name for finding in grade.findings))
 
 
 def _verdict(grade: "Grade") -> Text:
