@@ -10,6 +10,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -98,10 +99,12 @@ class Copier:
     ) -> Iterator[tuple[str, str]]:
         """The pairs as a model trains on them. `split` cuts a target into words, if spaces do not."""
         rng, lexicon = Random(0), _Lexicon(pairs, split or _TOKEN.findall) if "word" in self.kinds else None
+        knows = cache(self.knows)  # Most sentences have nothing to copy, and this finds that out quickly.
         for source, target in pairs:
-            # Starting at a random slot gives all slots the same practice.
-            copies = [copy for copy in self.find(source, rng.randrange(SLOTS)) if copy.text in target]
-            twins = locate(copies, target)
+            slot = rng.randrange(SLOTS)  # Starting at a random slot gives all slots the same practice.
+            found = [] if all(map(knows, _TOKEN.findall(source))) else self.find(source, slot)
+            copies = [copy for copy in found if copy.text in target]
+            twins = locate(copies, target) if copies else []
             if (
                 lexicon
                 and not copies
@@ -111,9 +114,8 @@ class Copier:
                 placeholder = f"<word{rng.randrange(SLOTS) + 1}>"
                 copies = locate([CopiedSpan(0, 0, words[0], placeholder)], source)
                 twins = locate([CopiedSpan(0, 0, words[1], placeholder)], target)
-            yield (
-                (hide(source, copies), hide(target, twins)) if len(copies) == len(twins) else (source, target)
-            )
+            hides = copies and len(copies) == len(twins)
+            yield (hide(source, copies), hide(target, twins)) if hides else (source, target)
 
     def to_json(self) -> bytes:
         return json.dumps(vars(self) | {"known": sorted(self.known)}).encode()
