@@ -193,6 +193,33 @@ def test_a_part_that_the_code_hides_is_not_said_to_be_off(tmp_path):
     ]
 
 
+def test_a_layer_that_hands_its_probe_straight_on_has_heads_to_show_and_to_switch_off(tmp_path):
+    layers = """
+from translator.model.attention import MultiHeadAttention
+class EncoderLayer(nn.Module):
+    def __init__(self, config):
+        super().__init__()
+        self.attn = MultiHeadAttention(config)
+    def forward(self, x, mask, probe):
+        return x + self.attn(x, x, mask, probe=probe)
+class DecoderLayer(layers.DecoderLayer):
+    def forward(self, x, mask, memory, memory_mask, probe):
+        x = x + self.self_attention(x, x, mask, probe)
+        return x + self.cross_attention(x, memory, memory_mask, probe.at("cross_attention"))
+"""
+    engine = running(layers, tmp_path)
+    for kind in KINDS:
+        result = look(engine, kind=kind, layer=1, head=2, explain=True, ablate=[f"{kind}:1.1"])
+        assert result.answer.verified == ["weights", "weighted_sum"] and "Z = softmax(" in prose(result)
+        assert not result.answer.heads[0].any() and result.answer.heads[1].any()
+
+
+def test_output_that_other_code_broke_is_not_laid_on_the_sentence(starter, tmp_path):
+    (path := tmp_path / "mine.py").write_text(HEADER + EDITS["half a residual"], "utf-8")
+    warnings = str(Translator.load(starter, code=path).inspect().warnings)
+    assert "switched off or changed" in warnings and "Simplify" not in warnings
+
+
 def test_a_callers_hook_is_checked_as_code_is():
     model = Translator(tiny()).with_hook("encoder.2.*.scaled", lambda name, scores: scores / 10)
     first, second = (prose(model.inspect(SENTENCE, target=TARGET, explain=True, layer=n)) for n in (1, 2))

@@ -18,6 +18,7 @@ from typing import Any
 
 from translator.code.digests import PACKAGE, digest, sources
 from translator.code.failures import explained, explaining
+from translator.code.naming import name_attention_blocks
 from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.model.transformer import Transformer
@@ -54,7 +55,10 @@ class Code:
 
     def build(self, config: Config) -> Transformer:
         with self.explaining():
-            return sys.modules[f"{self.package}.transformer"].Transformer(config)
+            model = sys.modules[f"{self.package}.transformer"].Transformer(config)
+        if self.definitions.keys() & {"EncoderLayer", "DecoderLayer"}:
+            name_attention_blocks(model, sys.modules[f"{self.package}.attention"].MultiHeadAttention)
+        return model
 
     def explaining(self) -> AbstractContextManager[None]:
         """Inside this, a failure is laid at the learner's file, if there is one."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from translator.code import code_of
 from translator.decoding.engine import MAX_BEAM, Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.alignment import Aligner, Segment, diagonal
@@ -16,6 +17,7 @@ from translator.documents.protection import Sentence
 from translator.documents.sentences import SplitLine, Splitter
 from translator.documents.warnings import translation_warnings
 from translator.model.probe import NO_PROBE, Probe
+from translator.store.provenance import other_code
 from translator.text.languages import language_code
 
 
@@ -83,6 +85,9 @@ def translate_passages(
     stripped = list(map(Stripped.of, passages))
     lines = [splitter.split(passage.text) for passage in stripped]
     found = _search(engine, splitter, lines, to, beam, n_best, probe)
+    code = code_of(checkpoint.transformer)
+    foreign_code = code.path and other_code(checkpoint.name, checkpoint.metadata, code)
+    altered = bool(probe.hooks or probe.window is not None or foreign_code)
     outcomes = []
     for passage, line in zip(stripped, lines, strict=True):
         # Different pieces can spell the same text, and then the best of them counts.
@@ -102,7 +107,7 @@ def translate_passages(
         if first := ways[0][0]:
             line.unplaced, line.reordered = first.unplaced, first.reordered
         alternatives = [(way.parts if way else None, score) for way, score in ways]
-        warnings = translation_warnings(engine, line, best, bool(probe.hooks) or probe.window is not None)
+        warnings = translation_warnings(engine, line, best, altered)
         outcomes.append(Outcome(alternatives, list(warnings), best))
     return outcomes
 

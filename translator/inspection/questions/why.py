@@ -130,7 +130,7 @@ class Runs:
                 f"The two translations are {same}, so there is no choice to explain: {other.translation}\n"
                 "Compare with a sentence that changes the translation."
             )
-        self.step = len(commonprefix(written))  # type: ignore[type-var]
+        self.step = len(commonprefix(written))
         self.prefix, self.pieces = (
             focus.trace.target.ids[: self.step + 1],
             [ids[self.step] for ids in written],
