@@ -56,6 +56,7 @@ def test_every_argument_of_every_method_is_named_if_its_type_is_wrong(model):
     tokenizer = [model.tokenizer.source_pieces, model.tokenizer.target_pieces, model.tokenizer.decode]
     functions = [getattr(translator, name) for name in translator.__all__ if name.islower()]
     fitting = {"format": "html", "hook": print, "lines": ["one"], "ids": [5], "models": [model]}
+    fitting["sentences"] = ["one"]
     for method in [*methods, *tokenizer, *functions]:
         parameters = inspect.signature(method).parameters
         required = {
@@ -103,6 +104,8 @@ def test_every_call_heeds_the_language_that_the_model_was_loaded_for(tmp_path):
         lambda **to: model.alternatives("one two", **to),
         lambda **to: model.inspect("one two", **to),
         lambda **to: model.activations("one two", **to),
+        lambda **to: model.gradients("one two", 0, **to),
+        lambda **to: model.survey(["one two"], window=1, **to),
         lambda **to: model.with_hook("logits", lambda name, value: None).translate("one two", **to),
         lambda **to: model.evaluate([("one two", "eins zwei")], **to),
         lambda **to: translator.compare([model], [("one two", "eins zwei")], **to),
@@ -112,7 +115,10 @@ def test_every_call_heeds_the_language_that_the_model_was_loaded_for(tmp_path):
         assert call(to="de")
 
 
-@pytest.mark.parametrize("command, only_there", [("train", set()), ("inspect", {"model", "output", "json"})])
+@pytest.mark.parametrize(
+    "command, only_there",
+    [("train", set()), ("inspect", {"model", "code", "output", "json", "input", "encoding"})],
+)
 def test_each_flag_of_a_command_is_a_keyword_of_the_api(command, only_there):
     parameters = get_command(app).commands[command].params
     flags = {one.opts[0].removeprefix("--").replace("-", "_") for one in parameters} - only_there

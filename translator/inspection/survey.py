@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, stdev
 from typing import Any
 
-from translator.decoding.ablation import Head, Kind
+from translator.decoding.ablation import Head, Kind, make_probe
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.focus import Focus, choose_focus
@@ -76,7 +76,10 @@ def survey(
     progress: Callable[[int, int], None] | None = None,
 ) -> Survey:
     """Blank examples are passed over. One that the question does not fit is skipped, with the reason."""
-    question = options.question or "ablate"
+    question, checkpoint = options.question or "ablate", engine.checkpoint
+    # A fault in these is the command's, and not that of each line.
+    checkpoint.metadata.target(options.to)
+    make_probe(checkpoint.transformer.config, options.ablate, options.window)
     numbers: list[dict[Head, float]] = []
     changes, skipped, new = [], [], 0
     for line, example in enumerate(examples, 1):
