@@ -278,6 +278,12 @@ def test_an_untouched_stub_says_so(tmp_path, exercise):
     assert names(result) == ["not-written"] * len(exercise.functions)
 
 
+def test_torchs_function_under_our_name_is_an_answer_but_a_mere_import_is_not(tmp_path):
+    source = "from torch.nn.functional import layer_norm, scaled_dot_product_attention as attention"
+    result = graded(tmp_path, source)
+    assert result.passed and result.exercises == ["attention"]
+
+
 def test_an_example_holds_the_learners_own_numbers(tmp_path):
     (finding,) = graded(tmp_path, answer("attention", "return (dots / d + mask).softmax(-1) @ v")).findings
     assert "d_k = 4, a dot product of 6 should become 3, but becomes 1.5" in finding.message

@@ -40,7 +40,7 @@ class LearnerFunction:
     def call(self, arguments: Arguments) -> Any:
         """Its result for a copy of the arguments. The copy keeps each tensor's layout in memory."""
         try:
-            inspect.signature(self.function).bind(*arguments)
+            self._signature().bind(*arguments)
         except TypeError as error:
             raise Failed(
                 "wrong-arguments",
@@ -130,9 +130,15 @@ class LearnerFunction:
                     f"slope is {expected:.3g}, and backward() finds {found:.3g}. Is a part of the formula detached?",
                 )
 
+    def _signature(self) -> inspect.Signature:
+        """A function that is written in C, as torch's are, has none, and is taken to accept anything."""
+        return inspect.signature(
+            (lambda *arguments: None) if inspect.isbuiltin(self.function) else self.function
+        )
+
     def _parameters(self) -> list[str]:
         """A name for each argument, also where the function collects them in *args."""
-        parameters = inspect.signature(self.function).parameters.values()
+        parameters = self._signature().parameters.values()
         named = [one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
         return named + [f"number {index + 1}" for index in range(len(named), 4)]
 

@@ -39,7 +39,7 @@ def grade(path: str) -> Grade:
 
 
 def _run(path: str) -> dict[str, Any]:
-    """The functions at the file's top level. One that is merely imported from this package is no answer."""
+    """The functions at the file's top level."""
     module = sys.modules["homework"] = ModuleType("homework")
     module.__file__ = path
     try:
@@ -63,10 +63,14 @@ def _run(path: str) -> dict[str, Any]:
         advice = 'This ran as the file was loaded. Put your own trials under `if __name__ == "__main__":`.'
         raise Failed(name, message if isinstance(error, ImportError) else f"{message}\n{advice}") from error
     return {
-        name: value
-        for name, value in vars(module).items()
-        if callable(value) and not (getattr(value, "__module__", None) or "").startswith("translator.")
+        name: value for name, value in vars(module).items() if callable(value) and not _is_import(name, value)
     }
+
+
+def _is_import(name: str, value: object) -> bool:
+    """Our own function is no answer, and `from torch.nn.functional import layer_norm` is not meant as one."""
+    package = (getattr(value, "__module__", None) or "").partition(".")[0]
+    return package == "translator" or (package == "torch" and getattr(value, "__name__", None) == name)
 
 
 def _no_exercise(defined: dict[str, Any]) -> Failed:

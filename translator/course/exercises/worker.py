@@ -126,7 +126,7 @@ def _remember_shared_state() -> Callable[[], bool]:
                 list(sys.path),
                 threading.active_count(),
             ),
-            *(Path.cwd(), list(vars(builtins))),
+            *(Path.cwd(), list(vars(builtins)), sys.stdin.closed, sys.stdout.closed, sys.stderr.closed),
             [dict(vars(one)) for one in (torch.Tensor, *vars(torch.nn).values()) if isinstance(one, type)],
         ]
 
