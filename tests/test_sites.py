@@ -29,6 +29,8 @@ VALUES = [
     '{{< ref "a b.md" >}}',
     "<?= $a->b ?>",
     "<?php echo $a > 1; ?>",
+    """<?php echo '<?xml version="1.0"?>' . "a ?> b"; /* it's */ ?>""",
+    "*|FNAME|*",
     '<%= link_to "the cat", a %>',
     "{!! $a !!}",
     "${a > b}",
@@ -45,6 +47,9 @@ STATEMENTS = [
     "{{!-- a {{b}} note --}}",
     "{{ if gt .A 1 }}",
     "<?php\nif ($a > 1) {\n\n  say('hi');\n?>",
+    "<?php // it's a note ?>",
+    "<#if (a > b)>",
+    '[gallery ids="1,2" title="the cat"]',
     "<% items.each do |item| %>",
     "{% comment %}\nold text\n\nmore\n{% endcomment %}",
     "{{< highlight go >}}\nfor a in b\n\n# c\n{{< /highlight >}}",
@@ -63,6 +68,8 @@ MARKDOWN = [
     "```php\n<?php a\n```\n\n«so»\n\n    <?php b\n\n«it is» <?= $a ?>",
     '{{% notice tip %}}\n«so»\n{{% /notice %}}\n\n{{< figure\n  caption="a cat" >}}',
     '!!! note inline "«a title»"\n\n    «so»\n\n    === "Linux"\n\n        «go»\n\n            the code',
+    "(a-label)=\n«see» {doc}`the page <a>`, «thanks» @octocat\n\n<<< @/code/a.js\n\n{::comment}\nold\n{:/}",
+    "«so» H~2~O «and» A^2^ «is»\n\n{{< code-toggle file=hugo >}}\ntitle = 'a cat'\n{{< /code-toggle >}}",
     "???+ faq\n    «why»",
     '«press» ++ctrl+alt+del++ :material-check:{ .big }\n\n--8<-- "a.md"\n\n--8<--\nb.md\n--8<--\n\n[TOC]',
     "«term»\n:   «what it is»\n\n    «and more»\n\n::: my.module\n    options: all\n\n*[HTML]: «a language»",
@@ -83,6 +90,8 @@ HTML = [
     '<html lang="{{ lang }}"><{{ tag }} id=a>«so»</{{ tag }}><h{{ n }}>«it»</h{{ n }}>',
     "<p>«use» <code>{{</code> «to open and» <code>}}</code> «to close»<pre>{% if a<b %}</pre>«so»",
     "@if ($a > 1)\n«so» {$a|escape} {#if a > b}«it»{/if}\n@endif\n<?php\necho 'the end';",
+    "@if (a > b) {\n«so» @Model.Name\n} @else if (c) { «it»\n}\n#if ($a > 1) «is» #end",
+    '<i class="big material-icons">home</i> «so» <span class=material-symbols-outlined>search</span>',
     '<p TRANSLATE="No">so <b translate="">«it»</b><p class=NoTranslate>is<p>«more»',
     '<p :title="a cat" [alt]="a dog" data-a="b title=\'c\'">«so»',
     '<input type=submit name=a value="go"><input type=Submit value="«go»"><input type=radio value="go">',
@@ -152,6 +161,10 @@ def test_any_mixture_of_site_syntax_survives_a_model_that_reorders():
 )
 def test_the_model_reads_whole_sentences(format, text, read):
     assert read_by_model(text, format) == read
+
+
+def test_placeholders_of_other_libraries_stay():
+    assert rewrite('msgid "so $t(a.b) [_1]"\nmsgstr ""', "po").endswith('msgstr "SO $t(a.b) [_1]"')
 
 
 def test_attributes_follow_their_link():

@@ -32,8 +32,12 @@ _BRACES = _braces(8)
 _PARAGRAPH_END = r"\n[ \t>]*+\n|</(?:p|li|td|div|h\d)>"
 _LINE_START = r"(?<=^[ \t>]{0,40})"
 _ALONE = r"(?=[ \t]*+$)"
-_CODE_TAGS = "highlight|comment|codeblock|code|javascript|stylesheet|style|schema|mermaid|katex|math"
+_CODE_TAGS = (
+    "highlight|comment|codeblock|code-toggle|code|javascript|stylesheet|style|schema|mermaid|katex|math"
+)
 _COMPONENT = rf"""[A-Z][a-z][\w.]*+(?:\s(?:[^<>{{}}"']++|"[^"<]*+"|'[^'<]*+'|{_BRACES})*+|/)?>"""
+# PHP up to its closer, which means nothing inside a string or a /* comment */.
+_PHP = r"""(?:(?://|#)(?:(?!\?>).)*+|/\*[^*]*+\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!<\?|\?>)(?s:.))*+"""
 _ADMONITION = r'(?:!!! |\?\?\?\+? |===[!+]{0,2} (?="))'
 
 _SHARED = [
@@ -84,11 +88,18 @@ _SHARED = [
     Delimiters("value", r"\{\{", r"\}\}++", rf"\{{\{{|{_PARAGRAPH_END}"),
     Delimiters("value", r"\{!!", r"!!\}", r"\{!!"),
     # PHP, and then ERB, EJS, JSP and ASP.
-    Delimiters("value", r"<\?(?:=|(?:php)?\s++(?:echo|print)\b)", r"\?>", r"<\?(?:php|=)"),
-    Delimiters("statement", r"<\?(?:(?i:php)|\s)", r"\?>", r"<\?(?:php|=)"),
+    Delimiters("value", rf"<\?(?:=|(?:php)?\s++(?:echo|print)\b)(?:{_PHP}(?=\?>))?", r"\?>", r"<\?(?:php|=)"),
+    Delimiters("statement", rf"<\?(?:(?i:php)|\s)(?:{_PHP}(?=\?>))?", r"\?>", r"<\?(?:php|=)"),
     Delimiters("value", r"<%=", r"%>", r"<%"),
     Delimiters("statement", r"<%", r"%>", r"<%"),
     Delimiters("value", rf"[$#]{_BRACES}(?![_^$\\])"),  # but ${x}^2$ is a formula
+    # FreeMarker, WordPress's shortcodes, and the merge tags of newsletters.
+    Delimiters("statement", r"</?[#@][a-z](?:[^<>()]++|\([^()]*+\))*+>"),
+    Delimiters(
+        "statement",
+        r"""\[(?:/[a-z][\w-]*+|[a-z][\w-]*+(?: ++[\w-]++=(?:"[^"\n]*+"|[^\s\]]++))++ ?/?)\](?![(\[:])""",
+    ),
+    Delimiters("value", r"\*\|[A-Z][\w:]*+\|\*|%%\w++%%"),
     # Formulas. Words alone between \[ and \] are prose in escaped brackets.
     Delimiters("value", r"\\{1,2}\(", r"\\\)", _PARAGRAPH_END),
     Delimiters("statement", rf"{_LINE_START}\\{{1,2}}\[{_ALONE}", r"\\\]", r"\\\[" + _ALONE),
@@ -113,6 +124,18 @@ HTML = [
     Delimiters("statement", rf"(?=\{{(?:[#/:@*]|(?:if|else|elseif|foreach|include|block)\b)){_BRACES}"),
     Delimiters("value", rf"(?=\{{(?:\$|\s*+[\w.]++\s*+,\s*+(?:plural|select))){_BRACES}"),
     Delimiters("statement", rf"{_LINE_START}@(?:[a-z]\w*+ ?\(.*\)|else|empty|csrf|end[a-z]++){_ALONE}"),
+    # The blocks of Angular and Razor, Razor's values, and Velocity's directives.
+    Delimiters(
+        "statement",
+        r"(?:(?<!\w)@|\}\s*+@?)(?:if|else|for|foreach|switch|case|default|empty|defer|placeholder)\b"
+        r"(?: if)?\s*+(?:\([^{}\n]*\)\s*+)?\{",
+    ),
+    Delimiters("statement", rf"{_LINE_START}\}}{_ALONE}"),
+    Delimiters("value", r"(?<![\w.])@\w++(?:\.\w++(?:\([^()\n]*+\))?)*+"),
+    Delimiters(
+        "statement",
+        r"(?<![\w&])#(?:(?:if|elseif|foreach|set|parse) ?\((?:[^()\n]++|\([^()\n]*+\))*+\)|else\b|end\b)",
+    ),
 ]
 
 MARKDOWN = [
@@ -139,6 +162,10 @@ MARKDOWN = [
         "statement", rf"{_LINE_START}</?{_COMPONENT}(?={_ALONE}|[^\n]{{0,2000}}</[A-Z][\w.]*+>{_ALONE})"
     ),
     Delimiters("statement", rf"</?(?=[A-Z]\w*+\.[A-Z]|[A-Z][^<>]*\{{\.\.\.){_COMPONENT}|</?>"),
+    # MyST's roles and labels, VitePress's snippets and kramdown's comments.
+    Delimiters("value", r"\{[\w:-]++\}`[^`\n]++`"),
+    Delimiters("statement", r"^\([\w:.-]++\)=$|^<<< \S.*+"),
+    Delimiters("statement", r"\{::comment\}", r"\{:/(?:comment)?\}"),
     # Attribute lists, and then MDX's expressions. Only one that begins its line may hold a blank line.
     Delimiters("suffix", r"(?<!\\)\{(?::| *+[.#][a-zA-Z]| *+[\w-]++=[^=>])[^{}\n]*+\}"),
     Delimiters("statement", rf"^{_BRACES}{_ALONE}"),
@@ -162,7 +189,7 @@ MARKDOWN = [
     Delimiters("statement", rf"{_LINE_START}%%{_ALONE}", r"%%"),
     Delimiters("statement", r"(?<!\S)%%", r"%%", _PARAGRAPH_END),
     Delimiters("statement", rf"(?<!\S)\^[a-zA-Z\d-]++{_ALONE}|^[\w-]++:: "),
-    Delimiters("value", r"(?<!\S)#\p{L}[\w/-]*+"),
+    Delimiters("value", r"(?<!\S)[#@]\p{L}[\w/-]*+"),
     Delimiters("open", r"(?<![\w=])==(?=[^\s=][^=\n]*+(?<=\S)==)"),
     Delimiters("close", r"==(?<=(?<![\w=])==[^\s=][^=\n]*(?<=\S)==)"),
     Delimiters("value", r"\[-?@[^\[\]\n]++\](?![(\[:])"),

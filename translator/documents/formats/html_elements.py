@@ -38,6 +38,8 @@ _ENDS = {
     "a": (names("a"), _BLOCKS),
     "body": (names("head"), set()),
 }  # fmt: skip
+# In an icon font, the text of <i class="material-icons">home</i> is the name of a picture.
+_KEEPING_CLASS = re.compile(r"(?i)(?<!\S)(?:notranslate(?!\S)|material-(?:icons|symbols))")
 _NAME = re.compile(r"</?([\w:-]*+)")
 # A name stops at the end of a template's token, which may touch it: {% if a %}title="b"{% endif %}
 _ATTRIBUTE = re.compile(r"""([^\s"'<>/=⟧]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]*+)))?""")
@@ -123,4 +125,4 @@ class OpenElements:
         # A whole page's language is often its template's, whatever the text is in.
         language = "" if tag.name in ("html", "body") else tag.value("lang")
         foreign = is_tag(language) and self.source not in ("und", language_code(language))
-        return inherited or foreign or "notranslate" in tag.value("class").lower().split()
+        return inherited or foreign or bool(_KEEPING_CLASS.search(tag.value("class")))

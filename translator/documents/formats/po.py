@@ -163,8 +163,8 @@ def _find_markup(message: Parts) -> Parts:
 
 
 def _with_access_key(parts: Parts, sign: str, letter: str) -> Parts:
-    """The sign goes before the same letter if the translation has it, or else before its first letter."""
-    for wanted in (f"(?i){letter}", r"[^\W\d_]"):
+    """The sign goes before the same letter, at the start of a word if it can, or else before the first letter."""
+    for wanted in (rf"(?i)\b{letter}", f"(?i){letter}", r"[^\W\d_]"):
         for at, part in enumerate(parts):
             if isinstance(part, str) and re.search(wanted, part):
                 return [*parts[:at], re.sub(wanted, rf"{sign}\g<0>", part, count=1), *parts[at + 1 :]]
