@@ -1,8 +1,8 @@
 """Several processes training one model, as `torchrun` starts them. Alone, a process is rank 0 of 1."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,8 +26,18 @@ class Ranks:
     count: int = 1
 
     def share(self, model: nn.Module) -> nn.Module:
-        """`model`, with its gradients averaged over the ranks in each backward pass."""
+        """`model`, with its gradients averaged over the ranks."""
         return model if self.count == 1 else nn.parallel.DistributedDataParallel(model)
+
+    def in_turn(self, model: nn.Module, batches: Sequence[T]) -> Iterator[T]:
+        """The batches of one step, for a `model` from `share`. Only the last one's backward pass averages.
+
+        Ranks may cut their shares into different numbers of batches. If each pass averaged, one rank would
+        wait forever for a pass that another never makes.
+        """
+        with model.no_sync() if isinstance(model, nn.parallel.DistributedDataParallel) else nullcontext():
+            yield from batches[:-1]
+        yield batches[-1]
 
     def largest(self, *values: float) -> list[float]:
         """Each value's maximum over the ranks, so that all take the same decisions."""

@@ -1,6 +1,6 @@
 """One update of the weights: forward, loss, backward, step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from torch import Tensor, nn
 
@@ -12,7 +12,7 @@ from translator.training.optimizer import Optimizer
 def train_step(
     model: nn.Module,
     optimizer: Optimizer,
-    batches: Sequence[Batch],
+    batches: Iterable[Batch],
     label_smoothing: float,
     piece_count: float,
 ) -> float:
