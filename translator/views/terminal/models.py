@@ -39,7 +39,7 @@ def show_models(entries: list[StoredModel]) -> None:
     for entry in entries:
         if metadata := entry.metadata:
             table.add_row(
-                plain(entry.name) + " (unfinished)" * entry.resumable,
+                plain(f"{entry.name} (unfinished)" if entry.resumable else entry.name),
                 plain(f"{metadata.source_language} → {','.join(metadata.targets)}".replace("→ und", "→ ?")),
                 plain(f"{metadata.size} {metadata.parameters / 1e6:.1f}M"),
                 "-" if metadata.score is None else f"{metadata.score:.1f}",
@@ -62,7 +62,7 @@ def _special(entry: StoredModel) -> str:
         name.replace("_", "-") + ("" if value is True else f"={_cell(value)}")
         for name, value in entry.run.special.items()
     ]
-    return " ".join(flags + ["diverged"] * (entry.run.diverged_at is not None))
+    return " ".join(flags if entry.run.diverged_at is None else [*flags, "diverged"])
 
 
 def runs_of(entries: list[StoredModel]) -> dict[str, Run]:
@@ -105,7 +105,7 @@ def _results(run: Run) -> dict[str, str]:
         [value for _, value in series(run.curve, key)] for key in ("loss", "valid_loss", "bleu")
     )
     return {
-        "steps": f"{run.steps:,}" + " (diverged)" * (run.diverged_at is not None),
+        "steps": f"{run.steps:,}" if run.diverged_at is None else f"{run.steps:,} (diverged)",
         "seconds": f"{run.seconds:,.0f}",
         "last training loss": f"{losses[-1]:#.3g}" if losses else "-",
         "best validation loss": f"{min(valid):#.3g}" if valid else "-",

@@ -32,12 +32,12 @@ class Printer:
             if line.warnings and not (self.numbered and self.warned > WARNED_LINES):
                 self.sink.flush()
                 for warning in line.warnings:
-                    warn(f"Line {self.count:,}: " * self.numbered + warning)
+                    warn(f"Line {self.count:,}: {warning}" if self.numbered else warning)
         self.sink.flush()
 
     def show_document(self, text: str, warnings: list[str]) -> None:
         self.count += 1
-        self._write(text + "\n" * (self.sink.isatty() and not text.endswith("\n")))
+        self._write(text.removesuffix("\n") + "\n" if self.sink.isatty() else text)
         self.sink.flush()
         for warning in warnings[:DOCUMENT_WARNINGS]:
             warn(warning)
@@ -56,7 +56,7 @@ class Printer:
             text = "".join(
                 plain(part) + colour for part, colour in zip_longest(parts[::2], colours, fillvalue="")
             )
-            text += "\x1b[0m" * bool(colours)
+            text += "\x1b[0m" if colours else ""
         self.sink.write(text.encode())
 
     def _format(self, line: Translation) -> str:
