@@ -52,6 +52,11 @@ def test_inspect_and_the_page_give_what_translate_gives(model, sentence):
     assert not any(piece.startswith("<0x") for piece in result.focus.trace.source.pieces)
 
 
+def test_a_text_that_translate_would_split_or_copy_gets_a_warning(model):
+    assert "would split it" in model.inspect("I see the dog. I see the cat.").warnings[-1]
+    assert "would copy it" in model.inspect("😀").warnings[-1] and model.translate("😀") == "😀"
+
+
 def test_a_typed_translation_has_one_loss_however_it_is_typed(model):
     plain = model.inspect(EXAMPLE).translation
     typed = (plain, plain.replace("'", "’"), plain.replace("'", "’", 1), f"{plain} 😀")

@@ -17,9 +17,10 @@ from translator.model.probe import NO_PROBE, Probe
 from translator.text.languages import language_code
 from translator.text.tokenizer import tidy
 
-WHOLE = (
-    "The model gets this text whole, so it may lose some. 'translate' would split it into sentences "
-    "and set aside what the model can't spell."
+WHOLE = "The model gets this text whole, so it may lose some. 'translate' would split it into sentences."
+NO_WORDS = (
+    "This text has no word that the model can read, so 'translate' would copy it as it is. "
+    "Here the model gets it anyway, so expect nonsense. Give a sentence in the model's language."
 )
 
 
@@ -46,7 +47,7 @@ def trace_typed(
         return _as_translate_does(engine, typed, to, probe, apart)
     warnings = [never_trained(new, checkpoint.metadata)] if (new := new_words(engine, read)) else []
     if len(line.sentences) != 1:
-        warnings.append(WHOLE)
+        warnings.append(WHOLE if line.sentences else NO_WORDS)
     spelt = None if target is None else _as_the_model_writes(engine, read, to, line.sentences, tidy(target))
     traced = translate(engine, read, to, probe, apart, spelt, begin)
     translation = traced.translation if target is None else tidy(target)
