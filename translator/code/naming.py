@@ -10,7 +10,7 @@ from translator.model.probe import Probe
 NAMES = ("self_attention", "cross_attention")
 
 
-def name_attention_blocks(model: nn.Module, attention_class: type) -> None:
+def name_attention_blocks(model: nn.Module, attention_class: type[nn.Module]) -> None:
     """A block is known by having one of our names, or by being the only one in an encoder layer."""
     for path, layer in model.named_modules():
         blocks = {name: part for name, part in layer.named_children() if isinstance(part, attention_class)}
