@@ -26,12 +26,21 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Change:
+    """What fine-tuning did to the BLEU on one kind of text."""
+
+    text: str  # in words
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
 class Outcome:
     path: Path
     metadata: Metadata
     finished: bool = True
     replaced: bool = True  # false while an interrupted --overwrite leaves the old model in use
-    bleu_before: float | None = None  # of the model that was fine-tuned
+    changes: list[Change] = field(default_factory=list)  # empty unless a model was fine-tuned
     sample: str = ""
     attention: bool = True  # whether its encoder has any
     trained: bool = True  # false if --resume found nothing left to do

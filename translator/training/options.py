@@ -16,7 +16,7 @@ from translator.text.languages import short_tag
 if TYPE_CHECKING:
     from translator.corpus import Corpus
 
-_FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide"}
+_FLAGS = {"source": "--from", "target": "--to", "no_guide": "--no-guide", "no_rehearsal": "--no-rehearsal"}
 # These say where the pairs are. A resumed run may change them, so long as it finds the same pairs.
 _LOCATORS = ("corpus", "valid", "encoding", "columns")
 SHAPE_FLAGS = ("size", "encoder", "layers", "heads", "width", "positions", "score", "norm")
@@ -50,6 +50,9 @@ class TrainOptions:
     columns: Columns = None
 
     init: Annotated[str | None, Flag("Fine-tune this model, such as t5-small.", "MODEL", MODEL)] = None
+    no_rehearsal: Annotated[
+        bool | None, Flag("With --init, learn the corpus alone, and risk forgetting the rest.", panel=MODEL)
+    ] = None
     size: Annotated[str | None, Flag("tiny, small, base or paper.", "SIZE", MODEL)] = None
     encoder: Annotated[Encoder | None, Flag("attention, rnn or cnn.", "KIND", MODEL)] = None
     no_guide: Annotated[bool | None, Flag("Guide no head on the starter corpus.", panel=MODEL)] = None

@@ -21,11 +21,21 @@ from translator.training import Note, Outcome, Report, causality
 from translator.training.architecture import architecture_fields
 from translator.training.data import TrainingData, fingerprints, prepare_data
 from translator.training.distributed import Ranks
-from translator.training.hyperparameters import choose, flops
+from translator.training.hyperparameters import Speed, choose, flops
 from translator.training.initialization import model_to_fine_tune, untrained_model
 from translator.training.memory import check_fits
 from translator.training.options import LISTED, START_ANEW, TrainOptions
 from translator.training.reading import Lists, read_pairs
+from translator.training.recall import (
+    Heritage,
+    Learnt,
+    Translations,
+    corpora_learnt,
+    knows_languages,
+    translate_starter,
+    without,
+)
+from translator.training.rehearsal import Rehearsal, mix, plan_rehearsal
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE
 
@@ -35,6 +45,7 @@ class Plan(NamedTuple):
     workplace: Path  # the folder for saves on the way
     state: TrainingState
     data: TrainingData
+    rehearsal: Rehearsal
 
 
 def plan_run(
@@ -72,9 +83,10 @@ def plan_run(
         _check_is_of_starter(path)
     if resume:
         report(Note("There is no unfinished run to resume, so this one starts afresh.", warning=True))
-    state, data = _begin(options, corpus, valid, ranks, report, code)
-    _announce(state, data, path.name, report)
-    return Plan(path, path / registry.UNFINISHED if registry.holds_model(path) else path, state, data)
+    state, data, rehearsal = _begin(options, corpus, valid, ranks, report, code)
+    _announce(state, data, rehearsal, path.name, report)
+    workplace = path / registry.UNFINISHED if registry.holds_model(path) else path
+    return Plan(path, workplace, state, mix(data, rehearsal, state.checkpoint), rehearsal)
 
 
 def _resume(
@@ -100,9 +112,14 @@ def _resume(
         return Outcome(path, checkpoint.metadata, trained=False)
     if other := other_code(name, checkpoint.metadata, code):
         raise TranslatorError(f"Can't resume with other code. {other}")
+    rehearsal = Rehearsal(corpus, valid)
+    if state.heritage.corpora:
+        rehearsal, _ = plan_rehearsal(options, corpus, valid, checkpoint, state.heritage, None, report)
+        _check_unchanged(rehearsal.fingerprint(), state.fingerprints)
     _announce_code(checkpoint, report)
     report(Note(f"Resuming {name} from step {state.log.step:,}."))
-    return Plan(path, workplace, state, prepare_data(corpus, valid, checkpoint, options.init, report))
+    data = prepare_data(rehearsal.own, rehearsal.valid, checkpoint, options.init, report)
+    return Plan(path, workplace, state, mix(data, rehearsal, checkpoint), rehearsal)
 
 
 def _check_is_of_starter(path: Path) -> None:
@@ -118,24 +135,51 @@ def _check_is_of_starter(path: Path) -> None:
 
 def _begin(
     options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report, code: Code
-) -> tuple[TrainingState, TrainingData]:
+) -> tuple[TrainingState, TrainingData, Rehearsal]:
     base = load(options.init, code) if options.init else None
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
-    settings = choose(options, corpus.pairs, speed, base.metadata if base else None)
-    if not base:
+    checksums, rehearsal, heritage = fingerprints(corpus, valid), Rehearsal(corpus, valid), Heritage()
+    if base and corpus.target_language == "und":
+        corpus = replace(corpus, target_language=base.metadata.target(None))
+    options = options.completed(corpus)
+    if base and knows_languages(base, corpus):
+        base.transformer.to(ranks.device)
+        translate = partial(_translate_for_rehearsal, base, corpus, options, speed, report)
+        heritage = Heritage(corpora_learnt(base))
+        rehearsal, heritage = plan_rehearsal(options, corpus, valid, base, heritage, translate, report)
+        checksums |= rehearsal.fingerprint()
+    settings = choose(options, rehearsal.own.pairs, speed, base.metadata if base else None, rehearsal.share)
+    if base:
+        if not rehearsal.held_out:
+            corpus = replace(corpus, pairs=corpus.pairs + without(corpus.pairs, rehearsal.own.pairs))
+        model = model_to_fine_tune(base, corpus, settings, report)
+        starter = model.metadata.starter or any(known.spec == "starter" for known in rehearsal.rehearsed)
+        model.metadata = replace(model.metadata, starter=starter)
+    else:
         config = Config(settings.merges, **architecture_fields(options, settings.size))
         check_fits(config, settings.batch // settings.accumulate // ranks.count, ranks.device)
-    model = (
-        model_to_fine_tune(base, corpus, settings, report)
-        if base
-        else untrained_model(options, corpus, settings, report, code)
-    )
+        model = untrained_model(options, corpus, settings, report, code)
     model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
-    data = prepare_data(corpus, valid, model, options.init, report)
+    data = prepare_data(rehearsal.own, rehearsal.valid, model, options.init, report)
     longest = max(model.metadata.longest, int(data.examples.lengths[:, 0].max()))
     model.metadata = with_code(replace(model.metadata, longest=longest), code)
     _announce_code(model, report)
-    return TrainingState(options.completed(corpus), settings, fingerprints(corpus, valid), model), data
+    state = TrainingState(options, settings, checksums, model, heritage=heritage)
+    state.parent_tokenizer = base.tokenizer if base else None
+    return state, data, rehearsal
+
+
+def _translate_for_rehearsal(
+    parent: Checkpoint, corpus: Corpus, options: TrainOptions, speed: Speed, report: Report, share: float
+) -> Translations:
+    """Each translation is rehearsed about twice, so that making them takes a small part of the budget."""
+    settings = choose(options, corpus.pairs, speed, parent.metadata, share)
+    pieces = float(settings.steps * settings.batch)
+    if settings.seconds:
+        work = settings.seconds * speed(parent.transformer.config.d_model)
+        pieces = min(pieces, work / (6 * parent.metadata.parameters))
+    report(Note(f"Finding out how {parent.name} translates general text."))
+    return translate_starter(parent, corpus, share * pieces / 2)
 
 
 def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
@@ -147,15 +191,23 @@ def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
             )
 
 
-def _announce(state: TrainingState, data: TrainingData, name: str, report: Report) -> None:
+def _announce(
+    state: TrainingState, data: TrainingData, rehearsal: Rehearsal, name: str, report: Report
+) -> None:
     metadata, settings, options = state.checkpoint.metadata, state.hyperparameters, state.options
     source, target = metadata.source_language, metadata.target(None)
     pair = f"{language_name(source)} to {language_name(target)}, " if target != "und" else ""
-    report(
-        Note(
-            f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, validated on {len(data.valid):,}."
+    validated = f"validated on {len(data.valid):,}" if rehearsal.held_out else "too few to hold any out"
+    report(Note(f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, {validated}."))
+    if rehearsal.share:
+        what = " and ".join(
+            Path(known.spec).name if known.spec else "its own translations" for known in rehearsal.rehearsed
         )
-    )
+        text = f"So that the model keeps what it knew, {rehearsal.share:.0%} of each batch rehearses {what}"
+        report(Note(f"{text} (see --no-rehearsal)."))
+    elif options.init and not rehearsal.general and state.heritage.corpora[:1] == [Learnt(None)]:
+        text = f"There is no general text that {options.init} can translate, so forgetting can't be prevented"
+        report(Note(f"{text} or measured. Add some general pairs with another --corpus.", warning=True))
     budget = f"{settings.seconds / 60:g} min" if settings.seconds else _count(settings.steps, "step")
     chosen = "" if options.minutes or options.steps else " (chosen for this corpus; see --minutes)"
     report(Note(f"Size {metadata.size}, {metadata.parameters / 1e6:.1f}M parameters, for {budget}{chosen}."))

@@ -13,8 +13,10 @@ from translator.store import folder
 from translator.store.checkpoint import Checkpoint, TrainingRecord, Weights, write_checkpoint
 from translator.store.log import Log
 from translator.store.run import model_settings, optimizer_settings
+from translator.text.tokenizer import Tokenizer
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
+from translator.training.recall import Heritage
 
 
 @dataclass
@@ -25,6 +27,7 @@ class _SavedRun:
     hyperparameters: Hyperparameters
     log: Log
     fingerprints: dict[str, str]
+    heritage: Heritage = field(default_factory=Heritage)
 
 
 @dataclass
@@ -37,6 +40,9 @@ class TrainingState:
     best_weights: Weights = field(default_factory=dict)  # empty until the first validation
     optimizer_state: Weights = field(default_factory=dict)
     snapshots: dict[int, Weights] = field(default_factory=dict)
+    heritage: Heritage = field(default_factory=Heritage)  # empty unless the run fine-tunes
+    # The parent still copies the words that are new in this corpus. This is not saved.
+    parent_tokenizer: Tokenizer | None = None
 
     def save(self, path: Path, resumable: bool) -> None:
         current = self.checkpoint.transformer.state_dict()
@@ -45,10 +51,17 @@ class TrainingState:
         metadata, now = self.checkpoint.metadata, datetime.now().astimezone().isoformat(timespec="seconds")
         steps = metadata.steps if self.best_weights else self.log.step
         self.checkpoint.metadata = replace(metadata, date=now, steps=steps)
-        run = asdict(_SavedRun(self.options, self.hyperparameters, self.log, self.fingerprints))
+        heritage = self.heritage if resumable else Heritage(self.heritage.corpora)
+        run = asdict(_SavedRun(self.options, self.hyperparameters, self.log, self.fingerprints, heritage))
         tensors = {f"weights/{name}": weight for name, weight in current.items()} | self.optimizer_state
         record = TrainingRecord(run, self.snapshots, tensors if resumable else {})
-        write_checkpoint(path, self.checkpoint, self.best_weights or current, record)
+        checkpoint = self.checkpoint if resumable else self.checkpoint_at(steps)
+        write_checkpoint(path, checkpoint, self.best_weights or current, record)
+
+    def checkpoint_at(self, step: int) -> Checkpoint:
+        """The checkpoint, with the tokenizer that suits the weights of this step."""
+        unchanged = self.parent_tokenizer if step == 0 else None
+        return replace(self.checkpoint, tokenizer=unchanged) if unchanged else self.checkpoint
 
     @classmethod
     def restore(cls, checkpoint: Checkpoint, record: TrainingRecord) -> "TrainingState":
@@ -74,6 +87,7 @@ class TrainingState:
             best,
             record.tensors,
             record.snapshots,
+            run.heritage,
         )
 
     def chosen(self) -> dict[str, Any]:

@@ -10,8 +10,10 @@ import torch
 
 from translator import fast
 from translator.code import code_of, is_shipped
+from translator.corpus import Pair
 from translator.decoding.engine import Engine
 from translator.decoding.review import calibrate
+from translator.decoding.search import Hypothesis
 from translator.devices import DrawingFrom
 from translator.evaluation import bleu_metric
 from translator.fast.training import InBf16, bf16_pays, pool_dropout
@@ -25,6 +27,7 @@ from translator.training.distributed import Ranks
 from translator.training.guidance import guided
 from translator.training.hyperparameters import learning_rate_schedule
 from translator.training.optimizer import Optimizer
+from translator.training.rehearsal import Rehearsal, merit
 from translator.training.state import TrainingState
 from translator.training.step import train_step, translation_loss
 
@@ -46,8 +49,11 @@ SNAPSHOT_PARAMETERS = 12e6
 
 
 class Trainer:
-    def __init__(self, state: TrainingState, data: TrainingData, ranks: Ranks, report: Report) -> None:
+    def __init__(
+        self, state: TrainingState, data: TrainingData, rehearsal: Rehearsal, ranks: Ranks, report: Report
+    ) -> None:
         self.state, self.log, self.data, self.ranks, self.report = state, state.log, data, ranks, report
+        self.rehearsal = rehearsal
         self.settings, self.seed = state.hyperparameters, state.options.seed or 0
         self.model = state.checkpoint.transformer.to(ranks.device)
         config, shipped = self.model.config, is_shipped(self.model)
@@ -182,16 +188,22 @@ class Trainer:
 
     def validate(self, done: float) -> None:
         """Score the held-out pairs, keep the weights if they are the best so far, and notice a stall."""
-        state, log, metadata = self.state, self.log, self.state.checkpoint.metadata
+        state, log, rehearsal = self.state, self.log, self.rehearsal
         if not self.data.valid:
             return
         loss, bleu, calibrated, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
         if not 0 <= loss < HOPELESS:
             raise FloatingPointError
-        log.validations.append(Validation(log.step, done, log.seconds, loss, bleu))
-        if metadata.score is None or bleu >= metadata.score or not self.keeps_best:
+        general_bleu, seconds = self.ranks.lead(self.score_general_text)
+        self.validation_seconds += seconds
+        log.validations.append(Validation(log.step, done, log.seconds, loss, bleu, general_bleu))
+        merits = [merit(one, log.validations[0], rehearsal) for one in log.validations]
+        if merits[-1] == max(merits) or not self.keeps_best:
             state.best_weights = self.copy_weights()
-            state.checkpoint.metadata = replace(calibrated, score=bleu, steps=log.step)
+            # A model that rehearses is still a general one, so its parent's limits for warnings still hold.
+            metadata = state.checkpoint.metadata if rehearsal.share else calibrated
+            score = bleu if rehearsal.held_out else None
+            state.checkpoint.metadata = replace(metadata, score=score, steps=log.step)
         if self.keeps_best and log.stalled_at is None and done < LAST_VALIDATION and stalled(log.validations):
             log.stalled_at = done
             self.report(Note("Validation has stopped improving, so the run will end early."))
@@ -211,14 +223,24 @@ class Trainer:
         )
         if not math.isfinite(loss := total / int(examples.lengths[:, 1].sum())):
             return loss, 0, self.state.checkpoint.metadata, 0
-        engine = Engine(self.state.checkpoint)
-        sources, references = zip(*self.data.valid, strict=True)
+        best, bleu, exact = self.translate(self.data.valid)
+        return loss, bleu, calibrate(self.state.checkpoint, best, exact), time.monotonic() - begun
+
+    def score_general_text(self) -> tuple[float | None, float]:
+        """In fine-tuning, greedy BLEU on what the parent knew, and the seconds it took."""
+        general, begun = self.rehearsal.general, time.monotonic()
+        return self.translate(general.pairs)[1] if general else None, time.monotonic() - begun
+
+    def translate(self, pairs: Sequence[Pair]) -> tuple[list[Hypothesis], float, float]:
+        """Greedy translations of the sources, their BLEU, and the share of them that are exact."""
+        engine = Engine(self.state.checkpoint_at(self.log.step))
+        sources, references = zip(*pairs, strict=True)
         best = [found[0] for found in engine.search(sources, beam=1, retry=False)]
-        metric = bleu_metric(self.state.checkpoint.metadata.target(None))
         texts = [engine.text(one) for one in best]
         exact = sum(text == reference for text, reference in zip(texts, references, strict=True)) / len(texts)
-        metadata = calibrate(self.state.checkpoint, best, exact)
-        return loss, metric.corpus_score(texts, [references]).score, metadata, time.monotonic() - begun
+        metric = bleu_metric(self.state.checkpoint.metadata.target(None))
+        metric.effective_order = True  # A list of single words would otherwise always score 0.
+        return best, metric.corpus_score(texts, [references]).score, exact
 
     def copy_weights(self) -> Weights:
         return {name: weight.to("cpu", copy=True) for name, weight in self.model.state_dict().items()}

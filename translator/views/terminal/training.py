@@ -80,14 +80,16 @@ def _result(outcome: Outcome) -> list[str]:
             f"{name} diverged at step {outcome.diverged_at:,}: its loss blew up, so the run ended.",
             f"It is saved with its curve and {kept} {metadata.steps:,}. A lower --lr may keep it stable.",
         ]
+    if outcome.changes:
+        width = max(len(change.text) for change in outcome.changes)
+        rows = [f"  {c.text:{width}}  {c.before:5.1f} before, {c.after:5.1f} after" for c in outcome.changes]
+        unchanged = (
+            [] if metadata.steps else ["No step scored better, so these are the weights that it began with."]
+        )
+        return [f"Saved {name}. Its BLEU on:", *rows, *unchanged]
     if metadata.score is None:
         return [f"Saved {name}."]
-    if outcome.bleu_before is None:
-        return [f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}."]
-    headline = f"Saved {name}: validation BLEU {outcome.bleu_before:.1f} before, {metadata.score:.1f} after."
-    return [headline] + ["No step scored better, so these are the weights that it began with."] * (
-        not metadata.steps
-    )
+    return [f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}."]
 
 
 def show_outcome(outcome: Outcome) -> None:
