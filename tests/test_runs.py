@@ -306,7 +306,7 @@ def test_fine_tuning_never_returns_worse_weights(settings, tmp_path, at_step):
     base = train(replace(settings, steps=150, batch=256), "base")
     at_step(5, lambda running: running.model.embedding.data.normal_())
     tuned = train(replace(settings, steps=5, init="base"), "tuned")
-    assert tuned.bleu_before == tuned.metadata.score > 20
+    assert tuned.changes[0].before == tuned.changes[0].after == tuned.metadata.score > 20
     assert files(tuned.path)["weights.safetensors"] == files(base.path)["weights.safetensors"]
     (other := tmp_path / "other.tsv").write_text(
         "".join(f"{a}\t{b} 猫\n" for a, b in number_pairs(40)), "utf-8"

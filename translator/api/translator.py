@@ -79,7 +79,7 @@ class Translator(Inspecting):
         return cls(engine, to=to)
 
     @classmethod
-    @options_from(TrainOptions, without=("target", "no_guide"))
+    @options_from(TrainOptions, without=("target", "no_guide", "no_rehearsal"))
     def train(
         cls,
         corpus: PathOrName | Corpora | None = None,
@@ -88,6 +88,7 @@ class Translator(Inspecting):
         valid: PathOrName | Pairs | None = None,
         init: PathOrName | None = None,
         guide: bool = True,
+        rehearse: bool = True,
         name: str | None = None,
         resume: bool = False,
         overwrite: bool = False,
@@ -105,9 +106,8 @@ class Translator(Inspecting):
             specs, lists["train"] = [*specs, LISTED], as_pairs(listed)
         if not isinstance(valid, str | os.PathLike | None):
             valid, lists["valid"] = LISTED, as_pairs(valid)
-        options |= dict(
-            corpus=specs or None, target=to, valid=_text(valid), init=_text(init), no_guide=not guide
-        )
+        options |= dict(corpus=specs or None, target=to, valid=_text(valid), init=_text(init))
+        options |= dict(no_guide=not guide, no_rehearsal=not rehearse)
         # A switch that is off asks for nothing, so a resumed run goes on as it began.
         asked = TrainOptions(**{key: value for key, value in options.items() if value is not False})
         if name is not None:

@@ -24,6 +24,7 @@ _SPECIAL = [
     "lr",
     "dropout",
     "no_guide",
+    "no_rehearsal",
     "batch",
     "seed",
 ]

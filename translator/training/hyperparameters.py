@@ -29,6 +29,7 @@ class Hyperparameters:
     batch: int  # target pieces in one update
     adam_learning_rate: float
     muon_learning_rate: float = 0.0  # 0: Adam trains the matrices too
+    embedding_learning_rate: float | None = None  # None: the same as Adam's for the other weights
     warmup: int = 30
     dropout: float = 0.0
     weight_decay: float = 0.0
@@ -121,16 +122,21 @@ def choose(
 
 def overridden(settings: Hyperparameters, options: TrainOptions, width: int) -> Hyperparameters:
     """The rule's choice, changed by --optimizer, --lr and --dropout."""
-    adam, muon = settings.adam_learning_rate, settings.muon_learning_rate
+    adam, muon, embedding = settings.adam_learning_rate, settings.muon_learning_rate, None
     if options.optimizer == "adam" and muon:
-        # Adam moves every number of a matrix by about the rate, and Muon by the rate / √width.
-        adam, muon = min(adam, 0.04 / math.sqrt(width)), 0.0
+        # Adam moves every number of a matrix by about the rate, and Muon by the rate / √width. The embeddings
+        # keep their high rate, since each row is seldom updated. Adam's averages need a longer warm-up.
+        adam, muon, embedding = min(adam, 0.023 / math.sqrt(width)), 0.0, adam
+        settings = replace(settings, warmup=60)
     elif options.optimizer == "muon" and not muon:
         muon = 4 * adam
-    if options.lr:  # With Muon, Adam still trains the embeddings, and its rate keeps in proportion.
-        adam, muon = (options.lr * adam / muon, options.lr) if muon else (options.lr, 0.0)
+    if options.lr:  # It is the rate of the layers' matrices, and the other rates keep in proportion.
+        factor = options.lr / (muon or adam)
+        adam, muon = (factor * adam, options.lr) if muon else (options.lr, 0.0)
+        embedding = embedding and factor * embedding
     dropout = settings.dropout if options.dropout is None else options.dropout
-    return replace(settings, adam_learning_rate=adam, muon_learning_rate=muon, dropout=dropout)
+    settings = replace(settings, adam_learning_rate=adam, muon_learning_rate=muon)
+    return replace(settings, embedding_learning_rate=embedding, dropout=dropout)
 
 
 def learning_rate_schedule(settings: Hyperparameters, step: int, progress: float) -> float:

@@ -51,7 +51,9 @@ def untrained_model(
         qk_norm=starter and ours and not against,
         target_vocab_size=None if tokenizer.target is tokenizer.source else len(tokenizer.target),
     )
-    transformer = random_transformer(config, options.seed or 0, code, zero_outputs=ours)
+    # Matrices that begin as zeros suit Muon, but with them Adam learns far more slowly.
+    zero_outputs = ours and settings.muon_learning_rate > 0
+    transformer = random_transformer(config, options.seed or 0, code, zero_outputs)
     guide = starter and ours and encoder == "attention" and not options.no_guide
     if guide and config.heads < GUIDED_HEAD:
         report(

@@ -48,6 +48,10 @@ class Optimizer:
     def uses_muon(self, name: str) -> bool:
         return self.settings.muon_learning_rate > 0 and self.weights[name].ndim == 2 and ".layers." in name
 
+    def adam_learning_rate(self, name: str) -> float:
+        own_rate = self.settings.embedding_learning_rate if name.endswith("embedding") else None
+        return own_rate or self.settings.adam_learning_rate
+
     def weight_decay(self, name: str) -> float:
         if name.endswith("embedding") and self.settings.embedding_weight_decay is not None:
             return self.settings.embedding_weight_decay
@@ -63,7 +67,7 @@ class Optimizer:
             exp_avg_sqs=[self.running_average("square", name)],
             max_exp_avg_sqs=[],
             state_steps=[torch.tensor(self.steps - 1.0, device=weight.device)],  # adamw adds this step itself
-            lr=self.learning_rate_factor * self.settings.adam_learning_rate,
+            lr=self.learning_rate_factor * self.adam_learning_rate(name),
             beta1=0.9,
             beta2=0.98,
             eps=1e-9,

@@ -82,7 +82,10 @@ class Noun(NamedTuple):
 def with_terms(general: Sequence[Pair], own: Sequence[Pair], source: str, target: str) -> list[Pair]:
     """The `general` pairs, without those that translate a term of `own` otherwise, and with new uses of each term."""
     sources, targets = Side([s for s, _ in general], source), Side([t for _, t in general], target)
-    own_sources, own_targets = Side([s for s, _ in own], source, sources), Side([t for _, t in own], target, targets)
+    own_sources, own_targets = (
+        Side([s for s, _ in own], source, sources),
+        Side([t for _, t in own], target, targets),
+    )
     special = [
         phrase
         for phrase, places in own_sources.places.items()
@@ -97,10 +100,14 @@ def with_terms(general: Sequence[Pair], own: Sequence[Pair], source: str, target
         if noun.source in words
         or (len(own_sources.places[noun.source]) > 1 and noun.source.split()[0] not in words)
     ]
-    contrary = {index for term in terms for index in sources.holding(term.source) - targets.holding(term.target)}
+    contrary = {
+        index for term in terms for index in sources.holding(term.source) - targets.holding(term.target)
+    }
 
     hosts = defaultdict(list)  # by their articles: the nouns that a term can replace, each in one pair
-    familiar = [word for word, places in sources.places.items() if len(places) > 2 and word not in sources.common]
+    familiar = [
+        word for word, places in sources.places.items() if len(places) > 2 and word not in sources.common
+    ]
     for noun in _nouns(familiar if terms else [], sources, targets):
         both = sources.places[noun.source] & targets.places[noun.target]
         hosts[noun.articles] += [(index, noun) for index in sorted(both - contrary)]
@@ -110,7 +117,10 @@ def with_terms(general: Sequence[Pair], own: Sequence[Pair], source: str, target
         count = min(NEW_PAIRS, len(hosts[term.articles]), round(MOST_NEW_PAIRS * len(general) / len(terms)))
         spellings = own_sources.spelling(term.source), own_targets.spelling(term.target)
         pairs += [
-            (sources.replaced(index, noun.source, spellings[0]), targets.replaced(index, noun.target, spellings[1]))
+            (
+                sources.replaced(index, noun.source, spellings[0]),
+                targets.replaced(index, noun.target, spellings[1]),
+            )
             for index, noun in rng.sample(hosts[term.articles], count)
         ]
     return pairs

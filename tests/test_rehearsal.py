@@ -1,0 +1,222 @@
+"""Fine-tuning learns the new pairs, and keeps what the model knew."""
+
+import json
+import shutil
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from conftest import number_pairs, shared
+
+from translator import Translator, TranslatorError, read_pairs
+from translator.corpus import from_pairs
+from translator.store import folder
+from translator.store.loading import load
+from translator.store.log import Validation
+from translator.training import Note, planning, recall
+from translator.training.data import prepare_data
+from translator.training.recall import Known, Learnt
+from translator.training.rehearsal import General, Rehearsal, merit, mix, rehearsal_share
+from translator.training.terms import with_terms
+from translator.training.trainer import Trainer
+from translator.views.terminal.training import summary
+
+pytestmark = pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
+TENS = [(f"ten {a}", f"zehn {b}") for a, b in number_pairs(12, seed=5)]
+
+
+def table(path, pairs):
+    path.write_text("en\tde\n" + "".join(f"{a}\t{b}\n" for a, b in pairs), "utf-8")
+    return path
+
+
+def train(corpus, **flags):
+    """The run's outcome, and all that it said."""
+    events = []
+    Translator.train(corpus, progress=events.append, **(dict(steps=2, batch=64) | flags))
+    said = [event.text for event in events if isinstance(event, Note)] + summary(events[-1])
+    return events[-1], "\n".join(said)
+
+
+@pytest.fixture
+def parent(numbers):
+    return train(numbers, layers=1, width=16, name="parent")[0].path
+
+
+@pytest.fixture
+def rehearsals(monkeypatch):
+    """What each run rehearses."""
+    found = []
+    monkeypatch.setattr(planning, "mix", lambda *given: found.append(given[1]) or mix(*given))
+    return found
+
+
+def interrupt_next_run(monkeypatch):
+    def update(self, done):
+        monkeypatch.setattr(Trainer, "update", original)
+        signal.raise_signal(signal.SIGINT)
+        return original(self, done)
+
+    original = Trainer.update
+    monkeypatch.setattr(Trainer, "update", update)
+
+
+def test_the_starter_learns_a_manuals_terms_and_keeps_its_score(starter):
+    outcome, said = train(shared("cases/machine-manual.tsv"), init=starter, steps=100, batch=512)
+    own, general = outcome.changes
+    assert own.before < 40 < 90 < own.after and general.after > general.before - 3
+    assert "rehearses starter" in said and "120, trained on" in said and outcome.metadata.score is None
+    tuned = Translator.load()
+    for term, french in dict(tray="bac", lid="capot", spindle="mandrin", belt="tapis").items():
+        assert f"le {french}" in tuned.translate(f"My brother is looking at the {term}.")
+    assert outcome.metadata.starter  # `evaluate` still has a test set for it.
+
+
+def test_a_model_without_its_corpus_rehearses_its_own_translations(
+    starter, tmp_path, rehearsals, monkeypatch
+):
+    manifest = shutil.copytree(starter, tmp_path / "copy") / folder.MANIFEST
+    saved = json.loads(manifest.read_text())
+    saved["run"]["options"]["corpus"] = str(tmp_path / "gone.tsv")
+    manifest.write_text(json.dumps(saved))
+    mine = [("Clean the spindle.", "Nettoyez le mandrin.")]
+    interrupt_next_run(monkeypatch)
+    with pytest.warns(match="gone.tsv, which can't be read"), pytest.raises(KeyboardInterrupt):
+        train(mine, init=manifest.parent, steps=3, batch=256, name="m")
+    [known] = rehearsals[0].rehearsed
+    sources, targets = zip(*known.pairs[:5], strict=True)
+    assert Translator.load(starter).translate(list(sources), beam=1) == list(targets)
+    shutil.rmtree(manifest.parent)
+    outcome, _ = train(mine, resume=True, steps=3, batch=256)
+    assert rehearsals[1] == rehearsals[0] and len(outcome.changes) == 2
+    assert sources[0] not in (outcome.path / folder.MANIFEST).read_text()
+
+
+def test_a_resumed_run_rehearses_as_an_unbroken_one(parent, numbers, monkeypatch):
+    mine = TENS + [(source, "anders") for source, _ in number_pairs(300)[::10]]
+    weights = []
+    monkeypatch.setattr(
+        Trainer,
+        "validate",
+        lambda *given, old=Trainer.validate: (old(*given), weights.append(given[0].copy_weights())),
+    )
+    train(mine, init=parent, steps=4)
+    whole = weights[-1]
+    interrupt_next_run(monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        train(mine, init=parent, steps=4)
+    moved = numbers.rename(numbers.with_name("moved"))
+    with pytest.raises(TranslatorError, match="changed corpus to rehearse"):
+        train(mine, resume=True, steps=4)
+    moved.rename(numbers)
+    train(mine, resume=True, steps=4)
+    assert all(weight.equal(whole[name]) for name, weight in weights[-1].items())
+
+
+def test_a_chain_rehearses_every_ancestor_and_the_newest_pair_wins(parent, numbers, tmp_path, rehearsals):
+    tens = table(tmp_path / "tens.tsv", TENS)
+    train(tens, init=parent, name="child")
+    shutil.rmtree(parent)
+    train([(TENS[0][0], "neu"), ("eleven", "elf")], init="child")
+    oldest, newer = rehearsals[-1].rehearsed
+    assert (oldest.spec, newer.spec) == (str(numbers), str(tens))
+    assert sorted(newer.pairs) == sorted(TENS[1:])
+    assert not set(rehearsals[-1].general.pairs) & set(oldest.pairs)
+
+
+def test_naming_the_parents_corpus_does_not_drown_the_new_pairs(parent, numbers, tmp_path, rehearsals):
+    train([numbers, table(tmp_path / "tens.tsv", TENS)], init=parent)
+    [rehearsal] = rehearsals
+    assert sorted(rehearsal.own.pairs) == sorted(rehearsal.valid) == sorted(TENS)
+    assert sorted(rehearsal.rehearsed[0].pairs + rehearsal.general.pairs) == sorted(number_pairs(300))
+
+
+def test_a_file_that_a_model_points_to_gives_only_what_the_model_has_seen(parent, numbers):
+    model, corpus = load(str(parent)), from_pairs(TENS, "en", "de")
+    table(numbers, [*number_pairs(300), ("my secret", "mein Geheimnis")])
+    known = recall.read_again(Learnt(str(numbers)), model, corpus, [], named=False)
+    assert len(known.pairs) == 270 and set(known.pairs) < set(number_pairs(300))
+    table(numbers, [("my secret", "mein Geheimnis")])
+    assert recall.read_again(Learnt(str(numbers)), model, corpus, [], named=False) is None
+
+
+def test_nothing_is_rehearsed_on_request_or_in_other_languages(parent, rehearsals):
+    outcome, said = train(TENS, init=parent, rehearse=False)
+    assert "rehearses" not in said and "your pairs (1, held out)" in said and len(outcome.changes) == 2
+    assert len(train(TENS, init=parent, to="nl")[0].changes) == 1
+    assert [one.share for one in rehearsals] == [0, 0]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_parent_of_an_earlier_format_is_fine_tuned(version, request):
+    outcome, _ = train(TENS, init=request.path.parent / "fixtures" / f"format-{version}")
+    assert outcome.finished and outcome.changes
+
+
+def test_the_share_shrinks_to_nothing_as_the_corpus_grows():
+    pair = (
+        "A man in a blue shirt is standing on a ladder.",
+        "Ein Mann in einem blauen Hemd steht auf einer Leiter am Haus, oben.",
+    )
+    shares = [rehearsal_share([pair] * count) for count in (40, 1000, 10_000, 29_000)]
+    assert shares == sorted(shares, reverse=True) and shares[0] > 0.7 and shares[2] > shares[3] == 0
+
+
+@pytest.mark.parametrize("share", [0.1, 0.8])
+def test_the_mix_has_the_share_that_is_announced(parent, share):
+    model, own = load(str(parent)), from_pairs([(a, f"¶ {b}") for a, b in TENS], "en", "de")
+    data = prepare_data(own, TENS, model, None, lambda note: None)
+    rehearsal = Rehearsal(own, TENS, share=share, rehearsed=[Known(None, number_pairs(200), [])])
+    mixed = mix(data, rehearsal, model).examples
+    targets = [
+        model.tokenizer.target.decode(mixed.ids[s : s + n - 1].tolist())
+        for s, n in zip(mixed.starts[:, 1], mixed.lengths[:, 1], strict=True)
+    ]
+    assert set(targets) == {target for _, target in own.pairs + number_pairs(200)}
+    rehearsed = np.array(["¶" not in target for target in targets])
+    assert mixed.lengths[rehearsed, 1].sum() / mixed.lengths[:, 1].sum() == pytest.approx(share, abs=0.02)
+
+
+def test_weights_are_chosen_by_both_kinds_of_validation():
+    def best(rehearsal, *scores):
+        validations = [Validation(0, 0, 0, 1, *pair) for pair in scores]
+        return max(range(len(scores)), key=lambda i: merit(validations[i], validations[0], rehearsal))
+
+    rehearsal = Rehearsal(None, [], general=General([], by_parent=False), share=0.8)
+    assert best(rehearsal, (20, 60), (95, 59), (99, 50)) == 1
+    assert best(rehearsal, (20, 60), (95, 60), (96, 58.5)) == 2
+    assert best(rehearsal, (20, 60), (23, 40)) == 0
+    assert best(replace(rehearsal, general=General([], by_parent=True)), (20, 100), (23, 80)) == 1
+    assert best(replace(rehearsal, share=0), (20, 60), (23, 40)) == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "lid", "usual", "frames"),
+    [
+        ("fr", "capot", "couvercle", ["Nettoyez le {}.", "Le {} est chaud.", "Où est le {} ?"]),
+        ("zh", "机罩", "盖子", ["清洁{}。", "{}很烫。", "{}在哪里？"]),
+    ],
+)
+def test_a_term_replaces_other_nouns_and_its_usual_translation_is_dropped(language, lid, usual, frames):
+    general = [*read_pairs("starter", to=language)[:12_000:3], ("The lid fell.", frames[1].format(usual))]
+    other = dict(fr="moteur", zh="马达")[language]
+    english = ["Clean the {}.", "The {} is hot.", "Where is the {}?"]
+    own = [
+        (a.format(noun), b.format(term))
+        for noun, term in [("lid", lid), ("motor", other)]
+        for a, b in zip(english, frames, strict=True)
+    ]
+    pairs = with_terms(general, own, "en", language)
+    uses = [target for source, target in pairs if "lid" in source.strip(".?!").split()]
+    assert len(uses) > 50 and all(lid in target.lower() for target in uses)
+    assert not any(f"la {lid}" in target.lower() for target in uses)
+    assert len(set(general) - set(pairs)) < 10
+
+
+def test_a_run_says_when_the_default_model_has_changed(numbers):
+    flags = dict(layers=1, width=16)
+    assert "default" not in train(numbers, name="one", **flags)[1]
+    said = train(numbers, name="two", **flags)[1]
+    assert "two is now the default model, in place of one" in said and "--model one" in said
+    assert "default" not in train(numbers, name="two", overwrite=True, **flags)[1]
