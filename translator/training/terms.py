@@ -44,7 +44,8 @@ class Side:
         for index, uses in enumerate(self.uses):
             for phrase in uses:
                 self.places[phrase].add(index)
-        self.common: set[str] = {word for word, at in self.places.items() if len(at) >= COMMON * len(texts)}
+        frequent = {word for word, at in self.places.items() if len(at) >= COMMON * len(texts)}
+        self.common: set[str] = common if general else frequent
         first_words = Counter(next(iter(uses), "") for uses in self.uses)
         articles = {word for word, count in first_words.items() if count >= ARTICLE * len(texts)}
         self.articles: set[str] = general.articles if general else articles
@@ -63,9 +64,17 @@ class Side:
 
     def spelling(self, phrase: str) -> str:
         """As it is written inside a sentence."""
-        index = max(self.places[phrase], key=lambda index: (self.uses[index][phrase].start > 0, index))
-        use = self.uses[index][phrase]
-        return self.texts[index][use.start : use.end]
+        uses = [(self.texts[index], self.uses[index][phrase]) for index in sorted(self.places[phrase])]
+        text, (start, end, _) = max(uses, key=lambda one: one[1].start > 0)
+        if self.split and len(uses) > 1:
+            # The dictionary may have joined the first or last character of a new word to its neighbour.
+            before = {text[use.start - 1 : use.start] for text, use in uses}
+            after = {text[use.end : use.end + 1] for text, use in uses}
+            if len(before) == 1 and min(before).isalpha() and not before & self.common:
+                start -= 1
+            if len(after) == 1 and min(after).isalpha() and not after & self.common:
+                end += 1
+        return text[start:end]
 
     def replaced(self, index: int, phrase: str, new: str) -> str:
         text, use = self.texts[index], self.uses[index][phrase]
