@@ -211,7 +211,7 @@ def test_a_term_replaces_other_nouns_and_its_usual_translation_is_dropped(langua
     uses = [target for source, target in pairs if "lid" in source.strip(".?!").split()]
     assert len(uses) > 50 and all(lid in target.lower() for target in uses)
     assert not any(f"la {lid}" in target.lower() for target in uses)
-    assert len(set(general) - set(pairs)) < 10
+    assert all("lid" in source or "motor" in source for source, _ in set(general) - set(pairs))
 
 
 def test_a_run_says_when_the_default_model_has_changed(numbers):
