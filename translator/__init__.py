@@ -5,6 +5,7 @@ The names in `__all__` are the public API, which later releases keep. Everything
 
 from translator.api.comparing import compare
 from translator.api.homework import check, exercise, exercises
+from translator.api.lessons import lesson, lessons
 from translator.api.listing import models, read_pairs
 from translator.api.translator import Translator
 from translator.errors import TranslatorError
@@ -17,6 +18,8 @@ __all__ = [
     "compare",
     "exercise",
     "exercises",
+    "lesson",
+    "lessons",
     "models",
     "read_pairs",
 ]

@@ -4,6 +4,7 @@ They stand apart from `translator` itself because they need torch, which takes s
 """
 
 from translator.course.exercises import Example, Exercise, Finding, Grade
+from translator.course.lessons.running import ArmResult, LessonProgress, LessonResult
 from translator.documents.translation import Alternative, Translation
 from translator.evaluation import ScoredSentence, Scores
 from translator.explorer.notebook import Explorer
@@ -30,6 +31,7 @@ __all__ = [
     "Activations",
     "Alignment",
     "Alternative",
+    "ArmResult",
     "Attention",
     "Comparison",
     "CrossReach",
@@ -43,6 +45,8 @@ __all__ = [
     "Grade",
     "History",
     "Inspection",
+    "LessonProgress",
+    "LessonResult",
     "Link",
     "NextPieces",
     "Note",

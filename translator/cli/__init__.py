@@ -10,7 +10,7 @@ from translator.errors import TranslatorError, TranslatorWarning, UsageError
 
 
 def main() -> NoReturn:
-    fast.tune_process(training=sys.argv[1:2] == ["train"])
+    fast.tune_process(training=sys.argv[1:2] in (["train"], ["lesson"]))
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     warnings.simplefilter("always", TranslatorWarning)
     warnings.showwarning = _show_warning

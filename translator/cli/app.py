@@ -13,6 +13,7 @@ from translator.cli.evaluate import evaluate
 from translator.cli.exercise import exercise
 from translator.cli.explore import explore
 from translator.cli.inspect import inspect
+from translator.cli.lesson import lesson
 from translator.cli.models import models
 from translator.cli.train import train
 from translator.cli.translate import translate
@@ -59,7 +60,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, translate, inspect, explore, evaluate, corpus, models, exercise, check):
+for command in (train, translate, inspect, explore, evaluate, corpus, models, lesson, exercise, check):
     parameters = [_for_typer(one) for one in signature(command).parameters.values()]
     command.__signature__ = Signature(parameters)  # type: ignore[union-attr]
     command.__annotations__ = {one.name: one.annotation for one in parameters}  # Typer reads both.

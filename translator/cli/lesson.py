@@ -13,7 +13,9 @@ from translator.course.lessons.running import file_of
 from translator.errors import TranslatorError, UsageError
 from translator.flags import Flag
 
-_OUTPUT = "Also write a picture (.svg) or a page (.html). With .py, only copy the lesson's file, to change it."
+_OUTPUT = (
+    "Also write a picture (.svg) or a page (.html). With .py, only copy the lesson's file, to change it."
+)
 
 
 def lesson(
@@ -42,7 +44,9 @@ def lesson(
         return
     kind = output.suffix.lower() if output else None
     if kind not in (None, ".svg", ".html", ".py"):
-        raise UsageError(f"-o writes a picture, a page or the lesson's file: .svg, .html or .py, not {output}")
+        raise UsageError(
+            f"-o writes a picture, a page or the lesson's file: .svg, .html or .py, not {output}"
+        )
     check_output(output, file_of(name), code)
     if output and kind == ".py":
         _copy(file_of(name), output)

@@ -116,6 +116,11 @@ def picture(curves: Curves) -> str:
         if drawn:
             grid.add_one(chart)
     grid.to_svg(file := io.StringIO(), 1100, 760)
+    return svg_of(file)
+
+
+def svg_of(file: io.StringIO) -> str:
+    """What leather has written into `file`."""
     svg = "<svg" + file.getvalue().partition("<svg")[2]  # Without its DOCTYPE, it can stand inside HTML too.
     return svg.replace('font-family="Monaco"', 'font-family="sans-serif"')  # Only Macs have Monaco.
 

@@ -37,9 +37,15 @@ def table(result: LessonResult, language: Language) -> list[list[str]]:
         (Say("learning rate", "学习率"), [f"{arm.learning_rate:g}" for arm in arms]),
         (
             Say("final training loss", "最终训练损失"),
-            [say(Say("diverged", "发散"), language) if arm.loss is None else f"{arm.loss:.3f}" for arm in arms],
+            [
+                say(Say("diverged", "发散"), language) if arm.loss is None else f"{arm.loss:.3f}"
+                for arm in arms
+            ],
         ),
-        (Say(f"right, of {tests} new sentences", f"{tests} 个新句子的正确率"), [f"{arm.accuracy:.0%}" for arm in arms]),
+        (
+            Say(f"right, of {tests} new sentences", f"{tests} 个新句子的正确率"),
+            [f"{arm.accuracy:.0%}" for arm in arms],
+        ),
     ]
     for one in result.found(Figure):
         cells = [format(one.values[arm.name], one.format) if arm.name in one.values else "-" for arm in arms]

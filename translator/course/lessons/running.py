@@ -35,7 +35,7 @@ class ArmResult:
     steps: int
     seconds: float
     diverged_at: int | None
-    loss: float  # at the end of training; infinite if the run diverged
+    loss: float | None  # at the end of training; None if the run diverged
     accuracy: float  # the share of the test pairs that it translates exactly
     translations: list[str]  # of the examples
     curve: list[CurvePoint] = field(repr=False)
@@ -149,7 +149,7 @@ def run(
                 arm.log.step,
                 arm.seconds,
                 arm.log.diverged_at,
-                arm.loss,
+                arm.loss if arm.log.diverged_at is None else None,
                 arm.accuracy(),
                 arm.translate([source for source, _ in examples]),
                 arm.log.curve(),

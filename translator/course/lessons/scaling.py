@@ -61,7 +61,8 @@ LESSON = Lesson(
     task=Say(
         "Write six digits backwards, in French, with one head of width d = 512. A dot product of 512 terms is "
         "about √512 ≈ 23 times as large as one term. One model divides by that, and one does not.",
-        "用一个宽度 d = 512 的头，把六个数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。scaled 除以这个数，unscaled 不除。",
+        "用一个宽度 d = 512 的头，把六个数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。"
+        "scaled 除以这个数，unscaled 不除。",
     ),
     limit=Say(
         "A narrow head hardly needs the division: at d = 4 both models learn. Nor does a model whose queries "

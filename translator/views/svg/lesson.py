@@ -59,7 +59,9 @@ def page(result: LessonResult) -> str:
 def picture(result: LessonResult, language: Language) -> str:
     lesson, claim = result.lesson, say(result.lesson.claim, language)
     verdict = [
-        _prose(words.verdict(result, language), HALF, f'{BOLD} fill="{RIGHT if result.holds else WRONG}"', 18),
+        _prose(
+            words.verdict(result, language), HALF, f'{BOLD} fill="{RIGHT if result.holds else WRONG}"', 18
+        ),
         *(_prose(words.check_line(check, language), HALF) for check in result.found(Check)),
     ]
     charts = result.found(Chart) + words.curves(result)
@@ -143,7 +145,9 @@ def _chart(chart: Chart, language: Language, colours: dict[str, str], width: int
     if "%" in chart.format:
         drawing.add_y_scale(0, 1)
     drawing.add_y_axis(tick_formatter=lambda value, *_: format(float(value), chart.format))
-    lines = {name: [(x, float(y)) for x, y in sorted(line.items())] for name, line in chart.lines.items() if line}
+    lines = {
+        name: [(x, float(y)) for x, y in sorted(line.items())] for name, line in chart.lines.items() if line
+    }
     for name, points in lines.items():
         drawing.add_line(points, name=plain(name), stroke_color=colours.get(name), width=3)
     if not lines:

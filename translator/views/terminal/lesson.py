@@ -69,7 +69,9 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
     if curves := {arm.name: arm.curve for arm in result.arms if arm.curve}:
         yield [_text(say(words.LOSS, language), "bold"), plot(curves, height=8)]
     heading, *rows = ([plain(cell) for cell in row] for row in words.table(result, language))
-    table = Table(heading[0], *(Column(name, justify="right") for name in heading[1:]), box=None, pad_edge=False)
+    table = Table(
+        heading[0], *(Column(name, justify="right") for name in heading[1:]), box=None, pad_edge=False
+    )
     for row in rows:
         table.add_row(*row)
     yield [table]
@@ -78,7 +80,9 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
         if isinstance(finding, Chart):
             yield [_text(say(finding.title, language), "bold"), _bars(finding, language, width)]
         elif isinstance(finding, Pattern):
-            title = Text.assemble(_text(words.pattern_title(finding), "bold"), "  ", plain(say(finding.remark, language)))
+            title = Text.assemble(
+                _text(words.pattern_title(finding), "bold"), "  ", plain(say(finding.remark, language))
+            )
             yield [title, *_weights(finding, width)]
         elif finding is result.found(Check)[0]:
             yield [
@@ -114,7 +118,11 @@ def _bars(chart: Chart, language: Language, width: int) -> Table:
     for x in sorted({x for line in chart.lines.values() for x in line}):
         cells = []
         for line, colour in zip(chart.lines.values(), cycle(COLOURS)):
-            cells.append(bar(max(0, line[x]) / top, length, format(line[x], chart.format).rjust(digits)) if x in line else Text())
+            cells.append(
+                bar(max(0, line[x]) / top, length, format(line[x], chart.format).rjust(digits))
+                if x in line
+                else Text()
+            )
             cells[-1].stylize(colour, digits)
         table.add_row(str(x), *cells)
     return table
