@@ -1,4 +1,4 @@
-"""The one rule on other corpora and budgets, and fine-tuning. Each is trained, then scored on its test set.
+"""The one rule on other corpora and budgets. Each is trained, then scored on its test set.
 
 python benchmarks/corpora.py [RUN...]
 """
@@ -21,12 +21,11 @@ RUNS: dict[str, tuple[list[object], object]] = {
     "thousand": (["--corpus", FEW, *EN_DE], TEST_2016),
     "tatoeba-zh": tatoeba("zh", 2),
     "tatoeba-fr": tatoeba("fr", 2),
-    "fine-tune": (["--init", "t5-small", "--corpus", MULTI30K / "train", *EN_DE, "--minutes", 4], TEST_2016),
 }
 
 
-def score(model: str, test: object, *flags: str) -> str:
-    run = measure(*TRANSLATOR, "evaluate", "--model", model, "--corpus", test, "--json", *flags)
+def score(model: str, test: object) -> str:
+    run = measure(*TRANSLATOR, "evaluate", "--model", model, "--corpus", test, "--json")
     return "BLEU {bleu:.1f}, {exact:.1%} exact".format(**json.loads(run.output))
 
 
@@ -36,5 +35,3 @@ for name in sys.argv[1:] or RUNS:
     flags, test = RUNS[name]
     run = measure(*TRANSLATOR, "train", *flags, "--name", name, "--overwrite")
     print(f"{name}: {run.seconds:.0f} s, {run.peak_mib:.0f} MiB, {score(name, test)}", flush=True)
-    if "--init" in flags:
-        print(f"  before: {score('t5-small', test, '--to', 'de')}")

@@ -15,7 +15,7 @@ from translator.corpus import Pair
 from translator.text.segmentation import word_splitter
 
 COMMON = 0.02  # A word in this share of the general pairs, such as "of", neither begins nor ends a term.
-ARTICLE = 0.02  # A word that begins this share of them, such as "the" or "la", may announce a term.
+ARTICLE = 0.015  # A word that begins this share of them, such as "the" or "la", may announce a term.
 SPECIAL = 5  # A term is at least this many times as frequent in its corpus as in general text.
 LONGEST = 3  # words in a term
 CLEAR = 0.6  # the least Dice coefficient of two phrases that translate each other
