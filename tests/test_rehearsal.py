@@ -17,7 +17,7 @@ from translator.store.log import Validation
 from translator.training import Note, planning, recall
 from translator.training.data import prepare_data
 from translator.training.recall import Known, Learnt
-from translator.training.rehearsal import General, Rehearsal, merit, mix, rehearsal_share
+from translator.training.rehearsal import Criterion, Rehearsal, mix, rehearsal_share
 from translator.training.terms import with_terms
 from translator.training.trainer import Trainer
 from translator.views.terminal.training import summary
@@ -122,14 +122,14 @@ def test_a_chain_rehearses_every_ancestor_and_the_newest_pair_wins(parent, numbe
     oldest, newer = rehearsals[-1].rehearsed
     assert (oldest.spec, newer.spec) == (str(numbers), str(tens))
     assert sorted(newer.pairs) == sorted(TENS[1:])
-    assert not set(rehearsals[-1].general.pairs) & set(oldest.pairs)
+    assert not set(rehearsals[-1].criterion.general) & set(oldest.pairs)
 
 
 def test_naming_the_parents_corpus_does_not_drown_the_new_pairs(parent, numbers, tmp_path, rehearsals):
     train([numbers, table(tmp_path / "tens.tsv", TENS)], init=parent)
     [rehearsal] = rehearsals
     assert sorted(rehearsal.own.pairs) == sorted(rehearsal.valid) == sorted(TENS)
-    assert sorted(rehearsal.rehearsed[0].pairs + rehearsal.general.pairs) == sorted(number_pairs(300))
+    assert sorted(rehearsal.rehearsed[0].pairs + rehearsal.criterion.general) == sorted(number_pairs(300))
 
 
 def test_a_file_that_a_model_points_to_gives_only_what_the_model_has_seen(parent, numbers):
@@ -145,7 +145,7 @@ def test_nothing_is_rehearsed_on_request_or_in_other_languages(parent, rehearsal
     outcome, said = train(TENS, init=parent, rehearse=False)
     assert "rehearses" not in said and "your pairs (1, held out)" in said and len(outcome.changes) == 2
     assert len(train(TENS, init=parent, to="nl")[0].changes) == 1
-    assert [one.share for one in rehearsals] == [0, 0]
+    assert [one.criterion.share for one in rehearsals] == [0, 0]
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -159,15 +159,15 @@ def test_the_share_shrinks_to_nothing_as_the_corpus_grows():
         "A man in a blue shirt is standing on a ladder.",
         "Ein Mann in einem blauen Hemd steht auf einer Leiter am Haus, oben.",
     )
-    shares = [rehearsal_share([pair] * count) for count in (40, 1000, 10_000, 29_000)]
-    assert shares == sorted(shares, reverse=True) and shares[0] > 0.7 and shares[2] > shares[3] == 0
+    shares = [rehearsal_share([pair] * count) for count in (1, 40, 1000, 10_000, 29_000)]
+    assert shares == sorted(shares, reverse=True) and shares[0] > 0.95 and shares[3] > shares[4] == 0
 
 
 @pytest.mark.parametrize("share", [0.1, 0.8])
 def test_the_mix_has_the_share_that_is_announced(parent, share):
     model, own = load(str(parent)), from_pairs([(a, f"¶ {b}") for a, b in TENS], "en", "de")
     data = prepare_data(own, TENS, model, None, lambda note: None)
-    rehearsal = Rehearsal(own, TENS, share=share, rehearsed=[Known(None, number_pairs(200), [])])
+    rehearsal = Rehearsal(own, TENS, Criterion(share=share), [Known(None, number_pairs(200), [])])
     mixed = mix(data, rehearsal, model).examples
     targets = [
         model.tokenizer.target.decode(mixed.ids[s : s + n - 1].tolist())
@@ -179,16 +179,16 @@ def test_the_mix_has_the_share_that_is_announced(parent, share):
 
 
 def test_weights_are_chosen_by_both_kinds_of_validation():
-    def best(rehearsal, *scores):
+    def best(criterion, *scores):
         validations = [Validation(0, 0, 0, 1, *pair) for pair in scores]
-        return max(range(len(scores)), key=lambda i: merit(validations[i], validations[0], rehearsal))
+        return max(range(len(scores)), key=lambda i: criterion.merit(validations[i], validations[0]))
 
-    rehearsal = Rehearsal(None, [], general=General([], by_parent=False), share=0.8)
-    assert best(rehearsal, (20, 60), (95, 59), (99, 50)) == 1
-    assert best(rehearsal, (20, 60), (95, 60), (96, 58.5)) == 2
-    assert best(rehearsal, (20, 60), (23, 40)) == 0
-    assert best(replace(rehearsal, general=General([], by_parent=True)), (20, 100), (23, 80)) == 1
-    assert best(replace(rehearsal, share=0), (20, 60), (23, 40)) == 1
+    criterion = Criterion(share=0.8)
+    assert best(criterion, (20, 60), (95, 59), (99, 50)) == 1
+    assert best(criterion, (20, 60), (95, 60), (96, 58.5)) == 2
+    assert best(criterion, (20, 60), (23, 40)) == 0
+    assert best(replace(criterion, by_parent=True), (20, 100), (23, 80)) == 1
+    assert best(replace(criterion, share=0), (20, 60), (23, 40)) == 1
 
 
 @pytest.mark.parametrize(

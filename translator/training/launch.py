@@ -16,7 +16,7 @@ from translator.training.distributed import join
 from translator.training.options import EXPERIMENT_FLAGS, TrainOptions
 from translator.training.planning import plan_run
 from translator.training.reading import Lists
-from translator.training.rehearsal import Rehearsal
+from translator.training.rehearsal import Criterion
 from translator.training.state import TrainingState
 from translator.training.trainer import Trainer
 
@@ -48,9 +48,9 @@ def train(
         )
         if isinstance(plan, Outcome):
             return plan
-        path, workplace, state, data, rehearsal = plan
+        path, workplace, state, data, criterion = plan
         with _stop_on_signal(report) as stopping:
-            trainer = Trainer(state, data, rehearsal, ranks, report)
+            trainer = Trainer(state, data, criterion, ranks, report)
             # In an experiment a divergence is a result, which is stored unless it would replace a model.
             keeps_divergence = state.options.given(EXPERIMENT_FLAGS) and workplace == path
             first_weights = trainer.copy_weights() if keeps_divergence else {}
@@ -69,7 +69,7 @@ def train(
             state.checkpoint.metadata,
             finished,
             replaced=finished or workplace == path,
-            changes=_changes(state, rehearsal, len(data.valid)) if state.options.init else [],
+            changes=_changes(state, criterion, len(data.valid)) if state.options.init else [],
             sample=data.sample,
             attention=trainer.model.config.encoder == "attention",
             heads=trainer.model.config.heads,
@@ -79,15 +79,15 @@ def train(
         )
 
 
-def _changes(state: TrainingState, rehearsal: Rehearsal, count: int) -> list[Change]:
+def _changes(state: TrainingState, criterion: Criterion, count: int) -> list[Change]:
     """How the weights that are kept compare with the parent's. `count` of the new pairs were validated on."""
     validations, kept = state.log.validations, state.checkpoint.metadata.steps
     before, after = validations[0], next(one for one in reversed(validations) if one.step <= kept)
-    own = "held out" if rehearsal.held_out else "trained on"
+    own = "held out" if criterion.held_out else "trained on"
     changes = [Change(f"your pairs ({count:,}, {own})", before.bleu, after.bleu)]
-    if rehearsal.general and before.general_bleu is not None and after.general_bleu is not None:
-        general = "against its earlier translations" if rehearsal.general.by_parent else "held out"
-        text = f"general text ({len(rehearsal.general.pairs):,}, {general})"
+    if criterion.general and before.general_bleu is not None and after.general_bleu is not None:
+        general = "against its earlier translations" if criterion.by_parent else "held out"
+        text = f"general text ({len(criterion.general):,}, {general})"
         changes.append(Change(text, before.general_bleu, after.general_bleu))
     return changes
 

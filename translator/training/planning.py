@@ -35,7 +35,7 @@ from translator.training.recall import (
     translate_starter,
     without,
 )
-from translator.training.rehearsal import Rehearsal, mix, plan_rehearsal
+from translator.training.rehearsal import Criterion, Rehearsal, mix, plan_rehearsal
 from translator.training.state import TrainingState
 from translator.training.trainer import ENOUGH_TO_CHOOSE
 
@@ -45,7 +45,7 @@ class Plan(NamedTuple):
     workplace: Path  # the folder for saves on the way
     state: TrainingState
     data: TrainingData
-    rehearsal: Rehearsal
+    criterion: Criterion
 
 
 def plan_run(
@@ -86,7 +86,7 @@ def plan_run(
     state, data, rehearsal = _begin(options, corpus, valid, ranks, report, code)
     _announce(state, data, rehearsal, path.name, report)
     workplace = path / registry.UNFINISHED if registry.holds_model(path) else path
-    return Plan(path, workplace, state, mix(data, rehearsal, state.checkpoint), rehearsal)
+    return Plan(path, workplace, state, mix(data, rehearsal, state.checkpoint), rehearsal.criterion)
 
 
 def _resume(
@@ -119,7 +119,7 @@ def _resume(
     _announce_code(checkpoint, report)
     report(Note(f"Resuming {name} from step {state.log.step:,}."))
     data = prepare_data(rehearsal.own, rehearsal.valid, checkpoint, options.init, report)
-    return Plan(path, workplace, state, mix(data, rehearsal, checkpoint), rehearsal)
+    return Plan(path, workplace, state, mix(data, rehearsal, checkpoint), rehearsal.criterion)
 
 
 def _check_is_of_starter(path: Path) -> None:
@@ -143,14 +143,15 @@ def _begin(
         corpus = replace(corpus, target_language=base.metadata.target(None))
     options = options.completed(corpus)
     if base and knows_languages(base, corpus):
-        base.transformer.to(ranks.device)
-        translate = partial(_translate_for_rehearsal, base, corpus, options, speed, report)
+        translate = partial(_translate_for_rehearsal, base, corpus, options, speed, ranks, report)
         heritage = Heritage(corpora_learnt(base))
         rehearsal, heritage = plan_rehearsal(options, corpus, valid, base, heritage, translate, report)
         checksums |= rehearsal.fingerprint()
-    settings = choose(options, rehearsal.own.pairs, speed, base.metadata if base else None, rehearsal.share)
+    settings = choose(
+        options, rehearsal.own.pairs, speed, base.metadata if base else None, rehearsal.criterion.share
+    )
     if base:
-        if not rehearsal.held_out:
+        if not rehearsal.criterion.held_out:
             corpus = replace(corpus, pairs=corpus.pairs + without(corpus.pairs, rehearsal.own.pairs))
         model = model_to_fine_tune(base, corpus, settings, report)
         starter = model.metadata.starter or any(known.spec == "starter" for known in rehearsal.rehearsed)
@@ -170,7 +171,13 @@ def _begin(
 
 
 def _translate_for_rehearsal(
-    parent: Checkpoint, corpus: Corpus, options: TrainOptions, speed: Speed, report: Report, share: float
+    parent: Checkpoint,
+    corpus: Corpus,
+    options: TrainOptions,
+    speed: Speed,
+    ranks: Ranks,
+    report: Report,
+    share: float,
 ) -> Translations:
     """Each translation is rehearsed about twice, so that making them takes a small part of the budget."""
     settings = choose(options, corpus.pairs, speed, parent.metadata, share)
@@ -179,7 +186,10 @@ def _translate_for_rehearsal(
         work = settings.seconds * speed(parent.transformer.config.d_model)
         pieces = min(pieces, work / (6 * parent.metadata.parameters))
     report(Note(f"Finding out how {parent.name} translates general text."))
-    return translate_starter(parent, corpus, share * pieces / 2)
+    parent.transformer.to(ranks.device)
+    translations = translate_starter(parent, corpus, share * pieces / 2)
+    parent.transformer.cpu()  # Each rank moves its own copy to its own device.
+    return translations
 
 
 def _check_unchanged(now: dict[str, str], before: dict[str, str]) -> None:
@@ -197,15 +207,17 @@ def _announce(
     metadata, settings, options = state.checkpoint.metadata, state.hyperparameters, state.options
     source, target = metadata.source_language, metadata.target(None)
     pair = f"{language_name(source)} to {language_name(target)}, " if target != "und" else ""
-    validated = f"validated on {len(data.valid):,}" if rehearsal.held_out else "too few to hold any out"
+    validated = (
+        f"validated on {len(data.valid):,}" if rehearsal.criterion.held_out else "too few to hold any out"
+    )
     report(Note(f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, {validated}."))
-    if rehearsal.share:
+    if rehearsal.criterion.share:
         what = " and ".join(
             Path(known.spec).name if known.spec else "its own translations" for known in rehearsal.rehearsed
         )
-        text = f"So that the model keeps what it knew, {rehearsal.share:.0%} of each batch rehearses {what}"
+        text = f"So that the model keeps what it knew, {rehearsal.criterion.share:.0%} of each batch rehearses {what}"
         report(Note(f"{text} (see --no-rehearsal)."))
-    elif options.init and not rehearsal.general and state.heritage.corpora[:1] == [Learnt(None)]:
+    elif options.init and not rehearsal.criterion.general and state.heritage.corpora[:1] == [Learnt(None)]:
         text = f"There is no general text that {options.init} can translate, so forgetting can't be prevented"
         report(Note(f"{text} or measured. Add some general pairs with another --corpus.", warning=True))
     budget = f"{settings.seconds / 60:g} min" if settings.seconds else _count(settings.steps, "step")

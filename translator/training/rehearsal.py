@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,29 +30,38 @@ from translator.training.recall import (
 )
 from translator.training.terms import with_terms
 
-LARGEST_SHARE = 0.8  # of the target pieces in a batch
+USUAL_SHARE = 0.8  # of the target pieces in a batch
 HALVED_AT = 30_000  # A corpus of this many pieces, about 2,000 sentences, gets half of that share.
 SMALLEST_SHARE = 0.05
+SHORTEST_PASS = 1024  # pieces in all, so that even a corpus of one pair is not in every batch
 MOST_FOR_TERMS = 2000  # pairs; a larger corpus has enough sentences of its own for its terms
 # The falls in BLEU on general text that are noise. Against the parent's own translations, BLEU begins at 100,
 # and falls with every change of wording, whether or not that is for the worse.
 NOISE, REWORDING = 2, 30
 
 
-class General(NamedTuple):
-    """Validation pairs that show whether the model still knows what its parent did."""
+@dataclass(frozen=True)
+class Criterion:
+    """How a run judges its weights."""
 
-    pairs: list[Pair]
-    by_parent: bool  # whether their references are the parent's own translations
+    held_out: bool = True  # false if the run's validation pairs are trained on too
+    general: Sequence[Pair] = ()  # more of them, which show whether the model still knows what its parent did
+    by_parent: bool = False  # whether the references of those are the parent's own translations
+    share: float = 0.0  # the rehearsal's, of the target pieces in a batch
+
+    def merit(self, validation: Validation, first: Validation) -> float:
+        """BLEU on the new pairs, less a penalty for what has been forgotten since the `first` validation."""
+        if first.general_bleu is None or validation.general_bleu is None:
+            return validation.bleu
+        forgotten = first.general_bleu - validation.general_bleu - (REWORDING if self.by_parent else NOISE)
+        return validation.bleu - self.share * max(0, forgotten)
 
 
 @dataclass(frozen=True)
 class Rehearsal:
     own: Corpus  # the new pairs
     valid: list[Pair]  # those that show how well they are learnt
-    held_out: bool = True  # false if `valid` is trained on too
-    general: General | None = None
-    share: float = 0.0  # of the target pieces in a batch
+    criterion: Criterion = Criterion()
     rehearsed: Sequence[Known] = ()
 
     def fingerprint(self) -> dict[str, str]:
@@ -82,7 +90,7 @@ def plan_rehearsal(
     corpus, valid = _new_part(corpus, valid, [known for known in knowledge if known.spec in options.specs])
     share = 0.0 if options.no_rehearsal else rehearsal_share(corpus.pairs)
     for learnt, known in found.items():
-        if share and not known and learnt.spec not in (None, *options.specs):
+        if share and not known and learnt.spec:
             what = "a list of pairs" if learnt.spec == LISTED else learnt.spec
             text = f"{options.init} learnt {what}, which can't be read again, so it may forget some of that."
             report(Note(text, warning=True))
@@ -92,20 +100,26 @@ def plan_rehearsal(
         heritage = replace(heritage, translations=translate(share)) if translate else heritage
         knowledge.insert(0, from_translations(heritage.translations, corpus))
 
-    held_out = without(corpus.pairs + valid, knowledge[0].valid)
-    general = General(held_out, knowledge[0].valid_by_parent) if len(held_out) >= ENOUGH else None
     rehearsed = _agreeing(knowledge, corpus, valid) if share else []
-    rehearsal = Rehearsal(corpus, valid, True, general, share if rehearsed else 0.0, rehearsed)
-    if not valid or (rehearsed and not options.valid and len(corpus.pairs + valid) < FEW_PAIRS):
-        # A term may be in one pair alone, so none can be spared. The general text guards against overfitting.
-        whole = replace(corpus, pairs=corpus.pairs + valid, lines=corpus.lines + [0] * len(valid))
-        rehearsal = replace(rehearsal, own=whole, valid=whole.pairs, held_out=False)
-    return rehearsal, replace(heritage, corpora=corpora)
+    general = without(corpus.pairs + valid, knowledge[0].valid)
+    # Among few pairs a term may be in one alone, so none can be spared. The general text guards against overfitting.
+    few = bool(rehearsed) and not options.valid and len(corpus.pairs + valid) < FEW_PAIRS
+    criterion = Criterion(
+        held_out=bool(valid) and not few,
+        general=general if len(general) >= ENOUGH else (),
+        by_parent=knowledge[0].valid_by_parent,
+        share=share if rehearsed else 0.0,
+    )
+    if not criterion.held_out:
+        corpus = replace(corpus, pairs=corpus.pairs + valid, lines=corpus.lines + [0] * len(valid))
+        valid = corpus.pairs
+    return Rehearsal(corpus, valid, criterion, rehearsed), replace(heritage, corpora=corpora)
 
 
 def rehearsal_share(own: Sequence[Pair]) -> float:
     """A large corpus is varied enough to keep a model sound, and needs all the time that there is."""
-    share = LARGEST_SHARE / (1 + count_pieces(own) / HALVED_AT)
+    pieces = count_pieces(own)
+    share = max(USUAL_SHARE / (1 + pieces / HALVED_AT), 1 - pieces / SHORTEST_PASS)
     return share if share >= SMALLEST_SHARE else 0.0
 
 
@@ -141,7 +155,8 @@ def mix(data: TrainingData, rehearsal: Rehearsal, checkpoint: Checkpoint) -> Tra
     pieces = np.array([part.lengths[:, 1].sum() for part in parts])
     # The fourth root gives the few terms of an earlier fine-tuning a fair share beside a large corpus.
     weights = pieces[1:] ** 0.25
-    shares = np.array([1 - rehearsal.share, *(rehearsal.share * weights / weights.sum())])
+    share = rehearsal.criterion.share
+    shares = np.array([1 - share, *(share * weights / weights.sum())])
     repeats = shares * (pieces / shares).max() / pieces
     rows = [
         np.resize(Random(0).sample(range(len(part)), len(part)), round(times * len(part)))
@@ -156,12 +171,3 @@ def mix(data: TrainingData, rehearsal: Rehearsal, checkpoint: Checkpoint) -> Tra
         lengths=np.concatenate([part.lengths[rows[i]] for i, part in enumerate(parts)]),
     )
     return replace(data, examples=examples)
-
-
-def merit(validation: Validation, first: Validation, rehearsal: Rehearsal) -> float:
-    """What the weights to keep are chosen by: BLEU on the new pairs, less a penalty for what has been forgotten."""
-    if not rehearsal.general or first.general_bleu is None or validation.general_bleu is None:
-        return validation.bleu
-    harmless = REWORDING if rehearsal.general.by_parent else NOISE
-    forgotten = max(0, first.general_bleu - validation.general_bleu - harmless)
-    return validation.bleu - rehearsal.share * forgotten

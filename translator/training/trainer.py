@@ -27,7 +27,7 @@ from translator.training.distributed import Ranks
 from translator.training.guidance import guided
 from translator.training.hyperparameters import learning_rate_schedule
 from translator.training.optimizer import Optimizer
-from translator.training.rehearsal import Rehearsal, merit
+from translator.training.rehearsal import Criterion
 from translator.training.state import TrainingState
 from translator.training.step import train_step, translation_loss
 
@@ -50,10 +50,10 @@ SNAPSHOT_PARAMETERS = 12e6
 
 class Trainer:
     def __init__(
-        self, state: TrainingState, data: TrainingData, rehearsal: Rehearsal, ranks: Ranks, report: Report
+        self, state: TrainingState, data: TrainingData, criterion: Criterion, ranks: Ranks, report: Report
     ) -> None:
         self.state, self.log, self.data, self.ranks, self.report = state, state.log, data, ranks, report
-        self.rehearsal = rehearsal
+        self.criterion = criterion
         self.settings, self.seed = state.hyperparameters, state.options.seed or 0
         self.model = state.checkpoint.transformer.to(ranks.device)
         config, shipped = self.model.config, is_shipped(self.model)
@@ -188,7 +188,7 @@ class Trainer:
 
     def validate(self, done: float) -> None:
         """Score the held-out pairs, keep the weights if they are the best so far, and notice a stall."""
-        state, log, rehearsal = self.state, self.log, self.rehearsal
+        state, log, criterion = self.state, self.log, self.criterion
         if not self.data.valid:
             return
         loss, bleu, calibrated, self.validation_seconds = self.ranks.lead(self.score_validation_pairs)
@@ -197,12 +197,12 @@ class Trainer:
         general_bleu, seconds = self.ranks.lead(self.score_general_text)
         self.validation_seconds += seconds
         log.validations.append(Validation(log.step, done, log.seconds, loss, bleu, general_bleu))
-        merits = [merit(one, log.validations[0], rehearsal) for one in log.validations]
+        merits = [criterion.merit(one, log.validations[0]) for one in log.validations]
         if merits[-1] == max(merits) or not self.keeps_best:
             state.best_weights = self.copy_weights()
             # A model that rehearses is still a general one, so its parent's limits for warnings still hold.
-            metadata = state.checkpoint.metadata if rehearsal.share else calibrated
-            score = bleu if rehearsal.held_out else None
+            metadata = state.checkpoint.metadata if criterion.share else calibrated
+            score = bleu if criterion.held_out else None
             state.checkpoint.metadata = replace(metadata, score=score, steps=log.step)
         if self.keeps_best and log.stalled_at is None and done < LAST_VALIDATION and stalled(log.validations):
             log.stalled_at = done
@@ -228,8 +228,8 @@ class Trainer:
 
     def score_general_text(self) -> tuple[float | None, float]:
         """In fine-tuning, greedy BLEU on what the parent knew, and the seconds it took."""
-        general, begun = self.rehearsal.general, time.monotonic()
-        return self.translate(general.pairs)[1] if general else None, time.monotonic() - begun
+        general, begun = self.criterion.general, time.monotonic()
+        return self.translate(general)[1] if general else None, time.monotonic() - begun
 
     def translate(self, pairs: Sequence[Pair]) -> tuple[list[Hypothesis], float, float]:
         """Greedy translations of the sources, their BLEU, and the share of them that are exact."""
