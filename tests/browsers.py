@@ -1,4 +1,4 @@
-"""A reader at the page, in a real browser. `pytest --browser firefox` or `--browser webkit` chooses another than Chromium.
+"""A reader at the page, in a real browser. `pytest --browser NAME` chooses chromium, firefox or webkit.
 
 Playwright drives Chromium. It can drive only its own builds of the others, so those are driven by WebDriver.
 """
@@ -8,6 +8,12 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
+
+from translator import Translator
+from translator.code import load_code
+from translator.explorer.models import Models
+from translator.explorer.server import Server
+from translator.store.loading import load
 
 # These waits run in the page, so that every browser waits in the same way.
 UNTIL = """async () => {
@@ -129,15 +135,22 @@ class WebDriverTab:
     def reload(self):
         self.driver.refresh()
 
-    def click(self, selector):
-        from selenium.webdriver import ActionChains
+    def _point_at(self, selector):
+        """By its place on the screen, since WebKit's driver can't find the middle of an SVG group."""
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
 
-        ActionChains(self.driver, duration=0).click(self._find(selector)).perform()
+        self._find(selector)
+        box, actions = self.evaluate(BOX, selector), ActionBuilder(self.driver, duration=0)
+        actions.pointer_action.move_to_location(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        return actions
+
+    def click(self, selector):
+        actions = self._point_at(selector)
+        actions.pointer_action.click()
+        actions.perform()
 
     def hover(self, selector):
-        from selenium.webdriver import ActionChains
-
-        ActionChains(self.driver, duration=0).move_to_element(self._find(selector)).perform()
+        self._point_at(selector).perform()
 
     def press(self, selector, key):
         from selenium.webdriver import Keys
@@ -220,3 +233,37 @@ def visit(browser, tmp_path):
     for tab in tabs:
         tab.close()
     assert not problems
+
+
+@pytest.fixture
+def serve():
+    """Starts an explorer for a model's folder, in this process."""
+    servers = []
+
+    def serve(folder, port=0, code=None, token=False):
+        servers.append(Server(Models(load(str(folder), load_code(code)), None), None, port, token=token))
+        servers[-1].start()
+        return servers[-1]
+
+    yield serve
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def starter_explorer(serve, starter):
+    return serve(starter).addresses[0]
+
+
+@pytest.fixture(scope="module")
+def starter_model(starter):
+    return Translator.load(starter, device="cpu")
+
+
+@pytest.fixture
+def tiny_explorer(serve, home):
+    from test_explorer import store
+    from test_inspect import tiny
+
+    store(home / "second", tiny(heads=2, positions="rotary"))
+    return serve(store(home / "first", tiny())).addresses[0]

@@ -46,6 +46,11 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def is_free(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) != 0
+
+
 @pytest.fixture
 def served(home):
     models = models_of(store(home / "first", tiny()))

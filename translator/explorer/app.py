@@ -33,19 +33,17 @@ class Ask(msgspec.Struct, forbid_unknown_fields=True):
 def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST)
-    app.url_map.merge_slashes = (
-        False  # Merging them would redirect, to an address that lacks a proxy's prefix.
-    )
+    # Merging slashes would redirect, to an address that lacks a proxy's prefix.
+    app.url_map.merge_slashes = False
     app.before_request(access.check)
     app.after_request(access.protect)
     # A trace grows with the square of its sentence's length, so few long ones are kept.
     short_trace, long_trace = lru_cache(maxsize=QUEUE)(trace), lru_cache(maxsize=2)(trace)
 
     if sentence is not None:
-        trace(
-            models.first, Subject(sentence=sentence)
-        )  # One that can't be traced is reported in the terminal.
-    data = {"opening": {"view": "head", "sentence": sentence}, "token": access.token}
+        # A sentence that can't be traced is reported in the terminal, before any page opens.
+        trace(models.first, Subject(sentence=sentence))
+    data = {"opening": {"sentence": sentence}, "token": access.token}
     page = assemble("translator explore", data)
 
     # Some proxies take their prefix off the path and some leave it on, so only a path's end counts.

@@ -10,7 +10,7 @@ from translator.errors import TranslatorError
 from translator.explorer.models import Models, Served
 from translator.inspection.focus import Focus, choose_focus, example
 from translator.inspection.options import InspectOptions
-from translator.inspection.trace import MAX_PIECES
+from translator.inspection.trace import MAX_PIECES, NotReported
 
 
 class Subject(Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,7 +33,10 @@ def trace(served: Served, subject: Subject) -> Focus:
     del fields["model"]
     fields |= {"to": subject.to or served.to, "target": (subject.target or "").strip() or None}
     kind = "encoder" if served.engine.checkpoint.transformer.config.encoder == "attention" else "cross"
-    return choose_focus(served.engine, InspectOptions(kind=kind, **fields), served.hooks)
+    try:
+        return choose_focus(served.engine, InspectOptions(kind=kind, **fields), served.hooks)
+    except NotReported:  # A learner's layers may report no heads. The views that need none still work.
+        return choose_focus(served.engine, InspectOptions(flow=True, **fields), served.hooks)
 
 
 def settle(models: Models, subject: Subject) -> tuple[Served, Subject, list[str]]:

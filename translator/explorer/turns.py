@@ -23,9 +23,8 @@ class Busy(Exception):
 class Turns:
     def __init__(self) -> None:
         self._lock = Lock()
-        self._waiting: deque[Event] = (
-            deque()
-        )  # each event wakes one request, to see whether its turn has come
+        # Each event wakes one request, to see whether its turn has come.
+        self._waiting: deque[Event] = deque()
         self._running: dict[int, float] = {}  # by thread, when its turn began
 
     @contextmanager

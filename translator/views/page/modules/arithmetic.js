@@ -1,8 +1,8 @@
 // One piece's way through one head: q·k, the softmax, and the weighted sum.
 
 import { wordPicker } from "./controls.js";
-import { html, note, paragraph, scroller } from "./dom.js";
-import { formula, typeset } from "./formulas.js";
+import { finding, html, note, paragraph, scroller } from "./dom.js";
+import { formula, typeset, verified } from "./formulas.js";
 import { t } from "./language.js";
 import { argmax, fixed } from "./numbers.js";
 import { bar, list, scaleOf, strip } from "./pictures.js";
@@ -15,19 +15,25 @@ export async function arithmetic(focus) {
   return [wordPicker(focus, kind), body];
 }
 
+/** The other pictures show words, so this says how the table's one piece comes to their number. */
+function severalPieces({ word, pieces, top_word: key, on_top_word: weights }) {
+  const mean = weights.reduce((sum, weight) => sum + weight) / weights.length;
+  const sum = `(${weights.map((weight) => fixed(weight)).join(" + ")}) ÷ ${weights.length} = ${fixed(mean)}`;
+  return html("p", { id: "pooling" }, t().arithmetic.several(word, pieces.join(" + "), key, sum));
+}
+
 function worked(focus, steps) {
   const { kind, config, head } = focus;
   const texts = t().arithmetic;
   const [keyScale, valueScale] = [scaleOf(...steps.k), scaleOf(...steps.v)];
   const number = (name) => (i) => fixed(steps[name][i]);
-  const scoring = { scaled: `÷ √${config.d_k}`, cosine: "cos(q, k)", additive: "w · tanh(q + k)" }[config.score];
+  // The server gives a step its title only if the title's formula gives the step's numbers.
+  const { titles } = steps;
   const columns = [
     ["piece", texts.key, (i) => steps.keys[i]],
     ["k", "k", (i) => strip(steps.k[i], keyScale)],
-    ["scaled", "dot"].includes(config.score) && ["dots", "q · k", number("dots")],
-    scoring && ["scaled", scoring, number("scaled")],
-    steps.bias.some(Boolean) && ["scores", "+ bias", number("scores")],
-    ["weights", "softmax", (i) => bar(steps.weights[i])],
+    ...["dots", "scaled", "scores"].map((name) => titles[name] && [name, typeset(titles[name]), number(name)]),
+    ["weights", titles.weights ?? texts.weight, (i) => bar(steps.weights[i])],
     ["v", "v", (i) => strip(steps.v[i], valueScale)],
   ].filter(Boolean);
   const best = argmax(steps.weights);
@@ -50,24 +56,36 @@ function worked(focus, steps) {
     margin({ piece: "q", k: strip(steps.q) }),
     margin(Object.fromEntries(columns.map(([name, title]) => [name, title]))),
   ];
-  const total = margin({ weights: "z = Σ w v", v: strip(z, valueScale) });
+  const total = margin({ weights: typeset(titles.z ?? "z"), v: strip(z, valueScale) });
   return [
+    finding(kind === "encoder" ? texts.of(steps.piece) : texts.step(steps.piece, steps.writes)),
+    steps.pieces?.length > 1 && severalPieces(steps),
     html("h3", {}, texts.first),
-    paragraph((kind === "cross" ? texts.projectCross : texts.project)(steps.piece, config.d_k)),
+    verified(focus, kind, "projections") &&
+      paragraph((kind === "cross" ? texts.projectCross : texts.project)(config.d_k)),
     formula(focus, kind, "projections"),
     list("vectors", [
-      ["x", strip(steps.input), t().numbers(steps.input.length)],
+      steps.input && ["x", strip(steps.input), t().numbers(steps.input.length)],
       ["q", strip(steps.q), t().numbers(steps.q.length)],
     ]),
     html("h3", {}, texts.second),
     formula(focus, kind, "attention"),
-    paragraph(texts.softmax),
-    scroller(html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, total))),
+    titles.weights && paragraph(texts.softmax),
+    scroller(
+      "arithmetic",
+      html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, total)),
+    ),
     html("h3", {}, texts.third),
-    paragraph(texts.sum(config.heads)),
+    titles.z
+      ? paragraph(texts.mixed, " ", titles.output && texts.joined(config.heads))
+      : formula(focus, kind, "weighted_sum"),
     list("vectors", [
       ["z", strip(z, valueScale), t().numbers(config.d_k)],
-      [typeset("Concat(z) W^{O}"), strip(steps.output), t().numbers(steps.output.length)],
+      steps.output && [
+        titles.output ? typeset(titles.output) : t().flow.output,
+        strip(steps.output),
+        t().numbers(steps.output.length),
+      ],
     ]),
     note(t().strips, " ", t().wordStart),
   ];

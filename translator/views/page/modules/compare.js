@@ -1,70 +1,70 @@
 // Two sentences side by side in one head, and the heads that differ most between them.
 
-import { glossary, headPicker, wordPicker } from "./controls.js";
-import { html, note, paragraph } from "./dom.js";
-import { Focus, headName, keySide, querySide } from "./focus.js";
+import { button, glossary, headPicker, row, wordPicker } from "./controls.js";
+import { finding, html, note, paragraph } from "./dom.js";
+import { Focus, headName } from "./focus.js";
 import { ranking } from "./grid.js";
-import { finding, headLines, headTitle } from "./head.js";
+import { headLines, headTitle } from "./head.js";
 import { t } from "./language.js";
 import { lines } from "./lines.js";
 import { problem, warnings } from "./messages.js";
-import { changes } from "./sentences.js";
+import { changes, secondSentence } from "./sentences.js";
 import { go } from "./state.js";
 
+/** The example with the one word changed that makes "it" the street. Other sentences have no such twin. */
+export const widened = (sentence) => (/\btoo tired$/.test(sentence) ? sentence.replace(/tired$/, "wide") : null);
+
+/** What to do while there is no second sentence, or else nothing. */
+export function askForSecond(focus) {
+  const [first, second] = [focus.state.sentence ?? focus.traced.source, secondSentence(focus).trim()];
+  if (second && second !== first.trim()) return null;
+  const other = widened(first);
+  const offer = other && row(button("widen", t().widen, () => go({ other }), { class: "primary" }));
+  return [!focus.state.tour && finding(t().compareHow), offer];
+}
+
+/** A sentence and its translation, with the words marked that `theirs` lacks. */
+export function framed(ours, theirs, ...more) {
+  const source = html("p", { dir: "auto" }, changes(ours.source, theirs.source));
+  const translation = html("p.translated", { dir: "auto" }, changes(ours.translation, theirs.translation));
+  return html("div.framed", {}, source, translation, more);
+}
+
 export async function compare(focus) {
-  const { kind, state, traced } = focus;
-  const hint = html("p.finding", {}, t().compareHow);
-  if (!state.other?.trim()) return hint;
-  const body = await focus.ask("compare", { kind, word: focus.row(kind), other: state.other }).then(
+  const { kind } = focus;
+  const hint = askForSecond(focus);
+  if (hint) return [html("h2", {}, t().views.compare), hint];
+  const body = await focus.ask("compare", { kind, word: focus.row(kind), other: focus.state.other }).then(
     (found) => sideBySide(focus, found),
     (error) => [wordPicker(focus, kind), problem(error)],
   );
-  return [state.other === traced.source && hint, headTitle(focus.head), headPicker(focus), body];
+  return [headTitle(focus.head), headPicker(focus), body];
 }
 
 function sideBySide(focus, found) {
   const { kind, head, traced, state } = focus;
   const other = new Focus(state, found.other);
-  const twin = other.heads(kind).find((one) => headName(one) === headName(head));
-  const [queries, keys] = [other.queries(kind), other.keys(kind)];
-  const sides = [querySide(kind), keySide(kind)];
-  const column = (ours, theirs, ...pictures) =>
-    html(
-      "div.framed",
-      {},
-      html("p", { dir: "auto" }, changes(ours.source, theirs.source)),
-      html("p.translated", { dir: "auto" }, changes(ours.translation, theirs.translation)),
-      pictures,
-    );
+  const { weights } = other.heads(kind).find((one) => headName(one) === headName(head));
+  const theirs =
+    found.twin == null
+      ? note(t().noTwin(focus.word(kind).name))
+      : lines("other-lines", other, weights, { row: found.twin }, { clickable: false });
+  const [best] = found.moved ? [Math.max(...found.moved)] : [];
   return [
     warnings(found.other),
     html(
       "div.columns",
       {},
-      column(
-        traced,
-        found.other,
-        finding(focus.word(kind), focus.keys(kind), head.weights[focus.row(kind)]),
-        headLines(focus, head.weights),
-      ),
-      column(
-        found.other,
-        traced,
-        found.twin == null
-          ? note(t().noTwin(focus.word(kind).name))
-          : [
-              finding(queries[found.twin], keys, twin.weights[found.twin]),
-              lines("other-lines", { queries, keys, weights: twin.weights, sides, chosen: { row: found.twin } }),
-            ],
-      ),
+      framed(traced, found.other, headLines(focus, head.weights)),
+      framed(found.other, traced, theirs),
     ),
-    found.moved?.some(Boolean) && [
+    best != null && [
       html("h3", {}, t().whichMoved),
-      paragraph(t().moved(focus.word(kind).name)),
-      ranking(focus.heads(kind), found.moved, (one) => go({ layer: one.layer, head: one.head })),
+      paragraph((best < 0.005 ? t().noneMoved : t().moved)(focus.word(kind).name)),
+      ranking(focus.heads(kind), found.moved, (one) => go({ kind, layer: one.layer, head: one.head })),
     ],
     glossary(
-      keys,
+      other.keys(kind),
       focus.heads(kind).some((one) => one.guided),
     ),
   ];

@@ -28,7 +28,8 @@ export function svg(tag, attributes = {}, ...children) {
 
 export const byId = (id) => document.getElementById(id);
 export const paragraph = (...children) => html("p", {}, ...children);
+export const finding = (...children) => html("p.finding", {}, ...children);
 export const note = (...children) => html("p.note", {}, ...children);
 
 /** A box that scrolls sideways, so that a wide picture never has to shrink its text. */
-export const scroller = (...children) => html("div.scroller", { tabindex: 0 }, ...children);
+export const scroller = (id, ...children) => html("div.scroller", { id, tabindex: 0 }, ...children);

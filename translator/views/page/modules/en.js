@@ -1,5 +1,7 @@
 // Every text of the page, in English. zh.js has the same keys.
 
+import tour from "./tour-en.js";
+
 const kinds = { encoder: "Encoder", decoder: "Decoder", cross: "Cross" };
 const attentionNames = {
   encoder: "Encoder self-attention",
@@ -9,6 +11,7 @@ const attentionNames = {
 const count = (number) => number.toLocaleString("en");
 
 export default {
+  ...tour,
   tag: "en",
   name: "English",
   title: "Inside a Transformer",
@@ -17,10 +20,22 @@ export default {
   language: "Language",
   light: "Light",
   dark: "Dark",
+  lightOrDark: "Light or dark",
+  space: " ",
+  quoted: (text) => `“${text}”`,
+  modelName: (name) => name,
   saved: (model) => `${model}, saved for one sentence`,
-  stopped: "The explorer does not answer. Start it again with: translator explore",
+  stopped: "The explorer does not answer. If it was stopped, start it again with: translator explore",
+  refused: "The explorer was started again, and has a new address. Open that, or ask for it.",
+  bug: "This view could not be drawn, by a fault of the page.",
+  retry: "Try again",
+  dropped: "These parts of the address don't fit, and were dropped:",
   notSaved: "This saved page does not hold these numbers. To see them for any word and head, run: translator explore",
-  messages: [],
+  // Another language fills these four in. The program's messages and formulas are English already.
+  messages: null,
+  untranslated: null,
+  switchToBlame: null,
+  terms: {},
 
   fields: { sentence: "Sentence", other: "Compare with", target: "Your version" },
   placeholders: {
@@ -31,15 +46,16 @@ export default {
   translation: "Translation",
   given: "Given translation",
   steered: "After your pick",
+  now: "Now",
   before: "Before",
   probability: (value) => `probability ${value}`,
-  product: ", that of all its pieces multiplied",
   probabilityMeans:
     "A translation's probability is that of all its pieces multiplied, so it can be low for a correct one.",
   unchanged: "The same translation",
   oldNow: (value) => `, and now ${value}`,
-  commandWrites: "The translate command prepares the text first, and writes: ",
+  modelReads: "As in the translate command, the text is prepared first. The model reads: ",
   switchedOff: (part) => `${part} off`,
+  offTag: (parts) => (parts.length > 2 ? `${parts.length} off` : `${parts.join(", ")} off`.trim()),
   window: (size) => `a window of ${size}`,
   pickedChip: "your pick",
   undo: "Undo this",
@@ -53,6 +69,7 @@ export default {
     align: "Alignment",
     reach: "Reach",
     compare: "Compare",
+    why: "Why",
     history: "Training",
   },
   map: "The model, as in figure 1 of the paper",
@@ -99,6 +116,7 @@ export default {
   layer: "Layer",
   head: "Head",
   follow: "Follow",
+  followWritten: "The step that writes",
   show: "Show",
   by: "By",
   around: "Around",
@@ -111,17 +129,27 @@ export default {
     "<start>": "What the decoder reads before it has written anything.",
     "<task>": "A prefix that tells the model which language to write. Many heads rest on it.",
   },
-  headOn: "Head on",
-  feedForwardOn: "Feed-forward on",
-  layerOn: "Layer on",
-  headOnNamed: ({ kind, layer, head }) => `${kinds[kind]} head ${layer}.${head} on`,
+  headOn: "Use this head",
+  feedForwardOn: "Use this feed-forward",
+  layerOn: "Use this layer",
+  headOnNamed: ({ kind, layer, head }) => `Use ${kind} head ${layer}.${head}`,
+  headNumber: (head) => `head ${head}`,
   headTitle: ({ kind, layer, head }) => `${attentionNames[kind]}, layer ${layer}, head ${head}`,
-  looksAt: (word, key, weight) => `“${word}” looks most at “${key}”: ${weight}`,
+  looksAt: {
+    encoder: (word, key, weight) => `“${word}” looks most at “${key}”: ${weight}`,
+    decoder: (word, key, weight, read) =>
+      `To write “${word}”, it reads “${read}” and looks most at “${key}”: ${weight}`,
+    cross: (word, key, weight) => `To write “${word}”, it looks most at “${key}”: ${weight}`,
+  },
   lookedAtBy: (word, query, weight) => `“${word}” is looked at most while writing “${query}”: ${weight}`,
   attention: {
-    encoder: "Each word on the left shares out its attention among all the words. Its weights sum to 1.",
-    decoder: "Each word of the translation looks back at the words so far. A mask hides those that come later.",
-    cross: "To write each word of the translation, the decoder looks at the sentence. That word's weights sum to 1.",
+    encoder: "Each word on the left gives a weight to every word of the sentence.",
+    decoder: "Each row is one step of the decoder, which reads a word → to write the next.",
+    cross: "Each row is the step that writes that word. It looks at the sentence.",
+    masked: "A mask hides the words that come later.",
+    unmasked: "Here it can see later words too, which a decoder must not.",
+    sum: "A row's weights sum to 1.",
+    noSum: "Here a row's weights do not sum to 1.",
   },
   columnMeans: "Each number is from another word's row, so these need not sum to 1.",
   dense: (most) => `The strongest colour is ${most}. Point at a cell to read its number.`,
@@ -131,32 +159,45 @@ export default {
   offMeans: "This head is off: it still computes these weights, but its result is replaced with zeros.",
   arithmetic: {
     first: "1. Query, key and value",
-    project: (piece, width) =>
-      `Three learnt matrices turn each piece's vector x into ${width} numbers each: a query, a key and a value. This is the query of “${piece}”.`,
-    projectCross: (piece) =>
-      `The query comes from the decoder's vector x, as it reads “${piece}”. The keys and values come from the encoder's output m.`,
+    of: (piece) => `The arithmetic of the piece “${piece}”`,
+    step: (read, written) => `The step that reads “${read}”, to write “${written}”`,
+    several: (word, pieces, key, sum) =>
+      `“${word}” is several pieces, ${pieces}, and the table is for one. Lines shows the mean of their weights on “${key}”: ${sum}.`,
+    project: (width) =>
+      `Three learnt matrices turn each piece's vector x into ${width} numbers each: a query, a key and a value.`,
+    projectCross: () =>
+      "The query comes from the decoder's vector x. The keys and values come from the encoder's output m.",
     second: "2. Scores and softmax",
     key: "piece",
+    weight: "weight",
     softmax: "Softmax turns the scores into weights that sum to 1. A lead of 5 already takes nearly all the weight.",
     third: "3. The weighted sum",
-    sum: (heads) =>
-      `The values are mixed by those weights. ${heads > 1 ? `The results of all ${heads} heads are joined, and a` : "A"} last matrix makes the output.`,
+    mixed: "The values are mixed by those weights.",
+    joined: (heads) =>
+      `${heads > 1 ? `The results of all ${heads} heads are joined, and a` : "A"} last matrix makes the output.`,
   },
   numbers: (length) => `${count(length)} numbers`,
-  strips: "Each strip is a vector: red is above zero, and blue below. Point at a stripe to read its number.",
+  strips:
+    "Each strip is a vector, in rows of up to 128 numbers: red is above zero, and blue below. Point at a stripe to read its number.",
   wordStart: "▁ marks the start of a word.",
 
   grid: "Each picture is one head: a row for each word that looks, and a column for each word that it looks at. Click one to open it.",
   gridSwitch: "Flip its switch to see the translation without it.",
-  following: (word) => `where “${word}” looks`,
+  gridKinds: (kinds) =>
+    `All are shown: ${kinds.map(([kind, heads]) => `${heads} of ${attentionNames[kind].toLowerCase()}`).join(", ")}.`,
+  noHeads: "The code that is running reports no attention weights, so there is no head to show.",
+  noEncoderHeads: "This model's encoder has no heads to show.",
+  following: (word, kind) => (kind === "encoder" ? `where “${word}” looks` : `where it looks to write “${word}”`),
   weightOn: "Show the weight on",
   strongest: "the strongest word",
-  whichLinks: (word, key) => `Which head links “${word}” to “${key}”?`,
+  whichLinks: (word, key, kind) => `Which ${kind} head links “${word}” to “${key}”?`,
   noProof: "Weight is no proof of use. To test a head, switch it off.",
 
   compareHow: "Edit the second sentence. Changing just one word works best.",
+  widen: "Change “tired” to “wide”",
   whichMoved: "Which head moved?",
   moved: (word) => `Heads by the share of the attention of “${word}” that went to other words.`,
+  noneMoved: (word) => `None. In every head, “${word}” gives each word the same weight in both sentences.`,
   noTwin: (word) => `Nothing stands in the place of “${word}” here. Follow a word that both sentences have.`,
   history:
     "Training saved the model now and then. Drag the slider to watch this head, and the translation, take shape.",
@@ -184,22 +225,26 @@ export default {
     cross_attention: "cross-attention",
     feed_forward: "feed-forward",
     mixer: "mixer",
+    layer: "as a whole",
   },
   flow: {
-    about: "One vector travels up the map, and down this list. Each sublayer reads it and adds an output to it.",
+    about: "One vector travels up the map, and down this list.",
+    addsMeans: "Each sublayer reads it and adds an output to it.",
+    opaque: "This layer's code does not report its parts, so here are its input and its result.",
     reads: ({ piece, place, pieces, word }) =>
-      `“${piece}” at position ${place}${pieces.length > 1 ? `, the last piece of “${word}”: ${pieces.join(" + ")}` : ""}`,
-    writes: ({ piece, place, word }) => `To write “${word}”, the decoder reads “${piece}” at position ${place}`,
+      `“${piece}” at position ${place}${pieces.length > 1 ? `, one piece of “${word}”: ${pieces.join(" + ")}` : ""}`,
+    writes: ({ piece, place, writes }) => `To write “${writes}”, the decoder reads “${piece}” at position ${place}`,
     embedding: "embedding",
     position: "+ position",
     sum: "= sum",
     adds: "+ output",
+    normalised: "normalised",
     hidden: "hidden layer",
     output: "output",
     sublayer: (layer, part) => `Layer ${layer}, ${part}`,
     change: (ratio) => `The sublayer's output is ${ratio} times as long as the vector.`,
     changeLabel: "change",
-    changeMeans: "Its change is the length of that output, over the length of the vector.",
+    changeMeans: "A sublayer's change is the length of its output, over the length of the vector.",
     leaves: { encoder: "Out of the encoder, to cross-attention", decoder: "Out of the decoder, to the softmax" },
     nearest: "Its nearest pieces",
     nearestAre: (pieces) => `Embedding, nearest to: ${pieces}`,
@@ -219,8 +264,10 @@ export default {
   },
   linear: (pieces, tied) =>
     `The decoder's last vector x is compared with a row for each of the ${count(pieces)} pieces that it could write. ${tied ? "Those rows are the embeddings themselves. " : ""}Softmax turns these scores, the logits, into probabilities.`,
+  logits: (shown) =>
+    `These are the ${shown} pieces' logits. Only their differences matter, so the bars do not start at 0.`,
   positions: {
-    on: "Positions on",
+    on: "Use positions",
     why: "Attention alone can't tell the order of the words.",
     alike: "How alike are two positions?",
     alikeMeans: "The cosine of the angle between two rows above. 1 means the same direction.",
@@ -231,7 +278,13 @@ export default {
     title: "Softmax: which piece comes next?",
     about: "The decoder writes one piece at a time. At each step it gives a probability to every piece that it knows.",
     pick: "Click another candidate, and the model goes on from there.",
-    step: (step, steps) => `Step ${step} of ${steps}`,
+    step: (step, steps, read, written) => `Step ${step} of ${steps} reads “${read}”, to write “${written}”`,
+    rather: (piece) => `The model's first choice here is “${piece}”`,
+    marked: "A piece in red was not the model's first choice at its step.",
+    objects: (piece, loss, rather) =>
+      `The pieces in red are not the model's first choice. It objects most to “${piece}”, with a loss of ${loss}, where it would write “${rather}”.`,
+    agrees: "Every piece is the model's own first choice.",
+    whole: (value) => `This translation's probability is ${value}.`,
     back: "← Back",
     on: "Next →",
     loss: (piece, loss, mean) => `Loss of “${piece}”: ${loss}. Mean of all steps: ${mean}.`,
@@ -248,7 +301,14 @@ export default {
       `Each row of the tree is one step. The ${width} likeliest beginnings stay in the beam; the next ${dropped} are drawn too. The numbers are log probabilities so far, and 0 would be certain.`,
     own: "This is the model's own search, without your translation or pick.",
     rejected: (text) => `A first search gave “${text}”, which was blank, endless or a loop. This is the second.`,
-    finished: "Finished translations, by score",
+    won: (score, second) =>
+      `The first wins because its score, the mean log probability of a piece, is highest: ${score} against ${second}.`,
+    likeliest: "It is also the likeliest as a whole.",
+    shorter: (text) => `“${text}” is likelier as a whole, but has fewer pieces.`,
+    alone: "This translation wins because it finished, and no other beginning could still beat its score.",
+    noneEnded: "No translation ended within the limit on length, so the likeliest beginning was taken.",
+    columns: ["Finished translations", "ln p", "pieces", "score"],
+    tree: "The search",
     cut: "cut short",
     fates: {
       best: "the winner",
@@ -257,6 +317,16 @@ export default {
       stopped: "can't win, or too long",
       dropped: "dropped",
     },
+  },
+  why: {
+    title: "Why do the two translations differ?",
+    says: (ours, theirs, { kind, layer, head }, share) =>
+      `The translations part at “${ours}” and “${theirs}”. ${attentionNames[kind]} head ${layer}.${head} carries ${share >= 100 ? "all of that difference" : `${share}% of that difference, more than any other`}.`,
+    about:
+      "One head at a time, its output for one sentence is put into the run on the other. 0 means that the choice of piece did not move, and 1 that it moved all the way. Heads can overlap or oppose each other, so a number may lie outside 0 to 1, and they need not sum to 1.",
+    where: ({ layer, head }) => `At which position does head ${layer}.${head} carry it?`,
+    unpaired: (pieces) => `The sentences differ in length, and ${pieces} of their pieces have no partner to swap with.`,
+    anecdote: "One pair of sentences is an anecdote. Try another before you trust it.",
   },
   reach: {
     title: (word) => `Which words affect “${word}”?`,

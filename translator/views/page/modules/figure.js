@@ -1,9 +1,10 @@
 // The map: figure 1 of the paper, drawn for this model. It is laid out from the bottom up, as it is read.
 
-import { byId, svg } from "./dom.js";
-import { stackOf } from "./flow.js";
+import { toKind } from "./controls.js";
+import { svg } from "./dom.js";
 import { t } from "./language.js";
 import { clamp } from "./numbers.js";
+import { bringIntoView } from "./scrolling.js";
 import { go } from "./state.js";
 
 const [WIDTH, BOX, LINE, GAP] = [430, 146, 17, 11];
@@ -12,7 +13,7 @@ const CENTRE = { encoder: 114, decoder: 316 };
 /** One column of the figure. `y` is the top of what has been drawn so far; up is negative. */
 class Column {
   constructor(focus, stack) {
-    Object.assign(this, { focus, stack, x: CENTRE[stack], y: 0, frames: [], wires: [], boxes: [] });
+    Object.assign(this, { focus, stack, x: CENTRE[stack], y: 0, frames: [], wires: [], boxes: [], tags: [] });
     this.outward = stack === "encoder" ? -1 : 1;
   }
 
@@ -27,19 +28,38 @@ class Column {
 
   /** Make `shapes` a button that opens the view `opens`. */
   button(name, colour, label, opens, ...shapes) {
-    const open = async () => {
-      await go(opens);
-      // On a phone the map lies below the panel.
-      if (byId("panel").getBoundingClientRect().top < 0) byId("tabs").scrollIntoView();
-    };
+    const toHead = opens.view === "head" ? toKind(this.focus, opens.kind) : () => ({});
+    const open = () => go((now) => ({ ...opens, ...toHead(now), tour: null })).then(bringIntoView);
+    const off = switchedOff(this.focus.state, this.stack, name);
     const onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
       open();
     };
-    const look = { id: `box-${this.stack}-${name}`, class: `box ${colour}`, role: "button", tabindex: 0 };
-    const names = { "aria-label": `${t().kinds[this.stack]}: ${label}`, "aria-pressed": isOpen(this.focus, opens) };
-    this.boxes.push(svg("g", { ...look, ...names, onclick: open, onkeydown }, shapes));
+    const look = {
+      id: `box-${this.stack}-${name}`,
+      class: `box ${colour}${off.length ? " off" : ""}`,
+      role: "button",
+      tabindex: 0,
+    };
+    const said = [`${t().kinds[this.stack]}: ${label}`, ...off.map(t().switchedOff)].join(", ");
+    const names = { "aria-label": said, "aria-pressed": isOpen(this.focus, opens) };
+    const title = off.length > 0 && svg("title", {}, said);
+    this.boxes.push(svg("g", { ...look, ...names, onclick: open, onkeydown }, title, shapes));
+    if (off.length) this.tag(off, shapes.flat(Infinity)[0]);
+  }
+
+  /** A tag on the top edge of a box's `rectangle`, which says what is switched off in it. */
+  tag(parts, rectangle) {
+    const text = t().offTag(parts.map((part) => part.split(":")[1]?.replace(".ffn", "")).filter(Boolean));
+    const [x, y, width] = ["x", "y", "width"].map((name) => Number(rectangle.getAttribute(name)));
+    const length = 12 + [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 14.5 : 8.4), 0);
+    const left = x + width - length + 8;
+    const shapes = [
+      svg("rect", { x: left, y: y - 14, width: length, height: 18, rx: 9 }),
+      svg("text", { x: left + length / 2, y: y + 0.5 }, text),
+    ];
+    this.tags.push(svg("g", { class: "tag", "aria-hidden": true }, shapes));
   }
 
   /** A labelled rectangle whose bottom edge is at `bottom`. */
@@ -70,7 +90,7 @@ class Column {
     this.boxes.push(svg("text", { x, y: 17 }, t().boxes[`${stack}Input`]));
     this.boxes.push(svg("text", { class: "times", x, y: 40 }, t().kinds[stack]));
     this.rise(GAP + 3);
-    this.box("embedding", "pink", t().boxes[`${stack}Embedding`], { view: "embedding", kind: stack });
+    this.box("embedding", "pink", t().boxes[`${stack}Embedding`], { view: "embedding", stack });
     const added = !inside && positions !== "none";
     const label = t().boxes.positions[positions] ?? t().boxes.positions.sinusoid;
     const middle = this.y - 28;
@@ -83,7 +103,7 @@ class Column {
       "positions",
       "white",
       label.replace("\n", " "),
-      { view: "positions", kind: stack },
+      { view: "positions", stack },
       shapes,
       added && this.plus(middle),
     );
@@ -94,7 +114,7 @@ class Column {
   /** A sublayer with its residual connection, and its norm wherever this model has it. */
   sublayer(part, colour, label, opens) {
     const { config } = this.focus;
-    const residual = { view: "residual", kind: this.stack, part };
+    const residual = { view: "residual", stack: this.stack, part };
     const normFirst = config.norm_first && config.norm !== "none";
     this.rise(7, false);
     const fork = this.y;
@@ -124,12 +144,11 @@ class Column {
 
   attention(part, kind) {
     const label = t().boxes[kind + (this.focus.config.heads > 1 ? "Heads" : "Head")];
-    const moved = kind !== this.focus.kind && { layer: null, head: null, link: null };
-    return this.sublayer(part, "orange", label, { view: "head", kind, ...moved });
+    return this.sublayer(part, "orange", label, { view: "head", kind });
   }
 
   feedForward() {
-    this.sublayer("feed_forward", "blue", t().boxes.feedForward, { view: "feedForward", kind: this.stack });
+    this.sublayer("feed_forward", "blue", t().boxes.feedForward, { view: "feedForward", stack: this.stack });
   }
 
   /** Draw the layer with `fill`, and frame it with the number of times that it is repeated. */
@@ -146,15 +165,27 @@ class Column {
     this.boxes.push(svg("text", times, `${this.focus.layers(this.stack)}×`));
     if (config.norm_first && config.norm !== "none") {
       this.rise(GAP + 12);
-      this.box("norm", "yellow", t().boxes.norm, { view: "residual", kind: this.stack, part: "last" });
+      this.box("norm", "yellow", t().boxes.norm, { view: "residual", stack: this.stack, part: "last" });
     }
   }
 }
 
-function isOpen({ state, kind }, opens) {
+/** The parts in `state.ablate` that lie in the box `name` of `stack`. */
+function switchedOff({ ablate }, stack, name) {
+  const layer = `${stack}:\\d+`;
+  const patterns = {
+    positions: "positions",
+    self_attention: `${layer}(\\.\\d+)?`,
+    cross_attention: `cross:.*|${layer}`,
+    feed_forward: `${layer}(\\.ffn)?`,
+    mixer: layer,
+  };
+  return name in patterns ? ablate.filter((part) => new RegExp(`^(${patterns[name]})$`).test(part)) : [];
+}
+
+function isOpen({ state, kind, stack }, opens) {
   if (opens.view === "head") return ["head", "history", "compare"].includes(state.view) && kind === opens.kind;
-  const stack = stackOf(state);
-  return Object.entries(opens).every(([name, value]) => (name === "kind" ? stack : state[name]) === value);
+  return Object.entries(opens).every(([name, value]) => (name === "stack" ? stack : state[name]) === value);
 }
 
 export function figure(focus) {
@@ -165,7 +196,7 @@ export function figure(focus) {
     if (config.encoder === "attention") {
       encoder.attention("self_attention", "encoder");
       encoder.feedForward();
-    } else encoder.sublayer("mixer", "blue", t().boxes[config.encoder], { view: "mixer", kind: "encoder" });
+    } else encoder.sublayer("mixer", "blue", t().boxes[config.encoder], { view: "mixer", stack: "encoder" });
   });
   let entry;
   decoder.inputs();
@@ -204,7 +235,7 @@ export function figure(focus) {
     "svg",
     { viewBox: `0 ${top} ${WIDTH} ${46 - top}`, role: "group", "aria-label": t().map },
     svg("marker", head, svg("path", { d: "M0 0L6 3L0 6z" })),
-    ["frames", "wires", "boxes"].map((level) => [encoder[level], decoder[level]]),
+    ["frames", "wires", "boxes", "tags"].map((level) => [encoder[level], decoder[level]]),
     facts,
   );
 }

@@ -1,8 +1,8 @@
 // One piece's vector on its way through the model: the whole path, and each box of the map on its own.
 
-import { ablationSwitch, button, choice, layerPicker, row, wordPicker } from "./controls.js";
-import { html, note, paragraph } from "./dom.js";
-import { formula } from "./formulas.js";
+import { ablationSwitch, button, choice, heading, layerPicker, row, stackPicker, wordPicker } from "./controls.js";
+import { finding, html, note, paragraph } from "./dom.js";
+import { formula, verified } from "./formulas.js";
 import { t } from "./language.js";
 import { candidates } from "./next.js";
 import { clamp, fixed } from "./numbers.js";
@@ -11,28 +11,22 @@ import { go } from "./state.js";
 
 const COLOURS = { self_attention: "orange", cross_attention: "orange", feed_forward: "blue", mixer: "blue" };
 
-export const stackOf = (state) => (state.kind === "decoder" || state.kind === "cross" ? "decoder" : "encoder");
-
-export function stackPicker(state) {
-  const stacks = ["encoder", "decoder"].map((stack) => [stack, t().kinds[stack]]);
-  return choice("stack", t().stack, stacks, stackOf(state), (stack) =>
-    go({ kind: stack === "encoder" ? stack : "cross" }),
-  );
-}
-
-/** A view of the followed word's flow. In the decoder, `kind` "cross" is the step that writes the word. */
-async function view(focus, kind, title, controls, draw) {
+/** A view of the followed word's flow. In the decoder it is always the step that writes the word, whose kind is "cross". */
+async function view(focus, title, draw, controls, toggle) {
+  const kind = pathKind(focus);
   const body = await focus.draw("flow", { kind, word: focus.row(kind) }, (found) => [
     reading(found, kind),
     draw(found),
     note(t().strips, " ", t().wordStart),
   ]);
-  return [html("h2", {}, title), controls && row(controls), wordPicker(focus, kind), body];
+  return [heading(html("h2", {}, title), toggle), row(stackPicker(focus), controls), wordPicker(focus, kind), body];
 }
 
-const reading = (found, kind) => html("p.finding", {}, t().flow[kind === "cross" ? "writes" : "reads"](found));
-const vector = (label, values, scale) => [label, strip(values, scale), t().numbers(values.length)];
-const pathKind = ({ state }) => (stackOf(state) === "encoder" ? "encoder" : state.kind);
+const reading = (found, kind) => finding(t().flow[kind === "cross" ? "writes" : "reads"](found));
+const vector = (label, values, scale) => values && [label, strip(values, scale), t().numbers(values.length)];
+const pathKind = ({ stack }) => (stack === "encoder" ? "encoder" : "cross");
+
+const change = (sublayer) => html("p.finding", { id: "change" }, t().flow.change(fixed(sublayer.change)));
 
 function entrance(found) {
   const scale = scaleOf(found.input);
@@ -60,21 +54,27 @@ function guesses(found) {
 }
 
 export function path(focus) {
-  const kind = pathKind(focus);
-  const { config, state } = focus;
+  const { config } = focus;
   const stage = (colour, title, rows) => html(`div.stage.${colour}`, {}, html("h4", {}, title), list("vectors", rows));
   const sublayer = (one) => {
-    const scale = scaleOf(one.before, one.sum);
-    const change = html("span.change", {}, t().flow.changeLabel, bar(Math.min(1, one.change), fixed(one.change)));
-    const name = [t().flow.sublayer(one.layer, t().parts[one.kind]), change];
+    const scale = scaleOf(one.before, one.sum ?? one.result);
+    const size = html("span.change", {}, t().flow.changeLabel, bar(Math.min(1, one.change), fixed(one.change)));
+    const name = [t().flow.sublayer(one.layer, t().parts[one.kind]), size];
     const normed = !config.norm_first && config.norm !== "none";
+    if (one.verified === false) return stage("white", name, [[t().flow.output, strip(one.result)]]);
     return stage(COLOURS[one.kind], name, [
       [t().flow.adds, strip(one.output, scale)],
       [normed ? t().boxes.addNorm : t().flow.sum, strip(one.result, normed ? undefined : scale)],
     ]);
   };
-  return view(focus, kind, t().views.flow, stackPicker(state), (found) => [
-    paragraph(t().flow.about, " ", t().flow.changeMeans),
+  return view(focus, t().views.flow, (found) => [
+    paragraph(
+      t().flow.about,
+      " ",
+      found.sublayers.every((one) => one.verified !== false) && t().flow.addsMeans,
+      " ",
+      t().flow.changeMeans,
+    ),
     stage(
       "pink",
       t().flow.nearestAre(found.nearest.map((one) => one.piece).join(" · ")),
@@ -87,7 +87,7 @@ export function path(focus) {
 }
 
 export function embedding(focus) {
-  return view(focus, pathKind(focus), t().titles.embedding, stackPicker(focus.state), (found) => [
+  return view(focus, t().titles.embedding, (found) => [
     paragraph(t().embedding(found.id, focus.config.d_model)),
     formula(focus, pathKind(focus), "embedding"),
     list("vectors", entrance(found)),
@@ -97,83 +97,86 @@ export function embedding(focus) {
   ]);
 }
 
-/** The view of one sublayer of kind `part`, in the chosen layer. */
-function sublayerView(focus, part, title, controls, draw) {
-  const stack = stackOf(focus.state);
-  const layer = clamp(focus.state.layer ?? 1, 1, focus.layers(stack));
-  const pickers = [stackPicker(focus.state), layerPicker(focus.layers(stack), layer), controls(stack, layer)];
-  return view(focus, pathKind(focus), title, pickers, (found) => {
+/** The view of one sublayer of kind `part`, in the chosen layer. `toggle` makes that layer's switch. */
+function sublayerView(focus, part, title, draw, controls, toggle) {
+  const { state, stack } = focus;
+  const layer = clamp(state.depth ?? state.layer ?? 1, 1, focus.layers(stack));
+  const pickers = [layerPicker(focus.layers(stack), layer, (depth) => go({ depth })), controls];
+  const drawOne = (found) => {
     const inLayer = found.sublayers.filter((one) => one.layer === layer);
-    return draw(inLayer.find((one) => one.kind === part) ?? inLayer[0], found);
-  });
+    const one = inLayer.find((each) => each.kind === part);
+    if (one) return draw(one);
+    // A layer of the reader's own may report nothing of its parts.
+    return [
+      note(t().flow.opaque),
+      list("vectors", [vector("x", inLayer[0].before), vector("y", inLayer.at(-1).result)]),
+    ];
+  };
+  return view(focus, title, drawOne, pickers, toggle?.(`${stack}:${layer}`));
 }
 
 export function residual(focus) {
   const { config, state } = focus;
   const style = config.norm === "none" ? "none" : config.norm_first ? "pre" : "post";
   if (state.part === "last" && style === "pre") {
-    return view(focus, pathKind(focus), t().titles.lastNorm, stackPicker(state), (found) => [
+    return view(focus, t().titles.lastNorm, (found) => [
       paragraph(t().lastNorm),
       formula(focus, pathKind(focus), "norm"),
-      list("vectors", [vector("x", found.sublayers.at(-1).result), vector("Norm(x)", found.output)]),
+      list("vectors", [vector("x", found.sublayers.at(-1).result), vector(t().flow.normalised, found.output)]),
     ]);
   }
   const inEncoder = config.encoder === "attention" ? ["self_attention", "feed_forward"] : ["mixer"];
-  const parts = stackOf(state) === "encoder" ? inEncoder : ["self_attention", "cross_attention", "feed_forward"];
+  const parts = focus.stack === "encoder" ? inEncoder : ["self_attention", "cross_attention", "feed_forward"];
   const part = parts.includes(state.part) ? state.part : parts[0];
-  const controls = () =>
-    choice(
-      "part",
-      t().around,
-      parts.map((one) => [one, t().parts[one]]),
-      part,
-      (one) => go({ part: one }),
-    );
-  return sublayerView(focus, part, t().titles[style], controls, (one) => {
-    const scale = scaleOf(one.before, one.sum);
+  const controls = choice(
+    "part",
+    t().around,
+    parts.map((one) => [one, t().parts[one]]),
+    part,
+    (one) => go({ part: one }),
+  );
+  const draw = (one) => {
+    const scale = scaleOf(one.before, one.sum ?? one.result);
+    const steps =
+      one.verified === false
+        ? [vector(t().flow.output, one.output, scale), vector("y", one.result)]
+        : [
+            style === "pre" && vector(t().flow.normalised, one.input),
+            vector(t().flow.adds, one.output, scale),
+            vector(t().flow.sum, one.sum, scale),
+            style === "post" && vector(t().flow.normalised, one.result),
+          ];
     return [
       ["residual", "norm"].map((name) => formula(focus, pathKind(focus), name)),
-      list("vectors", [
-        vector("x", one.before, scale),
-        style === "pre" && vector("Norm(x)", one.input),
-        vector("+ Sublayer", one.output, scale),
-        vector(t().flow.sum, one.sum, scale),
-        style === "post" && vector("Norm", one.result),
-      ]),
-      html("p.finding", { id: "change" }, t().flow.change(fixed(one.change))),
+      list("vectors", [vector("x", one.before, scale), ...steps]),
+      change(one),
     ];
-  });
+  };
+  return sublayerView(focus, part, t().titles[style], draw, controls);
 }
 
 export function feedForward(focus) {
-  if (focus.config.encoder !== "attention" && stackOf(focus.state) === "encoder") return mixer(focus);
-  const controls = (stack, layer) => ablationSwitch(focus, `${stack}:${layer}.ffn`, t().feedForwardOn);
-  return sublayerView(focus, "feed_forward", t().titles.feedForward, controls, (one) => [
-    paragraph(t().feedForward(focus.config.d_model, focus.config.d_ff)),
+  const { config, stack } = focus;
+  if (config.encoder !== "attention" && stack === "encoder") return mixer(focus);
+  const draw = (one) => [
+    verified(focus, pathKind(focus), "feed_forward") && paragraph(t().feedForward(config.d_model, config.d_ff)),
     formula(focus, pathKind(focus), "feed_forward"),
-    list("vectors", [vector("x", one.input), vector(t().flow.hidden, one.hidden), vector("FFN(x)", one.output)]),
-    html("p.finding", { id: "change" }, t().flow.change(fixed(one.change))),
-  ]);
+    list("vectors", [vector("x", one.input), vector(t().flow.hidden, one.hidden), vector(t().flow.output, one.output)]),
+    change(one),
+  ];
+  const toggle = (layer) => ablationSwitch(focus, `${layer}.ffn`, t().feedForwardOn);
+  return sublayerView(focus, "feed_forward", t().titles.feedForward, draw, null, toggle);
 }
 
 export function mixer(focus) {
   const { config } = focus;
-  if (config.encoder === "attention" || stackOf(focus.state) === "decoder") return feedForward(focus);
-  const controls = (stack, layer) => ablationSwitch(focus, `${stack}:${layer}`, t().layerOn);
-  return sublayerView(focus, "mixer", t().boxes[config.encoder].replace("\n", " "), controls, (one) => [
-    paragraph(t().mixer[config.encoder]),
+  if (config.encoder === "attention" || focus.stack === "decoder") return feedForward(focus);
+  const draw = (one) => [
+    verified(focus, "encoder", "mixer") && paragraph(t().mixer[config.encoder]),
     formula(focus, "encoder", "mixer"),
     list("vectors", [vector("x", one.input), vector("y", one.output)]),
     row(button("to-reach", t().reach.title(focus.word("encoder").name), () => go({ view: "reach" }))),
-  ]);
-}
-
-export function linear(focus) {
-  const { config } = focus;
-  return view(focus, "cross", t().titles.linear, null, (found) => [
-    paragraph(t().linear(config.target_vocab_size ?? config.vocab_size, config.tied_output)),
-    formula(focus, "cross", "linear"),
-    list("vectors", [vector("x", found.output)]),
-    guesses(found),
-  ]);
+  ];
+  const toggle = (layer) => ablationSwitch(focus, layer, t().layerOn);
+  return sublayerView(focus, "mixer", t().boxes[config.encoder].replace("\n", " "), draw, null, toggle);
 }

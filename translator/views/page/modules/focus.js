@@ -1,25 +1,28 @@
 // The state and the traced sentence together: which word and which head they mean, like Focus in Python.
 
-import { ask } from "./answers.js";
 import { problem } from "./messages.js";
 import { argmax, clamp } from "./numbers.js";
+import { ask } from "./requests.js";
 
 export const headName = ({ kind, layer, head }) => `${kind}:${layer}.${head}`;
 export const querySide = (kind) => (kind === "encoder" ? "source" : "target");
 export const keySide = (kind) => (kind === "decoder" ? "target" : "source");
 
 export class Focus {
-  constructor(state, traced) {
-    this.state = state;
-    this.traced = traced;
-    this.config = traced.model.config;
+  constructor(state, traced, server = {}) {
+    Object.assign(this, { state, traced, server, config: traced.model.config });
     this.kinds = [...new Set(traced.heads.map((head) => head.kind))];
-    this.kind = this.kinds.includes(state.kind) ? state.kind : this.kinds.includes("encoder") ? "encoder" : "cross";
-    // The word is kept by name, so it survives an edit to the sentence.
-    const side = state.side === "target" ? "target" : "source";
-    const index = traced.words[side].findIndex((word) => word.name === state.word);
-    this.followed = index < 0 ? traced.followed : { side, index };
+    this.kind = [state.kind, "encoder", "cross", "decoder"].find((kind) => this.kinds.includes(kind)) ?? "cross";
+    this.stack = state.stack ?? (state.kind === "decoder" || state.kind === "cross" ? "decoder" : "encoder");
+    this.followed = this.find(state.wish ?? state) ?? traced.followed;
+    this.followedWord = traced.words[this.followed.side][this.followed.index];
     this.head = this.chooseHead();
+  }
+
+  /** A word is kept by name, so that it survives an edit to the sentence. */
+  find({ side, word }) {
+    const index = this.traced.words[side ?? "source"].findIndex((one) => one.name === word);
+    return index < 0 ? null : { side: side ?? "source", index };
   }
 
   ask(name, details) {
@@ -41,15 +44,25 @@ export class Focus {
     return this.queries(kind === "decoder" ? "decoder" : "encoder");
   }
 
+  /** The word that each row stands for. Everywhere in the decoder, that is the word which the row's step writes. */
+  subjects(kind) {
+    return this.queries(kind === "encoder" ? kind : "cross");
+  }
+
   /** The followed word's row in maps of this kind. A word of the other sentence stands for its best match. */
   row(kind) {
     const { side, index } = this.followed;
-    const own = side === querySide(kind) ? index : this.traced.words[side][index].match;
-    return clamp(own - (kind === "cross" ? 1 : 0), 0, this.queries(kind).length - 1);
+    const own = side === querySide(kind) ? index : this.followedWord.match;
+    return clamp(own - (kind === "encoder" ? 0 : 1), 0, this.queries(kind).length - 1);
   }
 
   word(kind) {
-    return this.queries(kind)[this.row(kind)];
+    return this.subjects(kind)[this.row(kind)];
+  }
+
+  /** The decoder's step, from 0: the one that the reader chose, or else the first that writes the followed word. */
+  get step() {
+    return this.state.step ?? this.word("cross").place - 1;
   }
 
   heads(kind) {
@@ -60,15 +73,23 @@ export class Focus {
     return kind === "encoder" ? this.config.encoder_layers : this.config.decoder_layers;
   }
 
-  /** What the reader left open falls to the guided head, or else to the word's strongest link beyond its neighbours. */
+  /**
+   * What the reader left open falls to the guided head, if that finds a word to look at, or else to the
+   * word's strongest link beyond its neighbours.
+   */
   chooseHead() {
     const { kind, state } = this;
     const layer = state.layer && clamp(state.layer, 1, this.layers(kind));
     const number = state.head && clamp(state.head, 1, this.config.heads);
-    const heads = this.heads(kind).filter((one) => (!layer || one.layer === layer) && (!number || one.head === number));
-    const row = this.row(kind);
-    const far = this.keys(kind).map((key, i) => !key.special && (kind === "cross" || Math.abs(i - row) > 1));
+    const chosen = this.heads(kind).filter(
+      (one) => (!layer || one.layer === layer) && (!number || one.head === number),
+    );
+    // A layer of the reader's own may report no heads. If none does, there is no head to choose.
+    const heads = chosen.length ? chosen : this.heads(kind);
+    const [row, keys] = [this.row(kind), this.keys(kind)];
+    const far = keys.map((key, i) => !key.special && (kind === "cross" || Math.abs(i - row) > 1));
     const strength = (one) => Math.max(0, ...one.weights[row].filter((_, i) => far[i]));
-    return heads.find((one) => one.guided) ?? heads[argmax(heads.map(strength))];
+    const guided = heads.find((one) => one.guided && !keys[argmax(one.weights[row])].special);
+    return guided ?? heads[argmax(heads.map(strength))];
   }
 }

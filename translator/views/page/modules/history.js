@@ -2,7 +2,7 @@
 
 import { glossary, headPicker } from "./controls.js";
 import { html, note, paragraph, replace } from "./dom.js";
-import { finding, headLines, headTitle } from "./head.js";
+import { headLines, headTitle } from "./head.js";
 import { heat } from "./heat.js";
 import { t } from "./language.js";
 import { clamp } from "./numbers.js";
@@ -27,10 +27,10 @@ function snapshots(focus, frames) {
     const frame = frames[at];
     replace(step, t().trainingStep(frame.step));
     replace(translation, frame.translation || "…");
-    replace(picture, finding(focus.word(kind), keys, frame.weights[row]), headLines(focus, frame.weights));
+    replace(picture, headLines(focus, frame.weights));
     const [rows, values] = [frames.map((one) => t().trainingStep(one.step)), frames.map((one) => one.weights[row])];
     replace(table, heat("frames", { rows, columns: keys.map((key) => key.text), values, chosen: at }));
-    slider.ariaValueText = t().trainingStep(frame.step);
+    slider.setAttribute("aria-valuetext", t().trainingStep(frame.step));
   };
   const start = clamp(focus.state.frame ?? last, 0, last);
   const slider = html("input", { id: "frame", type: "range", max: last, value: start, "aria-label": t().snapshot });

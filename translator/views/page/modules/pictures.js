@@ -1,7 +1,9 @@
 // The small pictures: a vector as a coloured strip, a head as an image, and a number as a bar.
 
 import { html } from "./dom.js";
-import { fixed } from "./numbers.js";
+import { fixed, range } from "./numbers.js";
+
+const STRIPES = 128; // the most numbers in one row of a strip
 
 // Each pixel is one of these, more or less transparent, so a picture suits the light page and the dark one.
 const [POSITIVE, NEGATIVE, WEIGHT] = [
@@ -11,7 +13,7 @@ const [POSITIVE, NEGATIVE, WEIGHT] = [
 ];
 
 function image(rows, pixel) {
-  const canvas = html("canvas", { width: rows[0].length, height: rows.length, role: "img" });
+  const canvas = html("canvas", { width: rows[0].length, height: rows.length, "aria-hidden": true });
   const data = new ImageData(canvas.width, canvas.height);
   for (const [i, value] of rows.flat().entries()) data.data.set(pixel(value), 4 * i);
   // This option keeps a canvas off the GPU, where hundreds of tiny ones would be slow to set up.
@@ -34,7 +36,13 @@ export function scaleOf(...vectors) {
   return sizes[Math.floor(sizes.length * 0.97)] || sizes.at(-1) || 1;
 }
 
-export const strip = (vector, scale = scaleOf(vector)) => html("div.strip", {}, signed([vector], scale));
+/** A long vector wraps into rows, since a stripe narrower than a pixel would not be drawn at all. */
+export function strip(vector, scale = scaleOf(vector)) {
+  const count = Math.ceil(vector.length / STRIPES);
+  const width = Math.ceil(vector.length / count);
+  const rows = range(count).map((row) => vector.slice(row * width, (row + 1) * width));
+  return html("div.strip", { style: `--rows: ${count}; --stripes: ${width}` }, signed(rows, scale));
+}
 
 /** A head's weights. The square root keeps the small weights of a long sentence visible. */
 export const thumbnail = (weights) => image(weights, (weight) => [...WEIGHT, 255 * Math.sqrt(weight)]);

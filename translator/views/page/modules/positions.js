@@ -1,8 +1,7 @@
 // What tells the model where each piece stands.
 
-import { ablationSwitch, row } from "./controls.js";
+import { ablationSwitch, heading, row, stackPicker } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
-import { stackOf, stackPicker } from "./flow.js";
 import { formula } from "./formulas.js";
 import { heat } from "./heat.js";
 import { t } from "./language.js";
@@ -10,8 +9,8 @@ import { fixed, largest } from "./numbers.js";
 import { list, strip } from "./pictures.js";
 
 export async function positions(focus) {
-  const { config, state } = focus;
-  const found = await focus.ask("positions", { kind: stackOf(state) });
+  const { config, stack } = focus;
+  const found = await focus.ask("positions", { kind: stack });
   const texts = t().positions;
   const places = found.pieces.map((piece, place) => `${piece} ${place}`);
   const scale = largest((found.table ?? found.bias ?? []).flat()) || 1;
@@ -26,10 +25,13 @@ export async function positions(focus) {
     upright: true,
   };
   return [
-    html("h2", {}, t().titles.positions),
-    row(stackPicker(state), config.positions !== "none" && ablationSwitch(focus, "positions", texts.on)),
+    heading(
+      html("h2", {}, t().titles.positions),
+      config.positions !== "none" && ablationSwitch(focus, "positions", texts.on),
+    ),
+    row(stackPicker(focus)),
     paragraph(texts.why),
-    formula(focus, stackOf(state), "positions"),
+    formula(focus, stack, "positions"),
     found.table && [
       list(
         "vectors.close",

@@ -1,13 +1,12 @@
 // Which source words affect a word, by gradients.
 
-import { live } from "./answers.js";
-import { choice, glossary, row, wordPicker } from "./controls.js";
+import { choice, glossary, row, stackPicker, wordPicker } from "./controls.js";
 import { html, note, paragraph } from "./dom.js";
-import { stackOf, stackPicker } from "./flow.js";
 import { heat } from "./heat.js";
 import { t } from "./language.js";
 import { small } from "./numbers.js";
 import { bar, list } from "./pictures.js";
+import { live } from "./requests.js";
 import { go } from "./state.js";
 
 const write = (share) => (share ? small(share) : "0");
@@ -32,14 +31,14 @@ function onProbability(found, keys) {
 }
 
 export async function reach(focus) {
-  const kind = stackOf(focus.state) === "encoder" ? "encoder" : "cross";
+  const kind = focus.stack === "encoder" ? "encoder" : "cross";
   const keys = focus.keys(kind);
   const windows = [null, 1, 2, 4].map((size) => [size, size ?? t().reach.noWindow]);
   const draw = (found) => (kind === "cross" ? onProbability(found, keys) : byLayer(found, keys, focus.row(kind)));
   return [
     html("h2", {}, t().reach.title(focus.word(kind).name)),
     row(
-      stackPicker(focus.state),
+      stackPicker(focus),
       live && choice("window", t().reach.window, windows, focus.state.window, (window) => go({ window })),
     ),
     wordPicker(focus, kind),

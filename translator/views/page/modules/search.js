@@ -1,16 +1,47 @@
 // Beam search as a tree that grows down the page, one row for each step.
 
-import { html, note, paragraph, scroller, svg } from "./dom.js";
+import { finding, html, note, paragraph, scroller, svg } from "./dom.js";
 import { formula } from "./formulas.js";
 import { t } from "./language.js";
 import { fixed } from "./numbers.js";
-import { list } from "./pictures.js";
+import { changes } from "./sentences.js";
 
 const DROPPED = 2; // dropped branches that are drawn beside those that the beam held
 const FATES = ["best", "kept", "finished", "stopped", "dropped"];
 
+/** `likeliest` is the index of the translation that would have won by its total log probability. */
+function whyItWon(finished, likeliest) {
+  const [[winner, second], texts] = [finished, t().search];
+  if (!second) return winner.ended ? texts.alone : texts.noneEnded;
+  const reason = texts.won(fixed(winner.score, 3), fixed(second.score, 3));
+  return [reason, " ", likeliest ? texts.shorter(finished[likeliest].translation) : texts.likeliest];
+}
+
+/** Each finished translation's score, worked out. */
+function endings(finished) {
+  const cells = (tag, texts) =>
+    html(
+      "tr",
+      {},
+      texts.map((text) => html(tag, { dir: "auto" }, text)),
+    );
+  const ending = (one) =>
+    cells("td", [
+      [changes(one.translation, finished[0].translation), !one.ended && html("small", {}, ` (${t().search.cut})`)],
+      fixed(one.log_probability),
+      `÷ ${one.pieces}`,
+      `= ${fixed(one.score, 3)}`,
+    ]);
+  return html(
+    "table.endings",
+    {},
+    html("thead", {}, cells("th", t().search.columns)),
+    html("tbody", {}, finished.map(ending)),
+  );
+}
+
 export async function search(focus) {
-  const { width, steps, finished, rejected } = await focus.ask("search");
+  const { width, steps, finished, likeliest, rejected, verified } = await focus.ask("search");
   const columns = width + DROPPED;
   const edge = (branch, i) => {
     const [from, to] = [branch.parent + 0.5, i + 0.5];
@@ -27,24 +58,20 @@ export async function search(focus) {
         svg("svg", { viewBox: `0 0 ${columns} 1`, preserveAspectRatio: "none" }, branches.map(edge).reverse()),
       html("div", {}, branches.map(node)),
     ]);
-  const ending = (one) => [
-    html("b", {}, fixed(one.score, 3)),
-    html("span", { dir: "auto" }, one.translation),
-    !one.ended && t().search.cut,
-  ];
   return [
     html("h2", {}, t().search.title),
-    paragraph(t().search.about(width, DROPPED)),
+    finding(whyItWon(finished, likeliest)),
     (focus.traced.given || focus.state.begin.length > 0) && note(t().search.own),
     rejected != null && note(t().search.rejected(rejected)),
-    html("h3", {}, t().search.finished),
-    list("endings", finished.slice(0, width).map(ending)),
+    endings(finished.filter((_, i) => i < width || i === likeliest)),
     formula(focus, "cross", "search"),
+    html("h3", {}, t().search.tree),
+    verified && paragraph(t().search.about(width, DROPPED)),
     html(
       "div.legend",
       {},
       FATES.map((fate) => html(`span.node.${fate}`, {}, t().search.fates[fate])),
     ),
-    scroller(html("div.tree", { style: `--columns: ${columns}` }, rows)),
+    scroller("tree", html("div.tree", { style: `--columns: ${columns}` }, rows)),
   ];
 }

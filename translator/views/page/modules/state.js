@@ -1,60 +1,51 @@
-// What the reader has chosen. It lives in the address, so reload, Back and a shared link all show the same.
+// The one state: what the reader has chosen. The address mirrors it, and every view is drawn from it.
+//
+// Beside the fields of address.js it has three that no address holds:
+//   loaded   whether it came from an address, and has not yet been checked against the model
+//   dropped  the parts of that address that were no good
+//   wish     the word that the reader chose, while an edit has taken it out of the sentence
 
-import { live, opening } from "./answers.js";
+import { EMPTY, format, parse, SUBJECT, VIEW } from "./address.js";
+import { live, opening, strayPath } from "./requests.js";
 
-const text = (values) => values[0] ?? null;
-const whole = (values) => (/^\d{1,6}$/.test(values[0]) ? Number(values[0]) : null);
-
-// How each field is read from its values in the address.
-const SUBJECT = {
-  sentence: text,
-  model: text,
-  to: text,
-  target: text,
-  other: text,
-  ablate: (values) => values,
-  begin: (values) => values.map(Number).filter(Number.isInteger),
-  window: whole,
-  pieces: (values) => values.length > 0,
-};
-const VIEW = {
-  view: text,
-  kind: text,
-  layer: whole,
-  head: whole,
-  side: text,
-  word: text,
-  link: text,
-  mode: text,
-  part: text,
-  step: whole,
-  frame: whole,
-  position: whole,
-  lang: text,
-  theme: text,
-};
-const FIELDS = { ...VIEW, ...SUBJECT };
-
-// In a notebook the page is a frame, and the address is the notebook's.
-const ownsAddress = window.top === window;
-let redraw;
+// Safari throws after 100 history writes in 30 seconds, and other browsers ignore a flood of them.
+const [BURST, INTERVAL] = [15, 400];
+const framed = window.top !== window;
+let [redraw, unwritten, timer, paidUntil] = [null, null, null, 0];
 
 function read() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const fields = Object.entries(FIELDS).map(([name, parse]) => [name, parse(given.getAll(name))]);
-  const found = Object.fromEntries(fields);
-  if (!found.view) return { ...found, ...opening, ...Object.fromEntries(fields.filter(([name]) => given.has(name))) };
+  const [given, dropped] = parse(location);
+  if (strayPath && !strayPath.includes("#")) dropped.unshift(`/${strayPath}`);
   // A saved page has one sentence, whatever its address says.
-  return live ? found : { ...found, ...Object.fromEntries(Object.keys(SUBJECT).map((name) => [name, opening[name]])) };
+  const fixed = live
+    ? {}
+    : Object.fromEntries(Object.keys(SUBJECT).map((name) => [name, opening[name] ?? EMPTY[name]]));
+  const base = live || !given.view ? opening : {};
+  // An address that names a head, or the like, means to show it.
+  const view = ["kind", "layer", "head", "mode"].some((name) => name in given) ? "head" : "start";
+  return { ...EMPTY, view, ...base, ...given, ...fixed, loaded: true, dropped, wish: null };
 }
 
 export let state = read();
 
+/** Mirror the state in the address: at once, or in a flood of changes, a moment later. */
 function write(method) {
-  const pairs = Object.keys(live ? FIELDS : VIEW).flatMap((name) => [state[name]].flat().map((one) => [name, one]));
-  const address = new URL(location.href);
-  address.hash = new URLSearchParams(pairs.filter(([, value]) => value !== false && value != null));
-  if (ownsAddress && address.href !== location.href) history[method](null, "", address);
+  if (framed && !live) return;
+  // A frame's steps would go into the Back button of the notebook around it.
+  if (unwritten !== "pushState") unwritten = framed ? "replaceState" : method;
+  clearTimeout(timer);
+  const address = format(state, Object.keys(live ? { ...VIEW, ...SUBJECT } : VIEW));
+  const now = performance.now();
+  const wait = paidUntil - BURST * INTERVAL - now;
+  if (address !== location.href && wait > 0) timer = setTimeout(() => write("replaceState"), wait);
+  else {
+    if (address !== location.href) {
+      history[unwritten](null, "", address);
+      paidUntil = Math.max(paidUntil, now) + INTERVAL;
+    }
+    unwritten = null;
+  }
+  document.body.toggleAttribute("data-unwritten", unwritten != null);
 }
 
 /** Record a change that is on the screen already, with no step for Back to undo. */
@@ -63,18 +54,34 @@ export function remember(changes) {
   write("replaceState");
 }
 
-/** Change the state and draw it. With `amend`, Back undoes this change together with the one before. */
+/**
+ * Change the state and draw it. With `amend`, Back undoes this change together with the one before.
+ *
+ * A change that builds on the state must be a function of it, since the screen may be a click behind.
+ */
 export function go(changes, amend = false) {
-  state = { ...state, ...changes };
+  const made = typeof changes === "function" ? changes(state) : changes;
+  state = { ...state, loaded: false, dropped: [], ...("word" in made && { wish: null }), ...made };
   write(amend ? "replaceState" : "pushState");
+  return redraw();
+}
+
+/** Draw the same state again, from what the server says now. */
+export function refresh() {
+  state = { ...state };
   return redraw();
 }
 
 export function follow(draw) {
   redraw = draw;
   addEventListener("popstate", () => {
+    clearTimeout(timer);
+    unwritten = null;
     state = read();
+    write("replaceState");
     draw();
   });
+  // The reader may have been away to train the model again, or to restart the server.
+  if (live) addEventListener("focus", refresh);
   draw();
 }
