@@ -23,19 +23,14 @@ def serving(*arguments: str) -> Iterator[str]:
 @contextmanager
 def explorer(*arguments: str, scale: float = 1) -> Iterator[Callable[[str], Page]]:
     """Start `translator explore`, and give a function that opens its page in the state after an address's #."""
-    command = [sys.executable, "-m", "translator", "explore", "--no-browser", "--port", "0", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as driver:
-        try:
-            address = server.stdout.readline().strip() or sys.exit(1)
-            # Left alone, a headless Chromium emulates a GPU, which is slower than drawing without one.
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+    with serving(*arguments) as address, sync_playwright() as driver:
+        # Left alone, a headless Chromium emulates a GPU, which is slower than drawing without one.
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
 
-            def open_page(state: str) -> Page:
-                page = browser.new_page(viewport={"width": 1400, "height": 800}, device_scale_factor=scale)
-                page.goto(f"{address}#{state}")
-                page.wait_for_function("() => document.body.ariaBusy === 'false'")
-                return page
+        def open_page(state: str) -> Page:
+            page = browser.new_page(viewport={"width": 1400, "height": 800}, device_scale_factor=scale)
+            page.goto(f"{address}#{state}")
+            page.wait_for_function("() => document.body.ariaBusy === 'false'")
+            return page
 
-            yield open_page
-        finally:
-            server.terminate()
+        yield open_page

@@ -40,7 +40,7 @@ def draw_terminal(path: Path) -> None:
 
 def draw_explorer(path: Path) -> None:
     with explorer(scale=1.5) as open_page:
-        open_page("").screenshot(path=path, full_page=True)
+        open_page("view=head").screenshot(path=path, full_page=True)
 
 
 if __name__ == "__main__":
