@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST ?= .venv/lowest
 EXAMPLE := The animal didn't cross the street because it was too tired
 
-.PHONY: demo test test-lowest install benchmark shipped
+.PHONY: demo test test-browsers test-lowest install benchmark shipped
 
 demo: install
 	$(BIN)/translator train
@@ -18,6 +18,14 @@ test: .venv/dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# The page in JupyterLab, Firefox and WebKit. It needs firefox, geckodriver, WebKitWebDriver and xvfb-run on the PATH.
+PAGE_TESTS := $(foreach name,network page state tour views,tests/test_explorer_$(name).py)
+test-browsers: .venv/dev
+	$(BIN)/pip --disable-pip-version-check --quiet install jupyterlab jupyter-server-proxy
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest tests/test_explorer_notebook.py
+	$(BIN)/pytest --browser firefox $(PAGE_TESTS)
+	xvfb-run --auto-servernum --server-args="-screen 0 1400x1000x24" $(BIN)/pytest --browser webkit $(PAGE_TESTS)
 
 # The tests, with every dependency at the lowest version that pyproject.toml allows. Use Python 3.11.
 test-lowest: $(LOWEST)/bin/python
