@@ -18,7 +18,8 @@ from conftest import COMMAND, number_pairs
 from translator import Translator, TranslatorError, devices
 from translator.store import folder, registry
 from translator.store.checkpoint import read_checkpoint, write_checkpoint
-from translator.training import Note, launch, trainer
+from translator.training import Note, Progress, launch, trainer
+from translator.training.batches import Batcher
 from translator.training.options import TrainOptions
 from translator.training.trainer import Trainer
 
@@ -369,41 +370,37 @@ def test_a_reader_always_gets_one_whole_save(settings, home):
     assert Translator.load("m").translate("one")
 
 
-def test_two_ranks_make_the_update_of_one_process(numbers, home):
-    """Each rank takes one of the two parts that a lone process accumulates. The parts differ in pieces."""
-    flags = [
-        "train",
-        "--corpus",
-        numbers,
-        "--steps",
-        3,
-        "--batch",
-        256,
-        "--accumulate",
-        2,
-        "--fp32",
-        "--device",
-        "cpu",
-    ]
-    torchrun = [
-        Path(sys.executable).with_name("torchrun"),
-        "--standalone",
-        "--local-addr",
-        "127.0.0.1",
-        "--nproc-per-node",
-        2,
-    ]
-    done = subprocess.run(
-        map(str, [*torchrun, "-m", "translator", *flags, "--name", "two"]), capture_output=True, text=True
-    )
-    assert done.returncode == 0 and done.stdout.count("Saved") == done.stderr.count("Training two") == 1, (
-        done.stderr
-    )
-    train(TrainOptions(corpus=str(numbers), steps=3, batch=256, accumulate=2, fp32=True), "one", device="cpu")
+@pytest.mark.parametrize(("encoder", "batch", "steps"), [("attention", 256, 3), ("cnn", 492, 6)])
+def test_two_ranks_make_the_update_of_one_process(numbers, home, monkeypatch, encoder, batch, steps):
+    """Each rank takes one of the two parts that a lone process accumulates.
+
+    The parts differ in pieces, and for a convolution in how many backward passes they need.
+    """
+    options = dict(corpus=str(numbers), encoder=encoder, steps=steps, batch=batch, accumulate=2)
+    flags = " --standalone --local-addr 127.0.0.1 --nproc-per-node 2 -m translator train --fp32 --device cpu"
+    command = [Path(sys.executable).with_name("torchrun"), *flags.split(), "--name=two"]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as ranks:
+        try:
+            out, err = ranks.communicate(timeout=400)
+        finally:
+            ranks.terminate()
+    assert ranks.returncode == 0 and out.count("Saved") == err.count("Training two") == 1, err
+    passes, cut = [], Batcher.batches
+    monkeypatch.setattr(Batcher, "batches", lambda *a: passes.append(len(found := cut(*a))) or found)
+    train(TrainOptions(**options, fp32=True), "one", device="cpu")
+    assert (passes[0 : 2 * steps : 2] != passes[1 : 2 * steps : 2]) == (encoder == "cnn")
     (one, record), (two, _) = (read_checkpoint(home / name, whole=True) for name in ("one", "two"))
     for name, weight in one.transformer.state_dict().items():
         moved = (weight - record.snapshots[0][name]).norm()
         assert (two.transformer.state_dict()[name] - weight).norm() <= 0.01 * moved + 1e-6, name
+
+
+def test_a_sample_of_bytes_that_spell_nothing_is_not_shown(settings, monkeypatch):
+    monkeypatch.setattr(trainer.Engine, "text", lambda *_: "eins \ufffd\ufffd\x7f\ufffd")
+    events = []
+    train(replace(settings, steps=1), report=events.append)
+    assert [event.sample[1] for event in events if isinstance(event, Progress)] == ["eins …"]
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

@@ -1,6 +1,7 @@
 """The training loop: update, validate, keep the best weights, save."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -176,7 +177,8 @@ class Trainer:
             code_of(self.model).explaining(),
             DrawingFrom(self.generator) if self.may_draw else nullcontext(),
         ):
-            return train_step(self.shared_model, self.optimizer, batches, smoothing, mean_pieces), pieces
+            in_turn = ranks.in_turn(self.shared_model, batches)
+            return train_step(self.shared_model, self.optimizer, in_turn, smoothing, mean_pieces), pieces
 
     def validation_due(self, done: float) -> bool:
         log = self.log
@@ -260,9 +262,9 @@ class Trainer:
         if (now := time.monotonic()) >= self.sample_due:
             self.model.eval()
             engine = Engine(self.state.checkpoint)
-            self.sample_translation = engine.text(
-                engine.search([self.data.sample], beam=1, retry=False)[0][0]
-            )
+            text = engine.text(engine.search([self.data.sample], beam=1, retry=False)[0][0])
+            # Early in a run, the model writes bytes that spell no visible character.
+            self.sample_translation = re.sub("[\ufffd\x00-\x1f\x7f-\x9f]+", "…", text)
             self.sample_due = now + max(2, 100 * (time.monotonic() - now))
         return self.data.sample, self.sample_translation
 
