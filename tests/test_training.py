@@ -129,6 +129,7 @@ def test_our_adamw_is_torchs():
     close(*moves(peer, replace(SETTINGS, muon_learning_rate=0, embedding_weight_decay=0.5)), atol=1e-6)
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon to compare with")
 @pytest.mark.parametrize("plain", ["", "1"])
 def test_our_muon_is_torchs(plain, monkeypatch):
     """torch's Muon takes one set of coefficients for all its rounds, so ours is given the same."""

@@ -30,7 +30,8 @@ class Drop:
     first_line: int
 
     def describe(self, reason: str) -> str:
-        return f"Dropped {self.count:,}: {reason} ({'first ' * (self.count > 1)}at line {self.first_line})"
+        where = "first at" if self.count > 1 else "at"
+        return f"Dropped {self.count:,}: {reason} ({where} line {self.first_line})"
 
 
 @dataclass
