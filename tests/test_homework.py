@@ -2,6 +2,8 @@
 
 import inspect
 import textwrap
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,7 @@ PRELUDES = {
     "beam_step": "found = [(t + p, i, piece) for i, t in enumerate(totals) for piece, p in choices[i]]",
 }
 OTHER_HALF = {"split_heads": attention.join_heads, "join_heads": attention.split_heads}
+BLIND = tomllib.loads((Path(__file__).parent / "data" / "blind_answers.toml").read_text("utf-8"))
 
 LOOPS = """\
 out = torch.zeros_like(q)
@@ -107,7 +110,7 @@ ANSWERS = {
         "e = (s + mask).double().exp(); return (e / e.sum(-1, keepdim=True).detach()).float() @ v": "wrong-gradient",
         "q /= d**0.5; return (q @ k.mT + mask).softmax(-1) @ v": "changes-input",
         "mask += s; return mask.softmax(-1) @ v": "changes-input",
-        "e = (s + mask).exp(); return e / e.sum(-1, keepdim=True) @ v": "overflow",
+        "e = (s + mask).exp(); return e / e.sum(-1, keepdim=True) @ v": "",
         "return (s.clamp(-30, 30) + mask).softmax(-1) @ v": "large-scores",
         "return ((s + mask).softmax(-1) @ v).reshape(k.shape)": "needs-equal-lengths",
         "return (s[:1] + mask[:1]).softmax(-1) @ v[:1]": "needs-batch-of-one",
@@ -126,7 +129,7 @@ ANSWERS = {
         "return (s.abs() + mask).softmax(-1) @ v": "wrong-values",
         "return (s + (1 - mask) * -1e9).softmax(-1) @ v": "mask-misread",
         "return (s + mask).bfloat16().softmax(-1).float() @ v": "imprecise",
-        "e = (s + mask - s.max()).exp(); return e / e.sum(-1, keepdim=True) @ v": "underflow",
+        "e = (s + mask - s.max()).exp(); return e / e.sum(-1, keepdim=True) @ v": "",
         "return ((s + mask).softmax(-1).flatten(0, 1) @ v.view(B * h, K, d)).view(q.shape)": "not-contiguous",
         "return q @ k": "crashes",
         "return (dots + mask).softmax(-2) @ v": "no-scaling wrong-axis",
@@ -291,9 +294,28 @@ def test_an_example_holds_the_learners_own_numbers(tmp_path):
     assert "[4, 5, 6, 7], result[0, 0, 1] should be [4, 5], but is [2, 3]" in finding.message
 
 
-def test_a_mask_that_is_not_added_passes_with_a_note_about_biases(tmp_path):
-    result = graded(tmp_path, answer("attention", "return s.masked_fill(mask < 0, -1e9).softmax(-1) @ v"))
-    assert result.passed and "t5-small" in result.notes[0]
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("return s.masked_fill(mask < 0, -1e9).softmax(-1) @ v", "t5-small"),
+        ("e = (s + mask).exp(); return e / e.sum(-1, keepdim=True) @ v", "overflows"),
+        ("e = (s + mask).exp(); return (e / e.sum(-1, keepdim=True)).nan_to_num() @ v", "overflows"),
+        ("e = (s + mask).exp(); assert e.isfinite().all(); return e @ v / e.sum(-1)[..., None]", "overflows"),
+        ("e = (s + mask - s.max()).exp(); return e / e.sum(-1, keepdim=True) @ v", "underflows"),
+    ],
+)
+def test_a_form_that_is_right_within_limits_passes_with_a_note(tmp_path, body, words):
+    result = graded(tmp_path, answer("attention", body))
+    (note,) = result.notes
+    assert result.passed and words in note
+
+
+@pytest.mark.parametrize("name", BLIND)
+def test_an_answer_written_without_sight_of_the_checks_is_graded_rightly(tmp_path, name):
+    heading = f"{IMPORTS}import numpy as np\nfrom torch import nn\n"
+    result, expected = graded(tmp_path, heading + BLIND[name]["code"]), BLIND[name].get("findings", [])
+    assert names(result) == sorted(expected), result.findings
+    assert result.passed == ("bug" not in BLIND[name])
 
 
 @pytest.mark.parametrize(

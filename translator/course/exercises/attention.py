@@ -66,7 +66,7 @@ def check_attention(function: LearnerFunction) -> None:
         function.check_gradients(arguments, 3, FORMULA.right if is_right else None)
     if not function.findings:
         _check_large_scores(function)
-        _note_if_biases_are_lost(function)
+        _note_limits(function)
 
 
 def _grade(function: LearnerFunction, arguments: Arguments, divisors: list[Way] = DIVISORS) -> bool:
@@ -240,40 +240,44 @@ def _check_other_cases(function: LearnerFunction) -> bool:
     return True
 
 
-def _check_large_scores(function: LearnerFunction) -> None:
-    """exp overflows float32 past 88, and nothing bounds the scores of a model that has no norm on q and k."""
+def _with_scores_near(first: float, second: float) -> Arguments:
+    """A case of two sentences, with all the scores of each near one of these."""
     q, k, v, mask = _case(heads=1)
-    sharp = (q * 6, k, v, mask)
-    q, k = q.clone(), k.clone()
-    q[..., 0], k[..., 0] = 20, 10
-    for arguments in (sharp, (q, k, v, mask)):
-        found = function.array(arguments)
-        if not np.isfinite(found).all():
-            raise Failed(
-                "overflow",
-                "Scores near 100 give NaN: exp(100) is 2.7e43, and float32 ends at 3.4e38. The softmax of "
-                "[100, 101] is that of [0, 1], which is [0.269, 0.731], so it can be had without such numbers.",
-            )
-        if not close(found, FORMULA.right(*arguments)).all():
+    q[0, ..., 0], q[1, ..., 0], k[..., 0] = first / 5, second / 5, 10
+    return q, k, v, mask
+
+
+def _check_large_scores(function: LearnerFunction) -> None:
+    """float32 holds the exp of these scores, so whatever is right on paper gets them right."""
+    q, k, v, mask = _case(heads=1)
+    for arguments in ((q * 6, k, v, mask), _with_scores_near(60, 60)):
+        if not FORMULA.is_right(Result(arguments, found := function.array(arguments))):
             advice = "It goes wrong once scores are far from 0. Are they clipped, or is the mask too weak?"
             raise Failed("large-scores", f"{advice} {_result_example(found, arguments)}")
-    q[1, ..., 0] = -4
-    if not FORMULA.is_right(Result((q, k, v, mask), function.array((q, k, v, mask)))):
-        raise Failed(
-            "underflow",
-            "It goes wrong where one query's scores are near 100 and another's near -20. In float32, exp(-120) "
-            "is 0, so what keeps one row from overflowing must not be taken from the others.",
+
+
+def _note_limits(function: LearnerFunction) -> None:
+    """The starter model never meets these inputs, so an answer that goes wrong on them still passes."""
+
+    def copes(*arguments: Any) -> bool:
+        try:
+            return FORMULA.is_right(Result(arguments, function.array(arguments)))
+        except Failed:
+            return False
+
+    if not copes(*_with_scores_near(100, 100)):
+        function.notes.append(
+            "Your attention is right on paper, but it overflows on scores near 100, which some models have: "
+            "exp(100) is 2.7e43, and float32 ends at 3.4e38. The softmax of [100, 101] is that of [0, 1], "
+            "which is [0.269, 0.731], so it can be had without such numbers."
         )
-
-
-def _note_if_biases_are_lost(function: LearnerFunction) -> None:
+    elif not copes(*_with_scores_near(100, -20)):
+        function.notes.append(
+            "Your attention is right on paper, but it underflows where one query's scores are near 100 and "
+            "another's near -20. In float32, exp(-120) is 0, so each row needs its own guard against overflow."
+        )
     q, k, v, mask = _case(heads=1)
-    arguments = (q, k, v, mask + tensor(np.linspace(-2, 2, mask.shape[-1])))
-    try:
-        adds_biases = FORMULA.is_right(Result(arguments, function.array(arguments)))
-    except Failed:
-        adds_biases = False
-    if not adds_biases:
+    if not copes(q, k, v, mask + tensor(np.linspace(-2, 2, mask.shape[-1]))):
         function.notes.append(
             "Your attention is right for masks of 0 and -1e9. A model with relative positions, such as t5-small, "
             "also puts small biases into the mask, and needs them added to the scaled scores as they are."
