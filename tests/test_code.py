@@ -13,6 +13,7 @@ from conftest import number_pairs
 from test_model import build, close, every_layout, ids
 
 from translator import Translator, TranslatorError
+from translator.cli.evaluate import evaluate
 from translator.code import OURS, digests, edits, is_shipped, load_code
 from translator.decoding import search
 from translator.errors import TranslatorWarning
@@ -244,6 +245,9 @@ def test_a_run_does_not_resume_with_other_code(write):
         ("def attention(q, k, v, mask): return q, k", "returned a tuple"),
         ("def attention(q, k, v, mask): return q @ k.mT", r"returned the shape .* is needed"),
         ("def attention(q, k, v, mask): return q * math.nan", "returned NaN"),
+        ("def attention(q, k, v, mask): return q.double()", "returned torch.float64"),
+        ("def beam_step(totals, choices, width): pass", r"beam_step\(totals = .* returned None"),
+        ("def beam_step(totals, choices, width): return [(0.0, 7, 3)]", "each parent below 1"),
         ("def attention(q, k): pass", "takes 2 positional"),
         ("def join_heads(x): return x", r"can't run with the code of .*mine.py.*\n.*self.w_o"),
         (
@@ -261,6 +265,31 @@ def test_a_fault_in_the_file_is_one_message(text, message, write, stored):
 def test_the_file_may_be_saved_by_notepad(encoding, tmp_path):
     (tmp_path / "作业.py").write_text(HEADER + "# 注意力\n" + RIGHT, encoding, newline="\r\n")
     assert list(load_code(tmp_path / "作业.py").definitions) == ["attention"]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+@pytest.mark.parametrize("text", ["# 注意力\n" + RIGHT, RIGHT + "# 注意力\n"])
+def test_a_file_that_python_cannot_decode_is_refused_with_the_remedy(text, encoding, tmp_path):
+    (tmp_path / "mine.py").write_text(text, encoding)
+    with pytest.raises(TranslatorError, match="Save it as a .py file in UTF-8"):
+        load_code(tmp_path / "mine.py")
+
+
+def test_what_the_file_prints_stays_out_of_the_results(write, stored, capsys):
+    path = write("print('loaded')" + RIGHT.replace("    return", "    print('called')\n    return"))
+    Translator.load(stored, code=path).translate("one")
+    printed = capsys.readouterr()
+    assert printed.out == "" and printed.err.startswith("loaded\ncalled\n")
+
+
+def test_a_model_trained_with_a_file_is_compared_with_a_plain_one_as_each_was_trained(
+    write, stored, numbers, capsys
+):
+    train(code=(path := write(GROUPED_KEYS)), name="grouped")
+    evaluate([str(stored), "grouped"], str(numbers), code=path, beam=1, as_json=True)
+    plain, grouped = map(json.loads, capsys.readouterr().out.splitlines())
+    assert plain["bleu"] == pytest.approx(Translator.load(stored).evaluate(numbers, beam=1).bleu, abs=0.01)
+    assert grouped["model"] == "grouped"
 
 
 def test_a_part_that_this_model_lacks_is_reported(write):

@@ -224,6 +224,8 @@ ANSWERS = {
         "return [list(one) for one in sorted(found, key=lambda one: -one[0])[:width]]": "",
         "best = torch.tensor([one[0] for one in found]).topk(min(width, len(found)))\n"
         "return [(total, *found[i][1:]) for total, i in zip(best.values.tolist(), best.indices.tolist())]": "",
+        "best = heapq.nlargest(width, [(math.exp(t), i, piece) for t, i, piece in found])\n"
+        "return [(math.log(p), i, piece) for p, i, piece in best]": "",
         "return sorted(found)[:width]": "keeps-worst",
         "return sorted(found)[-width:]": "wrong-order",
         "return found[:width]": "not-ranked",

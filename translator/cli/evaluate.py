@@ -69,11 +69,15 @@ def evaluate(
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     from translator.store.outputs import check_output, writing
+    from translator.store.provenance import trained_with_a_file
 
     check_output(output, code, corpora=[corpus], models=models or [None], to=to)
     with writing(output) if output else nullcontext() as file:
-        load = partial(Translator.load, to=to, device=device, int8=int8, code=code)
-        loaded = [load(model) for model in models] if models else [load()]
+        load = partial(Translator.load, to=to, device=device, int8=int8)
+        # A model that was trained with --code is compared with the others as they were trained, without it.
+        with_code = list(filter(trained_with_a_file, models or [])) or models or []
+        loaded = [load(model, code=code if model in with_code else None) for model in models or []]
+        loaded = loaded or [load(code=code)]
         from translator.views.terminal import scores
         from translator.views.terminal.console import meter
 

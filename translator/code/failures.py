@@ -1,10 +1,11 @@
 """A failure in a learner's code, as one message: the error, their line, and the shapes that went in."""
 
 import inspect
+import operator
 import reprlib
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Any
 
@@ -55,8 +56,9 @@ def explained(part: Any, name: str, path: str) -> Any:
 
         with explaining(path, call):
             result = part(*arguments, **keywords)
-        gives_a_tensor = name in _GIVE_A_TENSOR or name.endswith(".forward")
-        if gives_a_tensor and (fault := _fault(name, result, arguments)):
+            if isinstance(result, Iterator):  # It can be read only once, and is checked before it is used.
+                result = list(result)
+        if fault := _fault(name, result, arguments):
             raise _failure(path, f"{path}: {call()} returned {fault}.")
         return result
 
@@ -64,13 +66,29 @@ def explained(part: Any, name: str, path: str) -> Any:
 
 
 def _fault(name: str, result: object, arguments: tuple[Any, ...]) -> str | None:
+    if name == "beam_step":
+        return _beam_fault(result, len(arguments[0]))
+    if not (name in _GIVE_A_TENSOR or name.endswith(".forward")):
+        return None
     if not isinstance(result, Tensor):
         return f"{'None' if result is None else f'a {type(result).__name__}'}, where one tensor is needed"
     if name == "attention" and result.shape != (wanted := (*arguments[0].shape[:3], arguments[2].shape[3])):
         return f"the shape {tuple(result.shape)}, where {wanted} is needed"
+    if name == "attention" and result.dtype != arguments[2].dtype:
+        return f"{result.dtype}, where {arguments[2].dtype} is needed"
     if result.isnan().any() and not any(one.isnan().any() for one in arguments if isinstance(one, Tensor)):
         return "NaN. Look for an exp that overflows, or a division by zero"
     return None
+
+
+def _beam_fault(result: Any, hypotheses: int) -> str | None:
+    with suppress(TypeError, ValueError):
+        kept = [
+            (float(total), operator.index(parent), operator.index(piece)) for total, parent, piece in result
+        ]
+        if all(0 <= parent < hypotheses for _, parent, _ in kept):
+            return None
+    return f"{reprlib.repr(result)}, where a list of (total, parent, piece) is needed, each parent below {hypotheses}"
 
 
 def describe_arguments(function: Callable[..., Any], arguments: tuple[Any, ...]) -> str:

@@ -88,21 +88,15 @@ def load_code(path: str | os.PathLike[str] | None) -> Code:
     if path is None:
         return OURS
     path = os.fspath(path)
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise TranslatorError(f"Can't read {path}: {error.strerror}. Give --code a Python file.") from error
+    source = read_source(path)
     package = f"translator_code_{next(_NUMBERS)}"
     modules = _copy_of_model(package)
     owners = {name: module for module in modules.values() for name in _parts(module)}
     ours = {name: getattr(module, name) for name, module in owners.items()}
 
     learner = sys.modules[f"{package}.learner"] = ModuleType(f"{package}.learner")
-    vars(learner).update(__file__=path, __builtins__=modules[MODEL].__builtins__)
+    vars(learner).update(__file__=path, __builtins__=modules[MODEL].__builtins__ | {"print": _print_aside})
     with explaining(path):
-        source = decode_source(data)
-        # Messages quote the lines that ran, even if the file has been saved again since.
-        linecache.cache[path] = len(source), None, source.splitlines(keepends=True), path
         exec(compile(source, path, "exec", dont_inherit=True), vars(learner))
 
     definitions = {
@@ -126,6 +120,26 @@ def load_code(path: str | os.PathLike[str] | None) -> Code:
         setattr(whole, method, explaining(path)(getattr(whole, method)))
     _LOADED[package] = Code(package, path, digest(source), definitions)
     return _LOADED[package]
+
+
+def read_source(path: str) -> str:
+    """A learner's file, decoded as Python decodes it."""
+    if path.endswith(".ipynb"):
+        raise TranslatorError(f"{path} is a notebook. Copy your code into a .py file, and name that.")
+    try:
+        source = decode_source(Path(path).read_bytes())
+    except OSError as error:
+        raise TranslatorError(f"Can't read {path}: {error.strerror}. Name a Python file.") from error
+    except (SyntaxError, UnicodeError) as error:
+        raise TranslatorError(f"{path} is not UTF-8 text. Save it as a .py file in UTF-8.") from error
+    # Messages quote the lines that ran, even if the file has been saved again since.
+    linecache.cache[path] = len(source), None, source.splitlines(keepends=True), path
+    return source
+
+
+def _print_aside(*values: object, file: Any = None, **options: Any) -> None:
+    """A learner's `print` goes to standard error, so that it never ends up in a translation or in JSON."""
+    print(*values, file=file or sys.stderr, **options)
 
 
 def _copy_of_model(package: str) -> dict[str, ModuleType]:

@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from translator.course.exercises.calling import Arguments, Array, Failed, LearnerFunction
-from translator.course.exercises.diagnosis import Formula, Way, compare
+from translator.course.exercises.diagnosis import Formula, Result, Way, compare
 
 
 class Candidate(NamedTuple):
@@ -175,10 +176,19 @@ def check_beam_step(function: LearnerFunction) -> None:
         ([-0.5], [[(6, -0.125)]], 1),
         ([-3.0, -0.5], [[(4, -0.25)], [(0, -1.0), (4, -4.0)]], 4),
         ([-1.0, -2.0], [[(5, -1.5), (6, -4.0)], [(8, -0.5), (6, -5.0)]], 2),
-        ([-150.0, -900.0], [[(5, -1.0), (6, -800.0)], [(8, -2.0), (6, -9.0)]], 2),
+        ([-15.0, -60.0], [[(5, -1.0), (6, -50.0)], [(8, -2.0), (6, -9.0)]], 2),
         *map(_random_case, (2, 4, 5, 8)),
     ]
-    compare(function, FORMULA, cases, example, call)
+    if not compare(function, FORMULA, cases, example, call):
+        return
+    unlikely = ([-150.0, -900.0], [[(5, -1.0), (6, -800.0)], [(8, -2.0), (6, -9.0)]], 2)
+    with suppress(Failed):
+        if FORMULA.is_right(Result(unlikely, call(unlikely))):
+            return
+    function.notes.append(
+        "Your beam_step goes wrong on log probabilities near -900, which a very long translation can reach. "
+        "exp(-900) underflows to 0, and that is why search adds logs and never multiplies probabilities."
+    )
 
 
 def _random_case(width: int) -> Arguments:

@@ -1,16 +1,15 @@
 """Grades one file in this process, and translates the example through it."""
 
-import linecache
 import sys
 import warnings
 from dataclasses import replace
 from difflib import get_close_matches
 from importlib import import_module
-from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from translator.code.file import load_code, read_source
 from translator.course.exercises import EXERCISES, Example, Exercise, Finding, Grade
 from translator.course.exercises.calling import Failed, LearnerFunction, failure
 from translator.errors import TranslatorError
@@ -43,14 +42,9 @@ def _run(path: str) -> dict[str, Any]:
     module = sys.modules["homework"] = ModuleType("homework")
     module.__file__ = path
     try:
-        source = decode_source(Path(path).read_bytes())
-    except OSError as error:
-        raise Failed("unreadable", f"Can't read it: {error.strerror}. Name a Python file.") from error
-    except (SyntaxError, UnicodeError) as error:
-        raise Failed("unreadable", "It is not UTF-8 text. Save it as a .py file in UTF-8.") from error
-    linecache.cache[path] = len(source), None, source.splitlines(keepends=True), path
-    try:
-        compiled = compile(source, path, "exec", dont_inherit=True)
+        compiled = compile(read_source(path), path, "exec", dont_inherit=True)
+    except TranslatorError as error:
+        raise Failed("unreadable", str(error)) from error
     except SyntaxError as error:
         line = f"\n    line {error.lineno}: {(error.text or '').strip():.150}"
         raise Failed("syntax-error", f"Python can't read it: {error.msg}.{line}") from error
@@ -108,7 +102,6 @@ def with_example(passed: Grade) -> Grade:
 
 def _translate_example(path: str) -> Example:
     """By the latest model that was trained with the shipped code, has an example, and uses all of the file."""
-    from translator.code import load_code
     from translator.corpus.starter import EXAMPLES
     from translator.decoding.engine import Engine
     from translator.documents.translation import translate_lines
