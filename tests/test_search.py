@@ -84,3 +84,44 @@ def test_a_model_that_would_loop_or_say_nothing_does_neither():
         best = engine.search(["the dog"])[0][0]
         triples = list(zip(best.ids, best.ids[1:], best.ids[2:], strict=False))
         assert engine.text(best) and len(set(triples)) == len(triples)
+
+
+def grown(beam, *steps):
+    """Each step gives, for each live hypothesis, its next pieces and their probabilities."""
+    for step in steps:
+        beam.step([[(piece, math.log(p)) for piece, p in choices.items()] for choices in step])
+    return [one.ids for one in beam.live]
+
+
+def test_pruning_drops_what_is_far_behind_and_what_ends_as_a_likelier_one_does():
+    first = [{5: 0.5, 6: 0.2, 7: 0.07, 8: 0.05}]
+    assert grown(Beam(4, 1, 20, 2), first) == [[5], [6], [7], [8]]
+    assert grown(beam := Beam(4, 1, 20, 2, prunes=True), first) == [[5], [6], [7]]
+    assert grown(beam, [{9: 1}, {9: 1}, {4: 1}]) == [[5, 9], [6, 9], [7, 4]]
+    assert grown(beam, [{3: 1}, {3: 1}, {3: 1}]) == [[5, 9, 3], [7, 4, 3]]
+
+
+def test_pruning_keeps_a_long_translation_that_does_better_for_each_piece_than_a_short_one():
+    beam = Beam(4, 1, 40, 2, prunes=True)
+    grown(beam, [{5: 0.5}], [{2: 0.5, 6: 0.5}], *([{7 + i: 0.6}] for i in range(20)), [{2: 0.9}])
+    assert [len(one.ids) for one in beam.finished] == [22, 1]
+
+
+@every_layout
+def test_the_cache_finds_what_the_plain_search_does_when_beams_are_pruned(layout, monkeypatch):
+    monkeypatch.setattr(decoder, "HYPOTHESES", 20)
+    monkeypatch.setattr(decoder, "STEPS", 3)
+    model, rng, found, widths = build(layout), random.Random(2), [], set()
+
+    class Counted(Beam):
+        def step(self, choices):
+            widths.add(len(self.live))
+            super().step(choices)
+
+    sources = [[*rng.choices(range(4, 30), k=rng.randint(1, 12)), 2] for _ in range(12)]
+    for plain in ("", "1"):
+        monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
+        beams = [Counted(4, 1, len(source) + 6, 2, prunes=True) for source in sources]
+        found.append([best for [best] in beam_search(model, sources, beams, ending(None))])
+    assert [one.ids for one in found[0]] == [one.ids for one in found[1]] and len(widths) > 2
+    assert [one.score for one in found[0]] == pytest.approx([one.score for one in found[1]], abs=1e-3)

@@ -20,6 +20,7 @@ from translator.store.provenance import other_code
 from translator.text.tokenizer import GAP
 
 MAX_BEAM = 64
+WIDE = 512  # A narrower model than this is fast enough without pruning.
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
 # One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
@@ -76,6 +77,8 @@ class Engine:
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
             sources = [[*prefix, *encoded[i], end] for i in indices]
             beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
+            for one in beams:
+                one.prunes = model.config.d_model >= WIDE and n_best == 1
             for i, hypotheses in zip(indices, beam_search(model, sources, beams, probe, ban), strict=True):
                 results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
 

@@ -16,9 +16,13 @@ from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 
 BATCH = 16  # sentences
+MARGIN = (
+    1.5  # A hypothesis is far behind if the leader is width ** MARGIN times as likely: 8 times at width 4.
+)
 
 Ban = Callable[[list[int]], list[int]]  # the pieces so far, to those that may not come next
 Choices = list[tuple[int, float]]  # pieces that could come next, each with its log probability
+BeamStep = Callable[..., list[tuple[float, int, int]]]
 
 
 class Hypothesis(NamedTuple):
@@ -71,9 +75,8 @@ class Beam:
     end_id: int
     live: list[Hypothesis] = field(default_factory=lambda: [Hypothesis([], 0.0, ended=False)])
     finished: list[Hypothesis] = field(default_factory=list)  # best first
-    own_step: Callable[..., list[tuple[float, int, int]]] | None = (
-        None  # a learner's `beam_step`, from --code
-    )
+    prunes: bool = False  # whether to save work by dropping hypotheses that could win, but seldom do
+    own_step: BeamStep | None = None  # a learner's `beam_step`, from --code
 
     def step(self, choices: Sequence[Choices]) -> None:
         """Keep the likeliest ways to go on, and set aside those that end. `choices` are for each live hypothesis."""
@@ -86,6 +89,10 @@ class Beam:
                 growing.append(Hypothesis([*ids, piece], total, False, parent))
         self.finished.sort(key=lambda hypothesis: -hypothesis.score)
         self.live = [hypothesis for hypothesis in growing if self.could_win(hypothesis)]
+        if self.prunes:
+            self.live = [
+                hypothesis for hypothesis in self.live if not self.is_hopeless(hypothesis, self.live)
+            ]
         if not self.live and not self.finished:  # none has ended within max_length
             self.finished = growing[:1] or [Hypothesis([], -math.inf, ended=False)]
 
@@ -94,6 +101,18 @@ class Beam:
         to_beat = self.finished[self.n_best - 1].score if len(self.finished) >= self.n_best else -math.inf
         best_possible = hypothesis.log_probability / self.max_length
         return len(hypothesis.ids) < self.max_length and best_possible > to_beat
+
+    def is_hopeless(self, hypothesis: Hypothesis, rivals: Sequence[Hypothesis]) -> bool:
+        """Whether it is far behind (Freitag and Al-Onaizan, 2017), or ends as a likelier one does.
+
+        Two hypotheses that end alike tend to go on alike, so the second stays second (Zhang et al., 2018).
+        """
+        ids, total = hypothesis.ids, hypothesis.log_probability
+        ahead = [rival for rival in rivals if rival.log_probability > total]
+        leaders = [rival.log_probability for rival in ahead]
+        leaders += [best.score * len(ids) for best in self.finished[:1]]  # as if it were of the same length
+        far_behind = max(leaders, default=total) - total > MARGIN * math.log(self.width)
+        return far_behind or any(rival.ids[-2:] == ids[-2:] for rival in ahead)
 
 
 def beam_search(

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from translator.fast.cache import Cache, decode_new_pieces
+from translator.fast.cache import EMPTY, Cache, decode_new_pieces
 from translator.model.config import MASKED
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
@@ -83,21 +83,20 @@ class Batch:
     def step(self, model: Transformer, probe: Probe) -> Tensor:
         """Logits (hypotheses, vocabulary) for the piece after each live hypothesis."""
         width, device = max(len(beam.live) for beam in self.beams), self.source.device
-        # A beam with fewer hypotheses than the others repeats its first, and that result is not used.
-        rows = [beam.live + beam.live[:1] * (width - len(beam.live)) for beam in self.beams]
         start = model.config.start_id
-        facts = [[(h.ids[-1] if h.ids else start, len(h.ids), h.parent) for h in row] for row in rows]
-        newest, positions, parents = torch.tensor(facts, device=device).unbind(dim=-1)
+        rows = [[(h.ids[-1] if h.ids else start, len(h.ids), h.parent) for h in b.live] for b in self.beams]
+        rows = [row + [(EMPTY, *row[0][1:])] * (width - len(row)) for row in rows]
+        newest, positions, parents = torch.tensor(rows, device=device).unbind(dim=-1)
         itself = torch.eye(width, dtype=torch.bool, device=device).expand(len(rows), -1, -1)
         self.ancestors = torch.cat([self.ancestors.take_along_dim(parents[..., None], dim=1), itself], dim=2)
         self.positions = torch.cat([self.positions, positions], dim=1)
         mask = torch.where(self.ancestors[:, None], 0.0, MASKED)
+        self.ancestors &= (newest != EMPTY)[..., None]  # so that the next cleaning drops an empty cell's keys
         x = decode_new_pieces(
             model, newest, self.positions, mask, self.memory, self.source, self.cache, probe
         )
         self.memory = None
-        used = [row * width + slot for row, beam in enumerate(self.beams) for slot in range(len(beam.live))]
-        return model.logits(x.flatten(0, 1)[used], probe)
+        return model.logits(x, probe)
 
     def drop_finished(self) -> None:
         """The last rows move into the holes that finished sentences leave, so the others are not copied."""

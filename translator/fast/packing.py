@@ -12,6 +12,7 @@ from torch import Tensor
 
 from translator.model.config import MASKED
 from translator.model.probe import Probe
+from translator.model.probe.inside_attention import Inputs
 
 Ints = NDArray[np.integer]
 
@@ -86,9 +87,9 @@ class PackingProbe(Probe):
     def positions(self, x: Tensor) -> Tensor:
         return self.places[self.path.startswith("decoder")]
 
-    def keys_in_view(self, k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def arrange(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Inputs:
         kind = 2 if "cross" in self.path else int(self.path.startswith("decoder"))
-        return k, v, mask + self.masks[kind].to(mask)
+        return q, k, v, mask + self.masks[kind].to(mask)
 
 
 def by_length(pairs: Sequence[int], lengths: Ints, most: int = 48) -> list[list[int]]:

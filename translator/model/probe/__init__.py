@@ -12,7 +12,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from translator.model.probe.inside_attention import STEPS, Attention, watch
+from translator.model.probe.inside_attention import STEPS, Attention, Inputs, watch
 
 # A hook gets an activation's name and value. The model goes on with the tensor that the hook returns.
 Hook = Callable[[str, Tensor], Tensor]
@@ -45,7 +45,7 @@ class Probe:
     ) -> Tensor:
         """`attention(q, k, v, mask)`, with a name for what goes in, what happens inside and what comes out."""
         q, k, v, mask = self("q", q), self("k", k), self("v", v), self("mask", mask)
-        k, v, mask = self.keys_in_view(k, v, mask)
+        q, k, v, mask = self.arrange(q, k, v, mask)
         mask, gain = mask.expand(*q.shape[:3], k.shape[2]), 1.0
         if score:
             q, k = score(q, k)
@@ -66,8 +66,8 @@ class Probe:
         positions = torch.atleast_2d(self.positions(x))
         return positions[:, None, :] - positions[:, :, None]
 
-    def keys_in_view(self, k: Tensor, v: Tensor, mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return k, v, mask
+    def arrange(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Inputs:
+        return q, k, v, mask
 
 
 NO_PROBE = Probe()
