@@ -54,6 +54,11 @@ def count_pieces(pairs: Sequence[Pair]) -> float:
     return sum(len(target.encode()) / 4 + 1 for _, target in pairs)
 
 
+def vocabulary_size(pieces: float) -> int:
+    """For a run that reads this much different text. A piece that it seldom meets only slows the output layer."""
+    return int(min(6000, max(500, 5 * math.sqrt(pieces))))
+
+
 def choose(
     options: TrainOptions, pairs: Sequence[Pair], speed: Speed, init: Metadata | None, rehearsed: float = 0
 ) -> Hyperparameters:
@@ -65,7 +70,7 @@ def choose(
     minutes = options.minutes or (
         1.4 if simple and not init else min(10, max(SHORT_RUN, pieces // 150_000 * 1.5))
     )
-    merges = int(min(6000, max(500, 5 * math.sqrt(pieces))))
+    merges = vocabulary_size(pieces)
 
     def affords(fields: dict[str, Any]) -> float:
         """How many target pieces the budget trains a model of that shape on."""
@@ -84,6 +89,7 @@ def choose(
     large = not short and affords(SIZES["base"]) >= 3.5e6
     size = options.size or ("tiny" if simple else "base" if large else "small")
     trained = min(affords(architecture_fields(options, size)), MAX_PASSES * pieces)
+    merges = vocabulary_size(min(pieces, trained))
     width = options.width or SIZES[size]["d_model"]
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
     passes = trained / pieces
