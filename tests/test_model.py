@@ -87,7 +87,7 @@ def test_cached_decoding_equals_uncached(layout, window):
     memory = model.encode(source := ids(2, 6))
     steps, mask = [], causal_mask(7)[None, None]
     for first, last in ((0, 1), (1, 4), (4, 5), (5, 7)):
-        new = target[:, first:last], torch.arange(last)[None], mask[:, :, first:last, :last]
+        new = target[:, first:last], torch.arange(last).expand(2, -1), mask[:, :, first:last, :last]
         x = decode_new_pieces(model, *new, None if first else memory, source, cache, probe)
         steps.append(x.unflatten(0, (len(source), -1)))
     close(torch.cat(steps, dim=1), model.decode(target, memory, source, probe))

@@ -36,7 +36,7 @@ def watch(
 
         with _EachResult(show):
             return attention(*inputs)
-    heads, v = attention(*inputs), inputs[2]
+    heads, v = _on_copies(attention, *inputs), inputs[2]
     if "weights" in wanted:
         weights = weights_of(attention, *inputs)
         if (changed := probe("weights", weights)) is not weights:
@@ -52,8 +52,13 @@ def weights_of(attention: Attention, q: Tensor, k: Tensor, v: Tensor, mask: Tens
     """
     keys, d_k = v.shape[2:]
     identity = F.pad(torch.eye(keys), (0, -keys % d_k)).to(v)
-    parts = [attention(q, k, part.expand_as(v).contiguous(), mask) for part in identity.split(d_k, dim=1)]
+    parts = [_on_copies(attention, q, k, part.expand_as(v), mask) for part in identity.split(d_k, dim=1)]
     return torch.cat(parts, dim=-1)[..., :keys]
+
+
+def _on_copies(attention: Attention, *inputs: Tensor) -> Tensor:
+    """A function may change its inputs in place, as in `q /= scale`, and they are needed again."""
+    return attention(*(tensor.clone(memory_format=torch.contiguous_format) for tensor in inputs))
 
 
 def _takes_the_steps(attention: Attention, inputs: Inputs) -> bool:

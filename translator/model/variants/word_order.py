@@ -53,7 +53,12 @@ class RelativePositions(nn.Module):
     def forward(self, x: Tensor, mask: Tensor, probe: Probe) -> tuple[Tensor, Probe]:
         """The self-attention mask and the probe that the layers above x (B, n, d_model) should get."""
         if probe.window is not None:
-            mask = torch.where(probe.distances(x).abs()[:, None] <= probe.window, mask, MASKED)
+            distances = probe.distances(x).abs()[:, None]
+            mask = torch.where(distances <= probe.window, mask, MASKED)
+            if (
+                not self.causal
+            ):  # Padding must see itself, or it might see no key, and a softmax of nothing is NaN.
+                mask = torch.where((mask == MASKED).all(dim=-1, keepdim=True) & (distances == 0), 0, mask)
         if self.table is not None:
             bias = self.table(self.buckets(probe.distances(x))).permute(0, 3, 1, 2).contiguous()
             mask = mask + probe("position_bias", bias)
