@@ -15,10 +15,9 @@ def bf16_pays(device: torch.device, width: int) -> bool:
     """Without hardware for it, bf16 is far slower than fp32. On a CPU, narrow matrices gain nothing."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(
-        torch.cpu, "get_capabilities", dict
-    )  # An older torch can't say, and stays in fp32.
-    return device.type == "cpu" and width >= 128 and bool(capabilities().get("avx512_bf16"))
+    # An older torch can't say what the CPU has, and stays in fp32.
+    capabilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+    return device.type == "cpu" and width >= 128 and bool(capabilities.get("avx512_bf16"))
 
 
 class InBf16(nn.Module):

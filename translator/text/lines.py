@@ -10,7 +10,7 @@ from translator.errors import UsageError
 
 # A bad byte is read as half a surrogate pair, which no text holds, so that the lines before it are not lost.
 _BAD = "\udcff"
-codecs.register_error("translator.mark", lambda error: (_BAD, error.end))  # type: ignore[attr-defined]
+codecs.register_error("translator.mark", lambda error: (_BAD, error.end))
 
 
 class Undecodable(Exception):

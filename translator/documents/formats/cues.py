@@ -179,11 +179,11 @@ def _frame(cue: Parts, first: bool, last: bool) -> tuple[Parts, Parts, Parts]:
         start, end = start + 1, end - len(closes)
     opening, text, closing = cue[:start], cue[start:end], cue[end:]
     if not first and isinstance(words := text[0], str):
-        text[0] = words.lstrip(" .…") if words.lstrip().startswith(_DOTS) else words.lstrip()
-        opening.append(words.removesuffix(text[0]))
+        text[0] = kept = words.lstrip(" .…") if words.lstrip().startswith(_DOTS) else words.lstrip()
+        opening.append(words.removesuffix(kept))
     if not last and isinstance(words := text[-1], str):
-        text[-1] = words.rstrip(" .…") if words.rstrip().endswith(_DOTS) else words.rstrip()
-        closing.insert(0, words.removeprefix(text[-1]))
+        text[-1] = kept = words.rstrip(" .…") if words.rstrip().endswith(_DOTS) else words.rstrip()
+        closing.insert(0, words.removeprefix(kept))
     return opening, text, closing
 
 

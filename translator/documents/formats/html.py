@@ -119,7 +119,7 @@ class Writer:
         is_page = tag.name in ("html", "body") and not tag.raw.startswith("</")
         if not ((named or is_page) and is_tag(self.target)):
             return {}
-        values = {name: self.target for name in named if not TOKEN.search(tag.value(name))}
+        values: dict[str, str] = {name: self.target for name in named if not TOKEN.search(tag.value(name))}
         direction = "rtl" if language_script(self.target) in _RIGHT_TO_LEFT else "ltr"
         is_missing = "dir" not in tag.attributes and direction == "rtl" and (named or tag.name == "html")
         if is_missing or tag.value("dir").lower() in ("ltr", "rtl"):
