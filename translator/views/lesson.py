@@ -1,10 +1,15 @@
 """What every view of a lesson says, in either language."""
 
+import re
 import shlex
 
-from translator.course.lessons.parts import Chart, Check, Figure, Language, Pattern, Say, say
+from rich.cells import cell_len
+
+from translator.course.lessons.parts import Chart, Check, Figure, Language, Pattern, Say, Words, say
 from translator.course.lessons.running import LessonResult
+from translator.text.segmentation import HAN
 from translator.views.curves import series
+from translator.views.terminal.console import plain
 
 HOLDS = Say("The claim holds in this run.", "这次运行中，论断成立。")
 FAILS = Say("The claim does not hold in this run.", "这次运行中，论断不成立。")
@@ -13,6 +18,18 @@ EXAMPLE = Say("Not seen in training", "训练中没见过的例子")
 CORRECT = Say("correct", "正确答案")
 LOSS = Say("Training loss", "训练损失")
 STEP = Say("step", "训练步数")
+# A Chinese character or another word, with its punctuation and the spaces after it.
+_UNBROKEN = re.compile(rf"[（“]?(?:[{HAN}]|[^\s（“{HAN}]+)[，。、；：）”]*\s*|\S\s*")
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines of at most `width` cells. Rich breaks only at spaces, of which Chinese has few."""
+    lines = [""]
+    for word in _UNBROKEN.findall(plain(text)):
+        if lines[-1] and cell_len(lines[-1] + word.rstrip()) > width:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
 
 
 def mark(right: bool) -> str:
@@ -30,7 +47,7 @@ def check_line(check: Check, language: Language) -> str:
 def table(result: LessonResult, language: Language) -> list[list[str]]:
     """A heading with the arms' names, and a row for each figure."""
     arms, tests = result.arms, result.test_pairs
-    rows = [
+    rows: list[tuple[Words, list[str]]] = [
         (Say(f"seed {result.seed}", f"随机种子 {result.seed}"), [arm.name for arm in arms]),
         (Say("parameters", "参数量"), [f"{arm.parameters:,}" for arm in arms]),
         (Say("training steps", "训练步数"), [f"{arm.steps:,}" for arm in arms]),
@@ -49,7 +66,7 @@ def table(result: LessonResult, language: Language) -> list[list[str]]:
     ]
     for one in result.found(Figure):
         cells = [format(one.values[arm.name], one.format) if arm.name in one.values else "-" for arm in arms]
-        rows.append((Say(say(one.title, "en"), say(one.title, "zh")), cells))
+        rows.append((one.title, cells))
     return [[say(title, language), *cells] for title, cells in rows]
 
 
@@ -68,6 +85,12 @@ def curves(result: LessonResult) -> list[Chart]:
         Chart("loss", LOSS, STEP, loss, "g"),
         Chart("accuracy", Say("Right answers, as it learns", "训练过程中的正确率"), STEP, right),
     ]
+
+
+def value_range(chart: Chart) -> tuple[float, float]:
+    """It includes 0, so that heights can be compared, and for shares it includes 100%."""
+    values = [0.0, *(float(value) for line in chart.lines.values() for value in line.values())]
+    return min(values), max(*values, 1.0 if "%" in chart.format else 0.0) or 1.0
 
 
 def pattern_title(pattern: Pattern) -> str:

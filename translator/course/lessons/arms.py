@@ -81,6 +81,8 @@ class TrainedArm:
         self.history: dict[str, dict[int, float]] = defaultdict(dict)  # by measure, then by step
         self.seconds = 0.0
         self._lesson, self._task, self._translations = lesson, task, dict[str, str]()
+        # It makes this arm anew, with the weights that it began with.
+        self.untrained = lambda: TrainedArm(lesson, lesson_name, arm, task, seed, code)
         self.probe = Probe(tuple(arm.hooks.items()), cached=not arm.hooks)
 
         fields = {**MODEL, **lesson.model, **arm.changes}
@@ -154,7 +156,7 @@ class TrainedArm:
 
     def accuracy(self, pairs: Sequence[Pair] | None = None) -> float:
         """The share of `pairs`, by default the test pairs, that it translates exactly."""
-        sources, targets = zip(*(pairs or self.test), strict=True)
+        sources, targets = zip(*(self.test if pairs is None else pairs), strict=True)
         return fmean(made == target for made, target in zip(self.translate(sources), targets, strict=True))
 
     def _batch(self, pairs: Sequence[Pair]) -> Batch:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from random import Random
 from statistics import fmean
 
-from translator.course.lessons import Arm, Chart, Check, Finding, Lesson, Say, Trained
+from translator.course.lessons import Arm, Chart, Check, Figure, Finding, Lesson, Say, Trained
 
 KINDS = {
     "ripens": "apple pear plum peach mango lemon fig melon",
@@ -50,6 +50,7 @@ def study(attention: Trained, cnn: Trained, rnn: Trained) -> Iterator[Finding]:
         name: fmean(share for distance, share in line.items() if distance >= 8)
         for name, line in right.items()
     }
+    yield Figure("far_accuracy", Say("right, from 8 words away or more", "相距 8 个词以上的正确率"), far)
     yield Check(
         far[attention.name] >= 0.9,
         Say(
@@ -58,10 +59,10 @@ def study(attention: Trained, cnn: Trained, rnn: Trained) -> Iterator[Finding]:
         ),
     )
     yield Check(
-        far[cnn.name] <= 0.65, Say("There the CNN gets 65% or fewer.", "同样的距离，CNN 答对的不超过 65%。")
+        far[cnn.name] <= 0.65, Say("There the CNN gets at most 65%.", "同样的距离，CNN 答对的不超过 65%。")
     )
     yield Check(
-        far[rnn.name] <= 0.65, Say("There the RNN gets 65% or fewer.", "同样的距离，RNN 答对的不超过 65%。")
+        far[rnn.name] <= 0.65, Say("There the RNN gets at most 65%.", "同样的距离，RNN 答对的不超过 65%。")
     )
 
     verb, heads = len(KINDS), attention.weights(attention.test, "encoder")

@@ -27,41 +27,43 @@ def pair(random: Random) -> tuple[str, str]:
     return " ".join(words), last(COLOURS, words) + last(ANIMALS, words)
 
 
-def study(two: Trained, one: Trained) -> Iterator[Finding]:
-    leanings = []
-    for arm in (two, one):
-        sentences = [source.split() for source, _ in arm.test]
-        for head, weights in arm.weights(arm.test, "cross").items():
-            rows = list(zip(sentences, weights[:, 0].tolist(), strict=True))
-            colour, animal = (
-                fmean(
-                    sum(row[i] for i, word in enumerate(words) if word == last(kind, words))
-                    for words, row in rows
-                )
-                for kind in (COLOURS, ANIMALS)
-            )
-            if arm is two:
-                leanings.append(colour - animal)
-            remark = Say(
-                f"On average it gives the last colour {colour:.0%}, and the last animal {animal:.0%}.",
-                f"平均而言，它给最后的颜色 {colour:.0%} 的权重，给最后的动物 {animal:.0%}。",
-            )
-            yield arm.pattern(head, remark, query=0)
+def share(kind: list[str], arm: Trained, head: str) -> float:
+    """The mean weight that the head gives to words of this kind, as it writes its answer."""
+    rows = arm.weights(arm.test, "cross")[head][:, 0].tolist()
+    return fmean(
+        sum(weight for word, weight in zip(source.split(), row, strict=False) if word in kind)
+        for (source, _), row in zip(arm.test, rows, strict=True)
+    )
+
+
+def study(four: Trained, one: Trained) -> Iterator[Finding]:
+    shares = {
+        (arm, head): (share(COLOURS, arm, head), share(ANIMALS, arm, head))
+        for arm in (four, one)
+        for head in arm.weights([arm.example], "cross")
+    }
+    for (arm, head), (colours, animals) in shares.items():
+        remark = Say(
+            f"On average: {colours:.0%} on colours, {animals:.0%} on animals.",
+            f"平均权重：颜色 {colours:.0%}，动物 {animals:.0%}。",
+        )
+        yield arm.pattern(head, remark, query=0)
+    by_kind = zip(*(both for (arm, _), both in shares.items() if arm is four), strict=True)
     yield Check(
-        two.accuracy() >= 0.9, Say("With two heads, 90% or more are right.", "两个头时，至少 90% 答对。")
+        four.accuracy() >= 0.9, Say("With four heads, 90% or more are right.", "四个头时，至少 90% 答对。")
     )
     yield Check(
-        min(leanings) < -0.3 and max(leanings) > 0.3,
+        all(max(heads) > 0.7 for heads in by_kind),
         Say(
-            "Untold, one head takes the colours and the other the animals.",
-            "没人指定，一个头管颜色，另一个头管动物。",
+            "Unguided, some heads take the colours and others the animals.",
+            "无人引导，有的头管颜色，有的头管动物。",
         ),
     )
     yield Check(
         one.accuracy() <= 0.75,
         Say(
-            "With one head, twice as wide, 75% or fewer are right.",
-            "只有一个头（宽度加倍）时，答对的不超过 75%。",
+            "With one head as wide as all four, 75% or fewer are right.",
+            "一个头（与四个头一样宽）时，答对的不超过 75%。",
         ),
     )
 
@@ -74,17 +76,16 @@ LESSON = Lesson(
         "找出列表里最后一个颜色和最后一个动物，合成一个词。每个模型只能看一眼：两者的编码器注意力都已关闭，而答案只有一个词元。",
     ),
     limit=Say(
-        "One head can follow two relations in turn. Let the answer be two words, and it does as well as two heads.",
-        "一个头可以先后跟踪两种关系。把答案改成两个词，它就不比两个头差。",
+        "One head can follow two relations in turn. Let the answer be two words, and it does as well as four.",
+        "一个头可以先后跟踪两种关系。把答案改成两个词，它就不比四个头差。",
     ),
     pair=pair,
     examples=[("cat blue owl green red dog hen pig cat fox", "redfox")],
-    model={"d_model": 16, "d_ff": 32},
     arms=[
-        Arm("two-heads", 0.035, {"heads": 2, "d_k": 8}, ONE_LOOK),
-        Arm("one-head", 0.035, {"heads": 1, "d_k": 16}, ONE_LOOK),
+        Arm("four-heads", 0.03, {"heads": 4, "d_k": 8}, ONE_LOOK),
+        Arm("one-head", 0.03, {"heads": 1, "d_k": 32}, ONE_LOOK),
     ],
     steps=300,
-    batch=192,
+    batch=160,
     study=study,
 )

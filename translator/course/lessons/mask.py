@@ -8,7 +8,7 @@ from translator.course.lessons.digits import reversed_digits
 
 
 def pair(random: Random) -> tuple[str, str]:
-    return reversed_digits(random.choices(range(10), k=random.randint(4, 8)))
+    return reversed_digits(random.choices(range(10), k=random.randint(5, 9)))
 
 
 def study(masked: Trained, unmasked: Trained) -> Iterator[Finding]:
@@ -66,7 +66,7 @@ LESSON = Lesson(
         Arm("mask", 0.02),
         Arm("no-mask", 0.02, hooks={"decoder.*.self_attention.mask": lambda name, mask: 0 * mask}),
     ],
-    steps=250,
+    steps=300,
     batch=256,
     study=study,
 )

@@ -95,3 +95,12 @@ class Lesson:
     examples: Sequence[tuple[str, str]] = ()  # the pairs to show, which are never trained on
     # Measures an arm now and then during training. The numbers go into its `history`.
     watch: Callable[[Trained], Mapping[str, float]] | None = None
+
+    def __post_init__(self) -> None:
+        names = [arm.name for arm in self.arms]
+        if not names or len(set(names)) < len(names):
+            raise ValueError("A lesson needs arms, each with a name of its own.")
+        if not all(isinstance(number, int) and number > 0 for number in (self.steps, self.batch)):
+            raise ValueError("steps and batch must be whole numbers above 0.")
+        if not all(arm.learning_rate > 0 for arm in self.arms):
+            raise ValueError("Each arm's learning rate must be above 0.")

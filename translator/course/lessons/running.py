@@ -114,9 +114,6 @@ def load(path: Path) -> Lesson:
             f"{path} does not set LESSON = Lesson(...). For a file that does, run: "
             "translator lesson positions -o my_lesson.py"
         )
-    names = [arm.name for arm in lesson.arms]
-    if not names or len(set(names)) < len(names):
-        raise TranslatorError(f"{path} needs arms, each with a name of its own. Mend `arms` and run again.")
     return lesson
 
 

@@ -10,7 +10,7 @@ HEAD = "cross:1.1"
 
 
 def pair(random: Random) -> tuple[str, str]:
-    return reversed_digits(random.choices(range(10), k=6))
+    return reversed_digits(random.choices(range(10), k=8))
 
 
 def watch(arm: Trained) -> dict[str, float]:
@@ -29,12 +29,11 @@ def study(scaled: Trained, unscaled: Trained) -> Iterator[Finding]:
     title = Say(f"a score's median gradient, step {step}", f"第 {step} 步分数梯度的中位数")
     yield Figure("gradient", title, gradient, ".1e")
     for arm in (scaled, unscaled):
-        yield arm.pattern(
-            HEAD,
-            Say("It should read the digits from the last to the first.", "它应当从最后一个数字读到第一个。"),
+        yield arm.untrained().pattern(
+            HEAD, Say("Before training, with the same q and k.", "训练之前，两者的 q 和 k 相同。")
         )
     yield Check(
-        top[unscaled.name] > 0.7 and top[scaled.name] < 0.4,
+        top[unscaled.name] > 0.6 and top[scaled.name] < 0.3,
         Say(
             "Without ÷√d, softmax is saturated before training begins.",
             "不除以 √d，还没开始训练，softmax 就已饱和。",
@@ -59,9 +58,9 @@ LESSON = Lesson(
         "不除以 √d，宽注意力头的 softmax 会饱和，梯度变小，学习停滞。",
     ),
     task=Say(
-        "Write six digits backwards, in French, with one head of width d = 512. A dot product of 512 terms is "
+        "Write eight digits backwards, in French, with one head of width d = 512. A dot product of 512 terms is "
         "about √512 ≈ 23 times as large as one term. One model divides by that, and one does not.",
-        "用一个宽度 d = 512 的头，把六个数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。"
+        "用一个宽度 d = 512 的头，把八个数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。"
         "scaled 除以这个数，unscaled 不除。",
     ),
     limit=Say(
@@ -70,11 +69,11 @@ LESSON = Lesson(
         "窄的头几乎不需要缩放：d = 4 时两个模型都学得会。如果像 T5 那样，一开始就把查询缩小同样的倍数，也不需要。",
     ),
     pair=pair,
-    examples=[reversed_digits([3, 1, 4, 5, 9, 2])],
+    examples=[reversed_digits([3, 1, 4, 5, 9, 2, 6, 8])],
     model={"heads": 1, "d_k": 512},
-    arms=[Arm("scaled", 0.02), Arm("unscaled", 0.01, {"score": "dot"})],
-    steps=150,
-    batch=168,
+    arms=[Arm("scaled", 0.025), Arm("unscaled", 0.013, {"score": "dot"})],
+    steps=120,
+    batch=180,
     watch=watch,
     study=study,
 )

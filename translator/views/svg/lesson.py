@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
-from rich.text import Text
 
 from translator.course.lessons.parts import Chart, Check, Language, Pattern, say
 from translator.course.lessons.running import LessonResult
@@ -18,11 +17,10 @@ from translator.views.curves import COLOURS, svg_of
 from translator.views.svg.picture import LETTER, PAD, ROW, heat_map
 from translator.views.svg.screenshot import BOLD, MUTED, at, document, text
 from translator.views.terminal.console import plain
-from translator.views.terminal.heat import widest, wrap
+from translator.views.terminal.heat import widest
 from translator.views.terminal.lesson import RIGHT, WRONG
 
 WIDTH, HALF, GAP = 1040, 508, 24
-CHART_HEIGHT = 300
 PAGE = """<!doctype html>
 <html lang="{language}"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title>
@@ -67,7 +65,7 @@ def picture(result: LessonResult, language: Language) -> str:
     charts = result.found(Chart) + words.curves(result)
     colours = dict(zip((arm.name for arm in result.arms), cycle(COLOURS)))
     blocks = [
-        _stack([_prose(claim, WIDTH, BOLD, 22), _prose(say(lesson.task, language), WIDTH)]),
+        _stack([_prose(claim, WIDTH, BOLD, 21), _prose(say(lesson.task, language), WIDTH)]),
         _stack(verdict),
         _table(words.table(result, language)),
         # An odd chart out gets the whole width, and it is the lesson's own.
@@ -105,9 +103,9 @@ def _stack(blocks: Sequence[Block]) -> Block:
 
 def _prose(content: str, width: float, style: str = "", size: int = 14) -> Block:
     """SVG does not wrap text. A letter is taken to be just over half as wide as the font is high."""
-    lines, pitch = wrap(Text(plain(content)), int(width / (0.52 * size))), round(1.4 * size)
+    lines, pitch = words.wrapped(content, int(width / (0.54 * size))), round(1.4 * size)
     look = f'font-size="{size}" {style}'
-    body = "".join(text(0, size + row * pitch, line.plain, look) for row, line in enumerate(lines))
+    body = "".join(text(0, size + row * pitch, line, look) for row, line in enumerate(lines))
     return Block(body, width, len(lines) * pitch)
 
 
@@ -142,8 +140,7 @@ def _chart(chart: Chart, language: Language, colours: dict[str, str], width: int
     xs = sorted({x for line in chart.lines.values() for x in line})
     drawing.add_x_scale(0, max(xs, default=0) or 1)
     drawing.add_x_axis(ticks=xs if len(xs) < 8 else None, name=plain(say(chart.x, language)))
-    if "%" in chart.format:
-        drawing.add_y_scale(0, 1)
+    drawing.add_y_scale(*words.value_range(chart))
     drawing.add_y_axis(tick_formatter=lambda value, *_: format(float(value), chart.format))
     lines = {
         name: [(x, float(y)) for x, y in sorted(line.items())] for name, line in chart.lines.items() if line
@@ -152,14 +149,15 @@ def _chart(chart: Chart, language: Language, colours: dict[str, str], width: int
         drawing.add_line(points, name=plain(name), stroke_color=colours.get(name), width=3)
     if not lines:
         return Block("", width, 0)
-    drawing.to_svg(file := io.StringIO(), width, CHART_HEIGHT)
-    return Block(svg_of(file), width, CHART_HEIGHT)
+    height = 200 + width // 5
+    drawing.to_svg(file := io.StringIO(), width, height)
+    return Block(svg_of(file), width, height)
 
 
 def _pattern(pattern: Pattern, language: Language) -> Block:
     rows, columns = ([Word(word, range(0), 0) for word in side] for side in (pattern.queries, pattern.keys))
     cells, width = heat_map(rows, columns, np.array(pattern.weights), mark=-1)
-    top, width = round(widest(columns) * LETTER * 0.8) + 8, max(HALF, width + 30)
+    top, width = round(widest(columns) * LETTER * 0.8) + 18, max(HALF, width + 30)
     return _stack(
         [
             _prose(words.pattern_title(pattern), width, BOLD),

@@ -55,11 +55,11 @@ def progress_bars() -> Iterator[Callable[[LessonProgress], None]]:
 
 
 def show_result(result: LessonResult) -> None:
-    for number, block in enumerate(_blocks(result, result.language, min(out.width, 100))):
+    for number, block in enumerate(_blocks(result, result.language, _width())):
         if number:
             out.print()
         for line in block:
-            out.print(line, width=min(out.width, 100))
+            out.print(line, width=_width())
 
 
 def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[list[Line]]:
@@ -67,7 +67,7 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
     lesson = result.lesson
     yield [_text(say(lesson.claim, language), f"bold {ACCENT}"), _text(say(lesson.task, language))]
     if curves := {arm.name: arm.curve for arm in result.arms if arm.curve}:
-        yield [_text(say(words.LOSS, language), "bold"), plot(curves, height=8)]
+        yield [_text(say(words.LOSS, language), "bold"), plot(curves, height=10)]
     heading, *rows = ([plain(cell) for cell in row] for row in words.table(result, language))
     table = Table(
         heading[0], *(Column(name, justify="right") for name in heading[1:]), box=None, pad_edge=False
@@ -92,8 +92,12 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
             yield [_text(say(words.LIMIT, language), "bold"), _text(say(lesson.limit, language))]
 
 
+def _width() -> int:
+    return min(out.width, 100)
+
+
 def _text(content: str, style: str = "") -> Text:
-    return Text(plain(content), style)
+    return Text("\n".join(words.wrapped(content, _width())), style)
 
 
 def _examples(result: LessonResult, language: Language) -> Iterator[Line]:
@@ -101,7 +105,7 @@ def _examples(result: LessonResult, language: Language) -> Iterator[Line]:
         rows = Table.grid(padding=(0, 2))
         for name, text, right in words.example_rows(result, number, language):
             mark = Text("" if right is None else words.mark(right), RIGHT if right else WRONG)
-            rows.add_row(_text(f"  {name}", "dim"), mark, _text(text))
+            rows.add_row(Text(f"  {plain(name)}", "dim"), mark, plain(text))
         yield from (_text(source), rows)
 
 
@@ -110,7 +114,7 @@ def _bars(chart: Chart, language: Language, width: int) -> Table:
     from translator.views.terminal.heat import bar
 
     values = [value for line in chart.lines.values() for value in line.values()]
-    top = max([*values, 1 if "%" in chart.format else 0]) or 1
+    _, top = words.value_range(chart)
     digits = max((len(format(value, chart.format)) for value in values), default=0)
     length = max(4, min(20, (width - 14) // len(chart.lines) - digits - 3))
     axis = Column(plain(say(chart.x, language)), justify="right", max_width=12)
