@@ -31,7 +31,7 @@ def starter(source: str | None, target: str | None, split: Split) -> Corpus:
             f"{target}. For other languages, give your own pairs with --corpus."
         )
     left, right, rng = LANGUAGES.index(source), LANGUAGES.index(target), Random(0)
-    natural, generated = _natural_sentences()[split], pronoun_sentences()[split]
+    natural, generated = _natural_sentences()[split], pronoun_sentences(split)
     corpus = Corpus("starter", source, target, [], generated=len(generated))
     for texts, spans in [
         *((row, None) for row in natural),
