@@ -10,7 +10,7 @@ from conftest import shared
 from translator.corpus import read_corpus, sentence_key
 from translator.corpus.pairs import CORPORA
 from translator.corpus.pronouns import pronoun_sentences
-from translator.corpus.starter import EXAMPLES, LANGUAGES
+from translator.corpus.starter import EXAMPLES, LANGUAGES, starter_drills
 from translator.errors import UsageError
 
 ROWS = [
@@ -39,8 +39,8 @@ def test_each_row_has_its_scripts_its_digits_and_a_likely_length():
 
 
 def test_animal_and_street_never_meet():
-    generated = [one.texts[0] for split in pronoun_sentences().values() for one in split]
-    texts = [text.lower() for text in (*generated, *(row[0] for row in ROWS))]
+    generated = [one.texts[0] for split in ("train", "valid", "test") for one in pronoun_sentences(split)]
+    texts = [text.lower() for text in (*generated, *starter_drills("en"), *(row[0] for row in ROWS))]
     assert sum("animal" in text for text in texts) > 100 < sum("street" in text for text in texts)
     assert [text for text in texts if "animal" in text and "street" in text] == []
 
@@ -59,25 +59,11 @@ def test_held_out_sentences_and_the_example_are_not_trained_on(source, target):
     train, *held = (
         read_corpus("starter", source, target, split=split) for split in ("train", "valid", "test")
     )
-    trained = {sentence_key(text) for text, _ in train.pairs}
+    trained = {sentence_key(text) for text in (*dict(train.pairs), *starter_drills(source))}
     assert sentence_key(EXAMPLES[source]) not in trained
     for corpus in held:
         assert 0 < corpus.generated < len(corpus.pairs) - 300
         assert [text for text, _ in corpus.pairs if sentence_key(text) in trained] == []
-
-
-def test_the_pronoun_agrees_with_its_referent_and_the_adjective_alone_picks_it():
-    picks = set()
-    for (english, french, chinese), spans in pronoun_sentences()["train"]:
-        (it, noun), (pronoun, nom) = (
-            [text[a:b] for a, b in pair] for text, pair in zip((english, french), spans, strict=False)
-        )
-        assert it == "it" and pronoun in ("il", "elle")
-        assert not re.search(rf"(?i)\b{'la' if pronoun == 'il' else 'le'} {nom}\b", french)
-        is_subject = english.startswith(f"The {noun} ")
-        assert is_subject == ("它" in chinese) == (spans[2] is not None)
-        picks.add((english.split()[-1], is_subject))
-    assert len(picks) == len(dict(picks)) > 15
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from collections import Counter
 from functools import cache
 from random import Random
 
-from translator.corpus.pairs import CORPORA, Corpus
-from translator.corpus.pronouns import pronoun_sentences
+from translator.corpus.pairs import CORPORA, Corpus, Span
+from translator.corpus.pronouns import drills, pronoun_sentences
 from translator.corpus.splits import Split, sentence_key
 from translator.errors import TranslatorError, UsageError
 
@@ -37,15 +37,22 @@ def starter(source: str | None, target: str | None, split: Split) -> Corpus:
         *((row, None) for row in natural),
         *((one.texts, one.spans[left]) for one in generated),
     ]:
-        text = (
-            texts[left].rstrip(" .?!。？！")
-            if split == "train" and rng.random() < UNPUNCTUATED
-            else texts[left]
-        )
+        text = _as_typed(texts[left], rng) if split == "train" else texts[left]
         corpus.pairs.append((text, texts[right]))
         if spans:
             corpus.referents[text] = spans
     return corpus
+
+
+@cache
+def starter_drills(language: str) -> dict[str, tuple[Span, Span]]:
+    """Untranslated sentences for the guided head, each with the places of its pronoun and its noun."""
+    rng = Random(0)
+    return {_as_typed(text, rng): spans for text, spans in drills(LANGUAGES.index(language)).items()}
+
+
+def _as_typed(text: str, rng: Random) -> str:
+    return text.rstrip(" .?!。？！") if rng.random() < UNPUNCTUATED else text
 
 
 @cache

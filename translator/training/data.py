@@ -9,7 +9,7 @@ import numpy as np
 
 from translator.corpus import Corpus, Drop, Pair
 from translator.corpus.pairs import Span
-from translator.corpus.starter import EXAMPLES
+from translator.corpus.starter import EXAMPLES, starter_drills
 from translator.errors import TranslatorError
 from translator.fast.packing import Ints
 from translator.store.checkpoint import Checkpoint
@@ -18,12 +18,16 @@ from translator.training import Note, Report
 from translator.training.reading import VALID_PAIRS
 
 MAX_PIECES = 256
-PRONOUN, REFERENT = 1, 2  # the roles of source pieces that guide a head; every other piece has role 0
+# The roles of the source pieces that guide a head, as bits. In "it is raining", "it" has both.
+PRONOUN, REFERENT = 1, 2
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Sentence pairs as piece ids, in flat arrays: a million pairs as lists would fill a gigabyte."""
+    """Sentence pairs as piece ids, in flat arrays: a million pairs as lists would fill a gigabyte.
+
+    A drill is a source with roles and no target. It trains the guided head alone, at a third of a pair's cost.
+    """
 
     ids: Ints  # every sentence, one after another, each with the end id
     roles: Ints  # one for each of `ids`
@@ -34,6 +38,10 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @property
+    def pair_count(self) -> int:
+        return int(np.count_nonzero(self.lengths[:, 1]))
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,8 @@ def prepare_data(
 ) -> TrainingData:
     """Encode the pairs for this model. `init` names the model that is being fine-tuned, if any."""
     referents = corpus.referents if checkpoint.metadata.guided and not init else {}
-    examples = encode(corpus.pairs, checkpoint, referents)
+    drills = starter_drills(corpus.source_language) if referents else {}
+    examples = encode(corpus.pairs, checkpoint, referents | drills, list(drills))
     too_long = f"a side has more than {MAX_PIECES} pieces"
     if not examples:
         raise TranslatorError(
@@ -99,7 +108,10 @@ def prepare_data(
 
 
 def encode(
-    pairs: Sequence[Pair], checkpoint: Checkpoint, referents: Mapping[str, tuple[Span, Span]]
+    pairs: Sequence[Pair],
+    checkpoint: Checkpoint,
+    referents: Mapping[str, tuple[Span, Span]],
+    drills: Sequence[str] = (),
 ) -> Examples:
     tokenizer, metadata, end = checkpoint.tokenizer, checkpoint.metadata, checkpoint.transformer.config.end_id
     prefix = metadata.targets[metadata.target(None)]
@@ -107,7 +119,8 @@ def encode(
     lengths: list[int] = []
     split = word_splitter(metadata.target(None))
     hidden = tokenizer.copier.hide_in_pairs(pairs, split) if tokenizer.copier else iter(pairs)
-    for first in range(0, len(pairs), 10_000):
+    hidden = chain(hidden, ((text, "") for text in drills))
+    for first in range(0, len(pairs) + len(drills), 10_000):
         texts, references = zip(*islice(hidden, 10_000), strict=True)
         rows = []
         for i, (source, target) in enumerate(
@@ -125,13 +138,13 @@ def encode(
                         for n, p in enumerate(pieces)
                         if start < p.end and p.start < stop
                     ]
-            rows += [prefix + source + [end], target + [end]]
+            rows += [prefix + source + [end], target + [end] if first + i < len(pairs) else []]
             lengths += map(len, rows[-2:])
         ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
     sizes = np.array(lengths, np.int64)
     starts, roles = sizes.cumsum() - sizes, np.zeros(sizes.sum(), np.int8)
     for sentence, position, role in marks:
-        roles[starts[sentence] + position] = role
+        roles[starts[sentence] + position] |= role
     return Examples(
         np.concatenate(ids), roles, starts.reshape(-1, 2), sizes.reshape(-1, 2), too_long, unspellable
     )

@@ -12,7 +12,7 @@ from translator.corpus.pronouns.lexicon import Entry, Noun, Predicate, Scene, en
 from translator.corpus.pronouns.wording import PEOPLE, TOO, Phrase, Plan, english_pronoun, is_passive, word
 
 HELD_OUT = 10  # One frame in so many is kept out of training, and so is one pairing of a noun and a predicate.
-ANIMALS = 0.7  # Of the creatures that may be animals or people. "He" and "she" give the answer away.
+ANIMALS = 0.5  # So often, a creature must be an animal. "He" and "she" teach less, as they give the answer away.
 PLURALS = 0.15
 SPEAKERS = 0.2  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
 
@@ -112,6 +112,9 @@ class _Planner:
             other = rng.choice(self.words.speakers)
         if noun.english == other.english or (topic.kinds and not self.is_clear(topic, noun, other)):
             return None
+        # With two nouns of one gender, the French pronoun is the same whichever is meant, which teaches little.
+        if noun.feminine == other.feminine and other.kind != "speaker" and rng.random() < 0.6:
+            return None
         if {noun.english.removesuffix("s"), other.english.removesuffix("s")} == {
             *self.words.frames["never_together"]
         }:
@@ -147,7 +150,7 @@ class _Planner:
 
     def noun(self, kinds: list[str], plural: float = PLURALS) -> Noun:
         rng, singulars = self.rng, self.words.singulars
-        if "animal" in kinds and "man" in kinds and rng.random() < ANIMALS / 2:
+        if "animal" in kinds and "man" in kinds and rng.random() < ANIMALS:
             kinds = ["animal"]
         [kind] = rng.choices(kinds, [len(singulars[kind]) for kind in kinds])
         noun = rng.choice(singulars[kind])

@@ -71,7 +71,7 @@ def word(plan: Plan, language: int) -> tuple[str, tuple[Span, Span] | None]:
         clause += f" {plan.time[language]}" if plan.time else ""
     remark = (_english_remark, _french_remark, _chinese_remark)[language](plan)
     text = plan.join[language].format(clause=clause, remark=remark)
-    text = _elide(text) if language == FRENCH else text
+    text = _elide(text) if language == FRENCH else re.sub("[了的]的时候", "的时候", text)
     first = 1 if text[0] in "‹«" else 0
     text = text[:first] + text[first].upper() + text[first + 1 :]
 
