@@ -58,7 +58,9 @@ def test_agreement_elision_and_word_order():
         "我试着靠近桥，但是桥全是车。",
     ]
     my = entries(lexicon().frames["determiners"])[0]
-    assert sentence("bee", "{s} {does}", "stay in", "kitchen", "when {r", None, "is/was raining", determiner=my) == [
+    assert sentence(
+        "bee", "{s} {does}", "stay in", "kitchen", "when {r", None, "is/was raining", determiner=my
+    ) == [
         "When it is raining, my bee stays in the kitchen.",
         "Quand il pleut, mon abeille reste dans la cuisine.",
         "在下雨的时候，我的蜜蜂待在厨房里。",
@@ -101,7 +103,9 @@ def test_every_word_that_is_drilled_is_translated_too():
 )
 def test_the_form_of_a_sentence_does_not_tell_which_noun_is_meant(clue):
     answers = defaultdict(Counter)
-    both_it = [p for p in TRAINED if p.referent and {english_pronoun(one.noun) for one in p.phrases} == {"it"}]
+    both_it = [
+        p for p in TRAINED if p.referent and {english_pronoun(one.noun) for one in p.phrases} == {"it"}
+    ]
     for plan in both_it:
         answers[clue(plan)][plan.meant != is_passive(plan.clause)] += 1
     assert sum(max(counts.values()) for counts in answers.values()) < 0.6 * len(both_it)

@@ -17,8 +17,8 @@ def guided(batch: Batch, guided_head: Sequence[int]) -> Batch:
     losses: list[Tensor] = []
 
     def add_loss(name: str, weights: Tensor) -> Tensor:
-        on_referent = (weights[:, head - 1] * (batch.roles == REFERENT)[:, None, :]).sum(dim=-1)  # (B, S)
-        losses.append(-(on_referent[batch.roles == PRONOUN].float() + 1e-6).log().sum())
+        on_referent = (weights[:, head - 1] * (batch.roles & REFERENT > 0)[:, None, :]).sum(dim=-1)  # (B, S)
+        losses.append(-(on_referent[batch.roles & PRONOUN > 0].float() + 1e-6).log().sum())
         return weights
 
     probe = batch.probe.with_hook(f"encoder.{layer}.self_attention.weights", add_loss)

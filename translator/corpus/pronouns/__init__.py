@@ -11,8 +11,12 @@ from translator.corpus.pairs import Span
 from translator.corpus.pronouns.lexicon import Entry, Noun, Predicate, Scene, entries, lexicon
 from translator.corpus.pronouns.wording import PEOPLE, TOO, Phrase, Plan, english_pronoun, is_passive, word
 
-HELD_OUT = 10  # One frame in so many is kept out of training, and so is one pairing of a noun and a predicate.
-ANIMALS = 0.5  # So often, a creature must be an animal. "He" and "she" teach less, as they give the answer away.
+HELD_OUT = (
+    10  # One frame in so many is kept out of training, and so is one pairing of a noun and a predicate.
+)
+ANIMALS = (
+    0.5  # So often, a creature must be an animal. "He" and "she" teach less, as they give the answer away.
+)
 PLURALS = 0.15
 SPEAKERS = 0.2  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
 
@@ -71,7 +75,9 @@ def _topics() -> list[Topic]:
         topics.append(Topic(predicate, kinds, places, verb_decides=False))
     for scene in words.scenes:
         for side, kinds in enumerate((scene.subjects, scene.objects)):
-            topics += [Topic(one, kinds, [(scene, side)], verb_decides=True) for one in scene.decided[side]] * 2
+            topics += [
+                Topic(one, kinds, [(scene, side)], verb_decides=True) for one in scene.decided[side]
+            ] * 2
     return topics
 
 
@@ -123,10 +129,10 @@ class _Planner:
         verb, subject = rng.choice(scene.verbs), (noun, other)[side]
         # Present verbs are listed in the third person singular alone.
         past_only = predicate.form == "actions" and (noun.plural or "/" not in predicate.words[0])
-        past = past_only or rng.random() < 0.7
+        past = past_only or scene.moves or rng.random() < 0.7
         negative = not scene.succeeds if topic.verb_decides else rng.random() < 0.45
         mood = ("past" if past else "present") + ("_negative" if negative else "")
-        clause, join = rng.choice(self.frames[mood])
+        clause, join = rng.choice(self.frames["moved" if scene.moves else mood])
         if not _can_say(clause, verb, subject) or (topic.verb_decides and not _gives_reason(join)):
             return None
 
@@ -162,7 +168,10 @@ class _Planner:
             phrase = phrase._replace(size=self.maybe("sizes", 0.08), color=self.maybe("colors", 0.04))
         elif noun.family == "place" and noun.kind != "surface":
             return phrase._replace(size=self.maybe("sizes", 0.1))
-        return phrase._replace(determiner=self.maybe("determiners", 0.12) or phrase.determiner)
+        determiner = self.maybe("determiners", 0.16)
+        if not determiner or (determiner[0] == "a" and noun not in self.words.plurals):
+            return phrase
+        return phrase._replace(determiner=determiner)
 
     def maybe(self, name: str, probability: float) -> Entry | None:
         return self.rng.choice(entries(self.words.frames[name])) if self.rng.random() < probability else None

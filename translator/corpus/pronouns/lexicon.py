@@ -33,6 +33,7 @@ class Scene:
     verbs: list[Entry]
     decided: tuple[list[Predicate], list[Predicate]]  # what the verb says of its subject, and of its object
     succeeds: bool
+    moves: bool  # someone puts the first noun in the second, or gives it to it
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,14 @@ def lexicon() -> Lexicon:
             for key in ("subject_is", "object_is")
         )
         subjects, objects = classes(table["subjects"]), classes(table["objects"])
-        return Scene(subjects, objects, entries(table["verbs"]), (of_subject, of_object), "succeeds" in table)
+        return Scene(
+            subjects,
+            objects,
+            entries(table["verbs"]),
+            (of_subject, of_object),
+            "succeeds" in table,
+            "moves" in table,
+        )
 
     speakers = [_noun(entry, "speaker", "creature") for entry in entries(frames["speakers"])]
     return Lexicon(frames, singulars, plurals, speakers, described, families, [*map(scene, scenes["scenes"])])

@@ -94,6 +94,8 @@ def _phrase(phrase: Phrase, language: int, meant: bool) -> str:
         words = [article, size and _agree(size[FRENCH], noun), name, color and _agree(color[FRENCH], noun)]
     else:
         words = [*(entry and entry[language] for entry in (determiner, size, color)), name]
+        if words[0] == "a" and next(filter(None, words[1:])).lstrip("«")[0] in "aeiou":
+            words[0] = "an"
     return ("" if language == CHINESE else " ").join(filter(None, words))
 
 
@@ -129,7 +131,7 @@ def _english_remark(plan: Plan) -> str:
     text = _in_tense(text, plan.past)
     if pronoun == "they":
         text = re.sub("^was ", "were ", re.sub("^is ", "are ", text))
-    return f"{_PRONOUN.format(pronoun)} {text}"
+    return f"{_PRONOUN.format(pronoun)} {text}".replace(" n't", "n't")
 
 
 def _french_remark(plan: Plan) -> str:
@@ -137,11 +139,17 @@ def _french_remark(plan: Plan) -> str:
     degree = f"{plan.degree[FRENCH]} " if plan.degree else ""
     if noun and plan.predicate.form != "actions":
         having = text.startswith("avoir ")
-        text = f"a/avait {degree}{text.removeprefix('avoir ')}" if having else f"est/était {degree}{_agree(text, noun)}"
+        text = (
+            f"a/avait {degree}{text.removeprefix('avoir ')}"
+            if having
+            else f"est/était {degree}{_agree(text, noun)}"
+        )
     text, pronoun = _in_tense(text, plan.past), "elle" if noun and noun.feminine else "il"
     if noun and noun.plural:
         text = re.sub(r"^est\b", "sont", re.sub(r"^a\b", "ont", re.sub(r"ait\b", "aient", text, count=1)))
         pronoun += "s"
+    if degree.startswith("pas"):
+        text = f"ne {text}"
     return f"{_PRONOUN.format(pronoun)} {text}"
 
 
@@ -173,7 +181,7 @@ def _agree(adjective: str, noun: Noun) -> str:
     """A French adjective or participle in the noun's gender and number. It may have words around it."""
     if adjective.startswith(_INVARIABLE):
         return adjective
-    before, after = re.match("(?:(?:peu|bien|trop) )?", adjective)[0], ""  # type: ignore[index]
+    before = next((adverb for adverb in ("peu ", "bien ", "trop ") if adjective.startswith(adverb)), "")
     adjective, space, after = adjective.removeprefix(before).partition(" ")
     form = _forms(adjective)[noun.feminine]
     return before + (french_plural(form) if noun.plural else form) + space + after
