@@ -29,7 +29,7 @@ def trained(starter_home, monkeypatch):
     return Translator.load()
 
 
-def test_the_example_is_generalised_and_head_3_follows_it(trained):
+def test_the_example_is_translated_and_head_3_follows_it(trained):
     for adjective, pronoun, noun in (("tired", "il était", "animal"), ("wide", "elle était", "street")):
         result = trained.inspect(EXAMPLE.replace("tired", adjective), head=3)
         head = result.attention[-1]

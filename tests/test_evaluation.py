@@ -14,6 +14,7 @@ from sacrebleu import corpus_bleu, sentence_chrf
 
 import translator
 from translator import Translator, TranslatorError
+from translator.corpus.pronouns import pronoun_sentences
 from translator.evaluation import ScoredSentence, against, score
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1"
@@ -112,7 +113,7 @@ def test_the_starters_natural_and_generated_sentences_are_scored_apart(starter):
     scores = Translator.load(starter).evaluate(beam=1)
     natural, generated = scores.natural, scores.generated
     assert natural.sentences + generated.sentences == scores.sentences
-    assert all(" too " in one.source for one in generated.sentences)
+    assert [one.source for one in generated.sentences] == [one.texts[0] for one in pronoun_sentences("test")]
     for part in (natural, generated):
         translations, references = zip(
             *((one.translation, one.reference) for one in part.sentences), strict=True
