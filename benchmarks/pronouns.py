@@ -44,7 +44,7 @@ def french_pronouns(text: str) -> list[str]:
 def pronouns_right(
     model: Translator, pairs: Sequence[Sequence[str]], ablate: Sequence[str] = ()
 ) -> list[bool]:
-    """Whether each English sentence's translation has the "il", "elle", "ils" or "elles" of its French, and no other."""
+    """Whether each translation has the "il", "elle", "ils" or "elles" of its reference, and no other."""
     found = model.translate_lines([pair[0] for pair in pairs], ablate=ablate)
     return [
         french_pronouns(one.translation) == french_pronouns(pair[1]) != []

@@ -1,57 +1,67 @@
 """The default run: its time, its scores, its pronouns, and what the guided head does.
 
-python benchmarks/starter.py [SEED... | zh]
+    python benchmarks/starter.py [SEED | zh | FOLDER]...
+
+A seed or "zh" trains a model first. A folder holds one that is trained already.
 """
 
-import re
-import statistics
 import sys
-from collections.abc import Sequence
+from pathlib import Path
 
+import newcomers
 from common import DATA, TRANSLATOR, WORK, lines, measure
+from pronouns import cases, guided_weights, heads_right, pronouns_right, share
 
 from translator import Translator
 from translator.corpus import sentence_key
-from translator.corpus.pronouns import pronoun_sentences
 from translator.corpus.starter import EXAMPLE, starter
 
 
-def pronouns_right(model: Translator, pairs: Sequence[Sequence[str]], ablate: Sequence[str] = ()) -> float:
-    """The share of English "because it was too ..." sentences whose French gets the right "il" or "elle"."""
-    pronoun = re.compile(r"qu'(il|elle) ").findall
-    found = model.translate_lines([pair[0] for pair in pairs], ablate=ablate)
-    return statistics.mean(
-        pronoun(one.translation) == pronoun(pair[1]) != [] for one, pair in zip(found, pairs, strict=True)
-    )
+def train(name: str, *flags: str) -> Path:
+    run = measure(*TRANSLATOR, "train", *flags, "--name", name, "--overwrite")
+    print(f"{name} trained in {run.seconds:.0f} s and {run.peak_mib:.0f} MiB")
+    return WORK / "home" / "models" / name
 
 
-def train(name: str, language: str, *flags: str) -> Translator:
-    run = measure(*TRANSLATOR, "train", "--to", language, *flags, "--name", name, "--overwrite")
-    model = Translator.load(WORK / "home" / "models" / name)
+def show_bleu(model: Translator, language: str) -> None:
+    natural = model.evaluate().natural
+    assert natural
+    print(f"  held-out natural sentences: BLEU {natural.bleu:.1f}")
     tatoeba = next((DATA / "tatoeba").glob(f"en-{language}.test.tsv*"))
     known = {sentence_key(source) for source, _ in starter("en", language, "train").pairs}
     held = sum(sentence_key(line.split("\t")[0]) in known for line in lines(tatoeba))
     scores = model.evaluate(tatoeba, source="en", to=language)
-    print(f"{name}: {run.seconds:.0f} s, {run.peak_mib:.0f} MiB")
     print(f"  Tatoeba: BLEU {scores.bleu:.1f}; the corpus holds {held} of its {scores.pairs} sentences")
-    print(measure(*TRANSLATOR, "evaluate", "--model", name).output, flush=True)
-    return model
 
 
-def show_pronouns(model: Translator) -> None:
-    for adjective, noun in (("tired", "animal"), ("wide", "street")):
-        result = model.inspect(EXAMPLE.replace("tired", adjective), head=3)
-        head = next(head for head in result.attention if head.guided)
-        weight = head.weights[head.queries.index("it")][head.keys.index(noun)]
-        print(f"  {weight:.2f} on {noun}: {result.translation}")
-    pairs, guided = [one.texts for one in pronoun_sentences()["test"]], f"encoder:{head.layer}.{head.head}"
-    right, without = pronouns_right(model, pairs), pronouns_right(model, pairs, [guided])
-    print(f"  right pronoun: {right:.1%}; with the guided head off: {without:.1%}", flush=True)
+def show_pronouns(model: Translator, language: str) -> None:
+    for adjective, noun in (("tired", "animal"), ("hungry", "animal"), ("wide", "street")):
+        sentence = EXAMPLE.replace("tired", adjective)
+        [line] = model.translate_lines([sentence])
+        print(f"  {adjective}: {guided_weights(model, sentence)[noun]:.2f} on {noun}: {line.translation}")
+    rows = cases("pronouns-test")
+    print(f"  right head: {share(heads_right(model, rows))}")
+    if language == "fr":
+        guided = "encoder:{}.{}".format(*model._engine.checkpoint.metadata.guided)
+        pairs = [(row["english"], row["french"]) for row in rows]
+        right, without = pronouns_right(model, pairs), pronouns_right(model, pairs, [guided])
+        print(f"  right pronoun: {share(right)}; with the guided head off: {share(without)}")
+
+
+def report(folder: Path) -> None:
+    model = Translator.load(folder)
+    metadata = model._engine.checkpoint.metadata
+    language = metadata.target(None)
+    print(f"{model.name}, {metadata.steps:,} steps")
+    show_bleu(model, language)
+    show_pronouns(model, language)
+    if language == "fr":
+        print(f"  newcomers' sentences: {newcomers.summary(newcomers.verdicts(model, 'test'))}", flush=True)
 
 
 if __name__ == "__main__":
-    for seed in sys.argv[1:] or ["0", "1", "2", "zh"]:
-        if seed == "zh":
-            train("starter-en-zh", "zh")
+    for run in sys.argv[1:] or ["0", "1", "2", "zh"]:
+        if run.isdigit():
+            report(train(f"seed{run}", "--seed", run))
         else:
-            show_pronouns(train(f"seed{seed}", "fr", "--seed", seed))
+            report(train("starter-en-zh", "--to", "zh") if run == "zh" else Path(run))

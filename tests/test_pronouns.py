@@ -8,6 +8,11 @@ import pytest
 from translator.corpus.pronouns import plans, pronoun_sentences
 from translator.corpus.pronouns.lexicon import entries, lexicon
 from translator.corpus.pronouns.wording import TOO, Phrase, Plan, english_pronoun, is_passive, word
+from translator.corpus.starter import starter
+from translator.training.data import PRONOUN, REFERENT, REMARK, encode
+from translator.training.hyperparameters import Hyperparameters
+from translator.training.initialization import untrained_model
+from translator.training.options import TrainOptions
 
 TRAINED = plans("train") + plans("drills")
 NOUNS = {noun.english: noun for nouns in lexicon().singulars.values() for noun in nouns}
@@ -109,3 +114,17 @@ def test_the_form_of_a_sentence_does_not_tell_which_noun_is_meant(clue):
     for plan in both_it:
         answers[clue(plan)][plan.meant != is_passive(plan.clause)] += 1
     assert sum(max(counts.values()) for counts in answers.values()) < 0.6 * len(both_it)
+
+
+def test_a_drill_has_its_roles_and_no_target():
+    text, corpus = "When it was too wide, the cow stayed off the bridge.", starter("en", "fr", "valid")
+    corpus.pairs += [(text, "Oui.")] * 20
+    settings = Hyperparameters("tiny", 1000, 256, 0.01)
+    model = untrained_model(TrainOptions(), corpus, settings, print)
+    examples = encode([("Yes.", "Oui.")], model, {text: ((5, 7), (45, 51))}, [text])
+    assert (len(examples), examples.pair_count) == (2, 1)
+
+    def words(role):
+        return model.tokenizer.source.decode(examples.ids[examples.roles & role > 0].tolist())
+
+    assert [*map(words, (PRONOUN, REFERENT, REMARK))] == ["it", "bridge", "was too wide"]

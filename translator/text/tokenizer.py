@@ -127,15 +127,15 @@ class Tokenizer:
         fold: bool,
         joint: bool = False,
         splits: Sequence[Splitter | None] = (None, None),
+        source_merges: int | None = None,  # if the source is to have another number than the target
     ) -> "Tokenizer":
         """A vocabulary for each side, or with `joint`, one that is twice as large for both."""
         sources = [_folded(text) for text in sources] if fold else sources
         if joint:
             both = Vocabulary.learn([*sources, *targets], 2 * merges, splits[0] or splits[1])
             return cls(both, both, fold)
-        return cls(
-            Vocabulary.learn(sources, merges, splits[0]), Vocabulary.learn(targets, merges, splits[1]), fold
-        )
+        source = Vocabulary.learn(sources, source_merges or merges, splits[0])
+        return cls(source, Vocabulary.learn(targets, merges, splits[1]), fold)
 
     @property
     def copies(self) -> bool:

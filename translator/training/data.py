@@ -1,7 +1,8 @@
 """A run's data: its sentence pairs, turned into piece ids."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -14,12 +15,15 @@ from translator.errors import TranslatorError
 from translator.fast.packing import Ints
 from translator.store.checkpoint import Checkpoint
 from translator.text.segmentation import word_splitter
+from translator.text.tokenizer import Piece
 from translator.training import Note, Report
 from translator.training.reading import VALID_PAIRS
 
 MAX_PIECES = 256
 # The roles of the source pieces that guide a head, as bits. In "it is raining", "it" has both.
-PRONOUN, REFERENT = 1, 2
+# The remark is what is said of the pronoun, such as "was too tired". It ends with its clause.
+PRONOUN, REFERENT, REMARK = 1, 2, 4
+_CLAUSE_END = re.compile("[,.，。]|$")
 
 
 @dataclass(frozen=True)
@@ -132,12 +136,7 @@ def encode(
             unspellable += not (tokenizer.source.spells(source) and tokenizer.target.spells(target))
             if spans := referents.get(texts[i]):
                 pieces = tokenizer.source.pieces(texts[i], fold=tokenizer.fold)
-                for role, (start, stop) in zip((PRONOUN, REFERENT), spans, strict=True):
-                    marks += [
-                        (len(lengths), n, role)
-                        for n, p in enumerate(pieces)
-                        if start < p.end and p.start < stop
-                    ]
+                marks += [(len(lengths), *mark) for mark in _roles(texts[i], pieces, *spans)]
             rows += [prefix + source + [end], target + [end] if first + i < len(pairs) else []]
             lengths += map(len, rows[-2:])
         ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
@@ -148,3 +147,10 @@ def encode(
     return Examples(
         np.concatenate(ids), roles, starts.reshape(-1, 2), sizes.reshape(-1, 2), too_long, unspellable
     )
+
+
+def _roles(text: str, pieces: Sequence[Piece], pronoun: Span, referent: Span) -> Iterator[tuple[int, int]]:
+    """The position and the role of each piece of `text` that has one."""
+    remark = pronoun[1], next(_CLAUSE_END.finditer(text, pronoun[1])).start()
+    for role, (start, end) in ((PRONOUN, pronoun), (REFERENT, referent), (REMARK, remark)):
+        yield from ((n, role) for n, piece in enumerate(pieces) if start < piece.end and piece.start < end)

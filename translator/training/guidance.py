@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from translator.training.batches import Batch
-from translator.training.data import PRONOUN, REFERENT
+from translator.training.data import PRONOUN, REFERENT, REMARK
+
+# How much each piece's loss counts, where a piece of the translation counts 1. The words said of the pronoun
+# are guided too: that teaches directly which nouns can be "tired", and "it" then learns to read that word.
+LOSS_WEIGHTS = {PRONOUN: 3.0, REMARK: 1.0}
 
 
 def guided(batch: Batch, guided_head: Sequence[int]) -> Batch:
@@ -18,7 +22,10 @@ def guided(batch: Batch, guided_head: Sequence[int]) -> Batch:
 
     def add_loss(name: str, weights: Tensor) -> Tensor:
         on_referent = (weights[:, head - 1] * (batch.roles & REFERENT > 0)[:, None, :]).sum(dim=-1)  # (B, S)
-        losses.append(-(on_referent[batch.roles & PRONOUN > 0].float() + 1e-6).log().sum())
+        surprise = -(on_referent.float() + 1e-6).log()
+        losses.extend(
+            weight * surprise[batch.roles & role > 0].sum() for role, weight in LOSS_WEIGHTS.items()
+        )
         return weights
 
     probe = batch.probe.with_hook(f"encoder.{layer}.self_attention.weights", add_loss)

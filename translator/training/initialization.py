@@ -35,7 +35,9 @@ def untrained_model(
     ours = settings.size != "paper"
     # The paper has one vocabulary for both languages. We have two, which halves the costly output layer.
     splits = [word_splitter(language) for language in (corpus.source_language, corpus.target_language)]
-    tokenizer = Tokenizer.learn(sources, targets, settings.merges, starter, not ours, splits)
+    # A larger source vocabulary costs almost nothing, and gives most of the starter's words one piece each.
+    source_merges = 2 * settings.merges if starter else settings.merges
+    tokenizer = Tokenizer.learn(sources, targets, settings.merges, starter, not ours, splits, source_merges)
     tokenizer = replace(tokenizer, copier=Copier.learn(corpus.pairs))
     if (against := flag_against_qk_norm(options)) and starter and ours:
         report(

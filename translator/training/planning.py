@@ -210,7 +210,7 @@ def _announce(
     validated = (
         f"validated on {len(data.valid):,}" if rehearsal.criterion.held_out else "too few to hold any out"
     )
-    report(Note(f"Training {name}: {pair}{_count(len(data.examples), 'pair')}, {validated}."))
+    report(Note(f"Training {name}: {pair}{_count(data.examples.pair_count, 'pair')}, {validated}."))
     if rehearsal.criterion.share:
         what = " and ".join(
             Path(known.spec).name if known.spec else "its own translations" for known in rehearsal.rehearsed
