@@ -122,7 +122,8 @@ def test_a_drill_has_its_roles_and_no_target():
     settings = Hyperparameters("tiny", 1000, 256, 0.01)
     model = untrained_model(TrainOptions(), corpus, settings, print)
     examples = encode([("Yes.", "Oui.")], model, {text: ((5, 7), (45, 51))}, [text])
-    assert (len(examples), examples.pair_count) == (2, 1)
+    repeated = examples.with_short_pairs_twice()
+    assert (len(examples), len(repeated), repeated.pair_count) == (2, 3, 1)
 
     def words(role):
         return model.tokenizer.source.decode(examples.ids[examples.roles & role > 0].tolist())

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -20,6 +20,7 @@ from translator.training import Note, Report
 from translator.training.reading import VALID_PAIRS
 
 MAX_PIECES = 256
+SHORT = 8  # source pieces, with the full stop and the end
 # The roles of the source pieces that guide a head, as bits. In "it is raining", "it" has both.
 # The remark is what is said of the pronoun, such as "was too tired". It ends with its clause.
 PRONOUN, REFERENT, REMARK = 1, 2, 4
@@ -45,7 +46,14 @@ class Examples:
 
     @property
     def pair_count(self) -> int:
-        return int(np.count_nonzero(self.lengths[:, 1]))
+        """Without drills, and counting a repeated pair once."""
+        return len(np.unique(self.starts[self.lengths[:, 1] > 0, 0]))
+
+    def with_short_pairs_twice(self) -> "Examples":
+        """Short sentences cost the least, and are what a newcomer types."""
+        short = np.flatnonzero((self.lengths[:, 0] <= SHORT) & (self.lengths[:, 1] > 0))
+        rows = np.concatenate([np.arange(len(self)), short])
+        return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,8 @@ def prepare_data(
             "languages, or leave out --init."
         )
         report(Note(text, warning=True))
+    if corpus.referents and not init:  # Only the starter corpus has referents.
+        examples = examples.with_short_pairs_twice()
 
     # A large model translates slowly, so it is validated on fewer pairs.
     count = VALID_PAIRS if checkpoint.metadata.parameters < 20e6 else 200
