@@ -16,7 +16,7 @@ from translator.store.metadata import Metadata
 BATCH = 16
 ENOUGH = 30  # validation sentences to set a limit by
 LITERAL = 0.1  # In a corpus with this share of exact matches, doubt is a sign of error, not of free wording.
-DOUBT = 0.48  # the highest limit for `Hypothesis.weakest`
+WEAKEST_BELOW = 0.48  # the highest limit for `Hypothesis.weakest`
 
 
 def review(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
@@ -36,9 +36,11 @@ def calibrate(checkpoint: Checkpoint, translations: Sequence[Hypothesis], exact:
     if checkpoint.metadata.pretrained or len(translations) < ENOUGH:
         doubt = 0.0
     elif exact >= LITERAL:
-        doubt = DOUBT
+        doubt = WEAKEST_BELOW
     else:
-        doubt = min(DOUBT, rare([one.weakest for one in review(checkpoint, translations[:100], NO_PROBE)]))
+        doubt = min(
+            WEAKEST_BELOW, rare([one.weakest for one in review(checkpoint, translations[:100], NO_PROBE)])
+        )
     return replace(checkpoint.metadata, unsure_below=unsure, weakest_below=doubt)
 
 
