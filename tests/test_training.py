@@ -13,6 +13,7 @@ import torch.nn.functional as F
 from conftest import number_pairs
 from test_model import build, close, every_layout
 
+from translator.corpus.starter import starter
 from translator.decoding.search import pad
 from translator.fast.training import InBf16
 from translator.training.batches import Batcher
@@ -174,6 +175,11 @@ def test_more_time_never_means_a_smaller_model_or_less_dropout_at_one_size():
     order = [(["tiny", "small", "base"].index(chosen.size), chosen.dropout) for chosen in chosens]
     assert order == sorted(order) and order[0] < order[-1]
     assert math.isfinite(pick(TrainOptions()).seconds)
+
+
+def test_the_starter_gets_the_short_run():
+    settings = choose(TrainOptions(), starter("en", "fr", "train").pairs, lambda width: 5e10, None)
+    assert settings.seconds < 120 and settings.size == "small"
 
 
 def test_a_short_default_run_has_one_size_on_every_machine():

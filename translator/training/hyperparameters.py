@@ -67,9 +67,8 @@ def choose(
     words = {word for source, _ in pairs[:: 1 + len(pairs) // 50_000] for word in source.lower().split()}
     # A corpus with few different words has little to teach, so it gets a small model and a short run.
     simple = len(words) < 3000
-    minutes = options.minutes or (
-        1.4 if simple and not init else min(10, max(SHORT_RUN, pieces // 150_000 * 1.5))
-    )
+    by_size = SHORT_RUN if pieces < 450_000 else min(10, pieces // 150_000 * 1.5)
+    minutes = options.minutes or (1.4 if simple and not init else by_size)
     merges = vocabulary_size(pieces)
 
     def affords(fields: dict[str, Any]) -> float:
