@@ -14,7 +14,19 @@ from translator.corpus.starter import EXAMPLE as TIRED
 
 WIDE = TIRED.replace("tired", "wide")
 ADJECTIVES = {"hungry", "nervous", "sad", "scared", "sick", "slow", "weak", "young"}
-ADJECTIVES |= {"afraid", "angry", "busy", "exhausted", "happy", "ill", "lazy", "old", "shy", "sleepy", "thirsty"}
+ADJECTIVES |= {
+    "afraid",
+    "angry",
+    "busy",
+    "exhausted",
+    "happy",
+    "ill",
+    "lazy",
+    "old",
+    "shy",
+    "sleepy",
+    "thirsty",
+}
 WRONG = "L'animal n'a pas traversé la rue parce qu'elle était trop fatiguée."
 
 

@@ -180,6 +180,43 @@ def test_the_weights_shown_are_those_used_even_if_they_are_changed_after_the_sof
     assert "scores" not in seen
 
 
+def test_the_weights_shown_are_those_used_even_if_q_is_scaled_in_place():
+    def in_place(q, k, v, mask):
+        q /= 2
+        return (q @ k.mT + mask).softmax(-1) @ v
+
+    (q, k, v), seen = torch.randn(3, 1, 2, 9, 4), {}
+    expected = (q @ k.mT / 2).softmax(-1)
+    Probe().with_hook("weights", seen.setdefault).attend(in_place, q, k, v, torch.zeros(9, 9))
+    close(seen["weights"], expected)
+
+
+def test_a_window_leaves_each_query_of_a_padded_batch_a_key_to_see(write, stored):
+    path = write(attention_with("scores.masked_fill(mask < 0, -math.inf)"))
+    theirs, ours = (
+        Translator.load(stored, code=code).translate(["one", LONG], window=1) for code in (path, None)
+    )
+    assert theirs == ours
+
+
+def test_a_part_that_is_hidden_from_the_probe_cannot_be_switched_off(write, stored):
+    hiding = """
+class EncoderLayer(layers.EncoderLayer):
+    def forward(self, x, mask, probe):
+        return super().forward(x, mask, type(probe)())
+"""
+    model = Translator.load(stored, code=write(hiding))
+    for part in ("encoder:1.2", "encoder:1.ffn", "encoder:1"):
+        with pytest.raises(TranslatorError, match=f"Can't switch off {part}:"):
+            model.translate("one two", ablate=part)
+    with pytest.raises(TranslatorError, match="Can't switch off"):
+        model.evaluate(number_pairs(2), ablate="encoder:1")
+    reachable = ["cross:1", "decoder:1.1", "decoder:1.ffn", "positions"]
+    assert model.translate(LONG, ablate=reachable) == Translator.load(stored).translate(
+        LONG, ablate=reachable
+    )
+
+
 def test_code_holds_for_its_own_model_alone_even_through_a_subclass(write, stored):
     before = found_by(Translator.load(stored))
     alone = Translator.load(stored, code=write(EDITS["ALiBi"]))
@@ -202,6 +239,8 @@ def test_a_model_knows_the_code_that_trained_it(write, stored):
     assert "attention from mine.py" in same and "trained" not in same
     [without] = said(lambda: Translator.load("alibi"))
     assert "--code mine.py" in without
+    [fine_tuned] = said(lambda: train(init="alibi", name="tuned", steps=1))
+    assert "--code mine.py" in fine_tuned
     [changed] = said(lambda: Translator.load("alibi", code=write(RIGHT)))
     assert "another version" in changed
     [shipped] = said(lambda: Translator.load(stored, code=path))

@@ -279,9 +279,10 @@ class Translator(Inspecting):
         return pairs
 
     def _probe(self, ablate: Parts, window: int | None) -> "Probe":
-        from translator.decoding.ablation import make_probe
+        from translator.decoding.ablation import check_reachable, make_probe
 
-        return make_probe(self._engine.checkpoint.transformer.config, ablate, window, self._hooks)
+        check_reachable(model := self._engine.checkpoint.transformer, ablate)
+        return make_probe(model.config, ablate, window, self._hooks)
 
 
 def _notebook_progress() -> Callable[[Event], None] | None:

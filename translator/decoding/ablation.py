@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal, NamedTuple, cast
 
 import torch
 from torch import Tensor
 
-from translator.errors import UsageError
+from translator.code import is_shipped
+from translator.errors import TranslatorError, UsageError
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Hook, Probe
+from translator.model.transformer import Transformer
 
 Kind = Literal["encoder", "decoder", "cross"]
 
@@ -120,6 +123,24 @@ def make_probe(
             case "positions":
                 probe = probe.with_hook("*.position*", _zero)  # vectors, rotary angles or T5's bias
     return probe
+
+
+def check_reachable(model: Transformer, ablate: Iterable[str]) -> None:
+    """A learner's code may keep a part from the probe, and switching that part off would silently do nothing."""
+    parts = parse_parts(ablate, model.config)
+    if not parts or is_shipped(model):
+        return
+    reported: dict[str, Tensor] = {}
+    ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
+    with torch.no_grad():
+        model(ids, ids, NO_PROBE.with_hook("*", reported.setdefault))
+    for part in parts:
+        for pattern, _ in make_probe(model.config, [str(part)]).hooks:
+            if not any(fnmatchcase(name, pattern) for name in reported):
+                raise TranslatorError(
+                    f"Can't switch off {part}: your code does not show '{pattern}' to the probe. "
+                    "Hand the probe on as translator/model/ does, or leave out this --ablate."
+                )
 
 
 def _zero(name: str, value: Tensor) -> Tensor:

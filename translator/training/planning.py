@@ -137,6 +137,8 @@ def _begin(
     options: TrainOptions, corpus: Corpus, valid: list[Pair], ranks: Ranks, report: Report, code: Code
 ) -> tuple[TrainingState, TrainingData, Rehearsal]:
     base = load(options.init, code) if options.init else None
+    if base and base.metadata.code_edits and (other := other_code(base.name, base.metadata, code)):
+        report(Note(other, warning=True))
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     checksums, rehearsal, heritage = fingerprints(corpus, valid), Rehearsal(corpus, valid), Heritage()
     if base and corpus.target_language == "und":
