@@ -43,13 +43,16 @@ def test_int8_logits_are_near_the_exact_ones_whatever_else_is_in_the_batch(layou
 
 
 @pytest.mark.parametrize("shape", [(1, 258), (3, 258), (2, 5, 30)])
-def test_int8_takes_any_width(shape):
-    if not matrices._works(matrices.Int7Matrix):
+@pytest.mark.parametrize("kind", [matrices.Int7Matrix, matrices.OneDnnInt7Matrix])
+@pytest.mark.parametrize("signed", [True, False])
+def test_int8_takes_any_width(shape, kind, signed):
+    if not matrices._works(kind):
         pytest.skip("this build of torch has no kernels for it")
     torch.manual_seed(0)
     x, weight = torch.randn(shape), torch.randn(10, shape[-1])
-    exact = F.linear(x, weight)
-    assert (F.linear(x, matrices.Int7Matrix(weight, False)) - exact).norm() < 0.05 * exact.norm()
+    x, rounded = x if signed else x.relu(), kind(weight, False)
+    rounded.signed, exact = signed, F.linear(x, weight)
+    assert (F.linear(x, rounded) - exact).norm() < 0.05 * exact.norm()
 
 
 def test_a_missing_private_operator_leaves_the_plain_model(monkeypatch):
@@ -79,3 +82,13 @@ def test_pooled_dropout_drops_its_share_and_varies():
     assert (first == 0).float().mean() == pytest.approx(0.2, abs=0.02) and not first.equal(second)
     assert first.mean() == pytest.approx(1, abs=0.02) and model.eval()(first).equal(first)
     assert type(model[0]) is not torch.nn.Dropout
+
+
+def test_a_large_int8_product_taken_in_parts_is_the_same(monkeypatch):
+    if not matrices._works(matrices.Int7Matrix):
+        pytest.skip("this build of torch has no kernels for it")
+    torch.manual_seed(0)
+    x, weight, bias = torch.randn(3, 7, 40), matrices.Int7Matrix(torch.randn(10, 40), False), torch.randn(10)
+    whole = F.linear(x, weight, bias)
+    monkeypatch.setattr(matrices, "LARGEST_PRODUCT", 45)
+    assert F.linear(x, weight, bias).equal(whole)

@@ -96,13 +96,13 @@ def grown(beam, *steps):
 def test_pruning_drops_what_is_far_behind_and_what_ends_as_a_likelier_one_does():
     first = [{5: 0.5, 6: 0.2, 7: 0.07, 8: 0.05}]
     assert grown(Beam(4, 1, 20, 2), first) == [[5], [6], [7], [8]]
-    assert grown(beam := Beam(4, 1, 20, 2, prunes=True), first) == [[5], [6], [7]]
+    assert grown(beam := Beam(4, 1, 20, 2, margin=1.5), first) == [[5], [6], [7]]
     assert grown(beam, [{9: 1}, {9: 1}, {4: 1}]) == [[5, 9], [6, 9], [7, 4]]
     assert grown(beam, [{3: 1}, {3: 1}, {3: 1}]) == [[5, 9, 3], [7, 4, 3]]
 
 
 def test_pruning_keeps_a_long_translation_that_does_better_for_each_piece_than_a_short_one():
-    beam = Beam(4, 1, 40, 2, prunes=True)
+    beam = Beam(4, 1, 40, 2, margin=1.5)
     grown(beam, [{5: 0.5}], [{2: 0.5, 6: 0.5}], *([{7 + i: 0.6}] for i in range(20)), [{2: 0.9}])
     assert [len(one.ids) for one in beam.finished] == [22, 1]
 
@@ -121,7 +121,7 @@ def test_the_cache_finds_what_the_plain_search_does_when_beams_are_pruned(layout
     sources = [[*rng.choices(range(4, 30), k=rng.randint(1, 12)), 2] for _ in range(12)]
     for plain in ("", "1"):
         monkeypatch.setenv("TRANSLATOR_PLAIN", plain)
-        beams = [Counted(4, 1, len(source) + 6, 2, prunes=True) for source in sources]
+        beams = [Counted(4, 1, len(source) + 6, 2, margin=1.5) for source in sources]
         found.append([best for [best] in beam_search(model, sources, beams, ending(None))])
     assert [one.ids for one in found[0]] == [one.ids for one in found[1]] and len(widths) > 2
     assert [one.score for one in found[0]] == pytest.approx([one.score for one in found[1]], abs=1e-3)

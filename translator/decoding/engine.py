@@ -20,7 +20,8 @@ from translator.store.provenance import other_code
 from translator.text.tokenizer import GAP
 
 MAX_BEAM = 64
-WIDE = 512  # A narrower model than this is fast enough without pruning.
+WIDE = 512  # A narrower model than this is fast enough without pruning its beam.
+MARGIN, INT8_MARGIN = 1.5, 1.0  # See `Beam.is_hopeless`. Whoever asks for int8 has put speed first.
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
 # One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
@@ -31,9 +32,9 @@ class Engine:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
-        self._announced: list[str] | None = (
-            None  # the edits that the user has been told of; None: tell of none
-        )
+        self._margin = MARGIN if checkpoint.transformer.config.d_model >= WIDE else None
+        # The edits that the user has been told of. With None, the user is told of none.
+        self._announced: list[str] | None = None
 
     @classmethod
     def load(
@@ -78,7 +79,7 @@ class Engine:
             sources = [[*prefix, *encoded[i], end] for i in indices]
             beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
             for one in beams:
-                one.prunes = model.config.d_model >= WIDE and n_best == 1
+                one.margin = self._margin if n_best == 1 else None  # Alternatives may be far behind.
             for i, hypotheses in zip(indices, beam_search(model, sources, beams, probe, ban), strict=True):
                 results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
 
@@ -96,6 +97,7 @@ class Engine:
         """Search with 8-bit products from now on, or else say why that would gain nothing."""
         if not (reason := why_no_int8(self.checkpoint.transformer)):
             self._reordered = reorder_matrices(self.checkpoint.transformer, int8=True)
+            self._margin = self._margin and INT8_MARGIN
         return reason
 
     def lend_model(self) -> Transformer:

@@ -16,9 +16,6 @@ from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 
 BATCH = 16  # sentences
-MARGIN = (
-    1.5  # A hypothesis is far behind if the leader is width ** MARGIN times as likely: 8 times at width 4.
-)
 
 Ban = Callable[[list[int]], list[int]]  # the pieces so far, to those that may not come next
 Choices = list[tuple[int, float]]  # pieces that could come next, each with its log probability
@@ -75,7 +72,7 @@ class Beam:
     end_id: int
     live: list[Hypothesis] = field(default_factory=lambda: [Hypothesis([], 0.0, ended=False)])
     finished: list[Hypothesis] = field(default_factory=list)  # best first
-    prunes: bool = False  # whether to save work by dropping hypotheses that could win, but seldom do
+    margin: float | None = None  # if given, the beam is pruned; see `is_hopeless`
     own_step: BeamStep | None = None  # a learner's `beam_step`, from --code
 
     def step(self, choices: Sequence[Choices]) -> None:
@@ -89,10 +86,8 @@ class Beam:
                 growing.append(Hypothesis([*ids, piece], total, False, parent))
         self.finished.sort(key=lambda hypothesis: -hypothesis.score)
         self.live = [hypothesis for hypothesis in growing if self.could_win(hypothesis)]
-        if self.prunes:
-            self.live = [
-                hypothesis for hypothesis in self.live if not self.is_hopeless(hypothesis, self.live)
-            ]
+        if margin := self.margin:
+            self.live = [hypothesis for hypothesis in self.live if not self.is_hopeless(hypothesis, margin)]
         if not self.live and not self.finished:  # none has ended within max_length
             self.finished = growing[:1] or [Hypothesis([], -math.inf, ended=False)]
 
@@ -102,16 +97,17 @@ class Beam:
         best_possible = hypothesis.log_probability / self.max_length
         return len(hypothesis.ids) < self.max_length and best_possible > to_beat
 
-    def is_hopeless(self, hypothesis: Hypothesis, rivals: Sequence[Hypothesis]) -> bool:
+    def is_hopeless(self, hypothesis: Hypothesis, margin: float) -> bool:
         """Whether it is far behind (Freitag and Al-Onaizan, 2017), or ends as a likelier one does.
 
+        Far behind means that the leader is width ** margin times as likely.
         Two hypotheses that end alike tend to go on alike, so the second stays second (Zhang et al., 2018).
         """
         ids, total = hypothesis.ids, hypothesis.log_probability
-        ahead = [rival for rival in rivals if rival.log_probability > total]
+        ahead = [rival for rival in self.live if rival.log_probability > total]
         leaders = [rival.log_probability for rival in ahead]
         leaders += [best.score * len(ids) for best in self.finished[:1]]  # as if it were of the same length
-        far_behind = max(leaders, default=total) - total > MARGIN * math.log(self.width)
+        far_behind = max(leaders, default=total) - total > margin * math.log(self.width)
         return far_behind or any(rival.ids[-2:] == ids[-2:] for rival in ahead)
 
 

@@ -1,9 +1,11 @@
-"""A model whose matrices are laid out once for oneDNN, which multiplies them faster on x86, in fp32 or int8."""
+"""A model whose matrices are laid out once for the x86 libraries in torch, in fp32 or int8."""
 
 import copy
 import ctypes
+import math
 import mmap
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
@@ -17,6 +19,7 @@ from translator.fast import enabled
 from translator.model.transformer import Transformer
 
 NARROWEST = 256  # oneDNN builds a kernel for each new shape, and a narrower model never earns that time back
+LARGEST_PRODUCT = 3 << 19  # numbers; FBGEMM holds an int8 product twice, so a larger one is taken in parts
 
 
 class ReorderedMatrix(nn.Parameter):
@@ -49,41 +52,48 @@ class ReorderedMatrix(nn.Parameter):
 class Int8Matrix(ReorderedMatrix):
     """A weight whose products are taken in 8-bit integers. Each row of it, and of the input, has its own scale.
 
-    So a sentence gets the same rounding whatever else is in its batch.
+    So a sentence gets the same rounding whatever else is in its batch. The products run in FBGEMM, which unlike
+    oneDNN builds no new kernel for each number of rows.
     """
 
     largest = 127
+    signed = True  # An input that has been through a ReLU needs no sign, and so gets one more bit.
     # Only the output layer has these two, which are (inputs,). See `_even_out`.
     centre: Tensor | None = None  # it is subtracted from each row of the weight
     balance: Tensor | None = None  # then the weight is multiplied by this, and the input divided
 
     @cached_property
-    def quantized(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The integers, and for each row its scale, its zero point and its sum."""
-        blocks, scales, sums = [], [], []
+    def packed(self) -> Any:
+        blocks, scales = [], []
         for rows in self.detach().split(1024):  # a block at a time saves memory
             if self.centre is not None and self.balance is not None:
-                rows = (rows - self.centre) * self.balance
+                rows = (rows - self.centre).mul_(self.balance)
             scales.append(rows.abs().amax(dim=1).clamp(min=1e-30) / self.largest)
-            integers = (rows / scales[-1][:, None]).round_()
-            sums.append(integers.sum(dim=1) * scales[-1])
-            blocks.append(integers.to(torch.int8))
-        packed = torch.ops.onednn.qlinear_prepack(torch.cat(blocks), [128, self.shape[1]])
+            blocks.append((rows / scales[-1][:, None]).round_().to(torch.int8))
         _page_out(self)
-        return packed, torch.cat(scales), torch.zeros(len(self), dtype=torch.long), torch.cat(sums)
+        return self.pack(torch.cat(blocks), torch.cat(scales), torch.zeros(len(self), dtype=torch.long))
 
     def linear(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
-        x = x if self.balance is None else x / self.balance
-        # In one pass, this writes each row as bytes, followed by two floats: x ≈ bytes * step + lowest.
-        rows = torch.ops.quantized.embedding_bag_byte_prepack(x.reshape(-1, x.shape[-1]))
-        floats = rows[:, -8:].clone(memory_format=torch.contiguous_format).view(torch.float32)
-        step, lowest = floats[:, :1], floats[:, 1:]
-        *weights, sums = self.quantized
-        y = torch.ops.onednn.qlinear_pointwise(
-            rows[:, :-8], 1.0, 0, *weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        y = y.mul_(step).addcmul_(lowest, sums).view(*x.shape[:-1], -1)
-        return y if bias is None else y.add_(bias)
+        rows = (x if self.balance is None else x / self.balance).flatten(0, -2)
+        size = (rows.abs() if self.signed else rows).amax(dim=-1, keepdim=True).clamp_(min=1e-30)
+        step, zero_point = (1 / 127, 128) if self.signed else (1 / 255, 0)
+        if (parts := math.ceil(len(rows) * self.outputs / LARGEST_PRODUCT)) == 1:
+            y = self.multiply(rows / size, step, zero_point).mul_(size)
+        else:
+            y = rows.new_empty(len(rows), self.outputs)
+            for some, scale, result in zip(*(whole.chunk(parts) for whole in (rows, size, y)), strict=True):
+                torch.mul(self.multiply(some / scale, step, zero_point), scale, out=result)
+        return (y if bias is None else y.add_(bias)).view(*x.shape[:-1], -1)
+
+    def pack(self, integers: Tensor, scales: Tensor, zero_points: Tensor) -> Any:
+        with warnings.catch_warnings(action="ignore"):  # torch means to remove this, and then oneDNN is used.
+            weight = torch._make_per_channel_quantized_tensor(integers, scales.double(), zero_points, 0)
+        return torch.ops.quantized.linear_prepack(weight, None)
+
+    def multiply(self, x: Tensor, step: float, zero_point: int) -> Tensor:
+        """The product with x, after x has been rounded to (a byte − zero_point) × step."""
+        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        return product(x, step, zero_point, self.packed)
 
 
 class Int7Matrix(Int8Matrix):
@@ -92,17 +102,43 @@ class Int7Matrix(Int8Matrix):
     largest = 63
 
 
+class OneDnnInt8Matrix(Int8Matrix):
+    """With VNNI, oneDNN multiplies a matrix as large as the output layer twice as fast as FBGEMM does."""
+
+    def pack(self, integers: Tensor, scales: Tensor, zero_points: Tensor) -> Any:
+        return torch.ops.onednn.qlinear_prepack(integers, [128, self.shape[1]]), scales, zero_points
+
+    def multiply(self, x: Tensor, step: float, zero_point: int) -> Tensor:
+        rounded = x.div_(step).add_(zero_point + 0.5).to(torch.uint8)
+        return torch.ops.onednn.qlinear_pointwise(
+            rounded, step, zero_point, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+
+
+class OneDnnInt7Matrix(OneDnnInt8Matrix):
+    largest = 63
+
+
+# The first that this processor and this release of torch can run is used.
+INT8_KINDS = (Int8Matrix, Int7Matrix, OneDnnInt8Matrix, OneDnnInt7Matrix)
+
+
 def reorder_matrices(model: Transformer, int8: bool = False) -> Transformer:
     """A copy of `model` for search alone: it takes no gradients, and does not follow later training."""
-    kinds = (Int8Matrix, Int7Matrix) if int8 else (ReorderedMatrix,)
+    kinds = INT8_KINDS if int8 else (ReorderedMatrix,)
     if _why_not(model) or not (kind := next(filter(_works, kinds), None)):
         return model
     # deepcopy uses what its memo holds instead of copying, so the two models share their weights' memory.
     memo = {id(w): kind(w.data, False) if w.ndim == 2 else w for w in model.parameters()}
+    if int8 and _works(OneDnnInt8Matrix):
+        memo[id(model.output_table)] = OneDnnInt8Matrix(model.output_table.data, False)
     twin = copy.deepcopy(model, memo)
     gain = getattr(model.decoder.norm, "weight", None)
     if isinstance(twin.output_table, Int8Matrix) and gain is not None:
         _even_out(twin.output_table, gain.detach())
+    for name, weight in twin.named_parameters():
+        if isinstance(weight, Int8Matrix) and name.endswith("feed_forward.w_2.weight"):
+            weight.signed = model.config.activation != "relu" or model.config.gated
     return twin
 
 
@@ -126,7 +162,9 @@ def _page_out(weight: Tensor) -> None:
 
 def why_no_int8(model: Transformer) -> str | None:
     """Why 8-bit products would not speed this model up here, if they would not."""
-    return _why_not(model) or (None if _works(Int7Matrix) else "this build of torch has no kernels for it")
+    return _why_not(model) or (
+        None if any(map(_works, INT8_KINDS)) else "this build of torch has no kernels for it"
+    )
 
 
 def _why_not(model: Transformer) -> str | None:
