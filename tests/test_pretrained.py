@@ -14,6 +14,7 @@ import sentencepiece
 import torch
 import transformers
 from conftest import number_pairs, shared
+from huggingface_hub import try_to_load_from_cache
 from test_documents import Scripted
 from test_model import close
 
@@ -177,6 +178,23 @@ def test_t5_small_on_real_lines(t5):
     model = transformers.T5ForConditionalGeneration.from_pretrained("google-t5/t5-small")
     tokenizer = transformers.AutoTokenizer.from_pretrained("google-t5/t5-small")
     check(t5, model, tokenizer, "translate English to German: ", sentences)
+
+
+def test_t5_base_if_it_has_been_downloaded():
+    if not isinstance(try_to_load_from_cache(repo := "google-t5/t5-base", "model.safetensors"), str):
+        pytest.skip("t5-base is too large to download for a test")
+    sentences = [
+        "The committee will meet again on Monday.",
+        "Is it far?",
+        "We sold 40 of them.",
+        "Thank you.",
+    ]
+    model = transformers.T5ForConditionalGeneration.from_pretrained(repo)
+    tokenizer, ours = (
+        transformers.AutoTokenizer.from_pretrained(repo),
+        Translator.load("t5-base", device="cpu"),
+    )
+    check(ours._engine.checkpoint, model, tokenizer, "translate English to German: ", sentences)
 
 
 @pytest.mark.parametrize("family", [flan, flan_of_transformers_5])

@@ -20,8 +20,10 @@ from translator.training.batches import Batcher
 from translator.training.data import PRONOUN, REFERENT, Examples
 from translator.training.guidance import guided
 from translator.training.hyperparameters import Hyperparameters, choose, learning_rate_schedule
+from translator.training.initialization import untrained_model
 from translator.training.optimizer import Optimizer, orthogonalise
 from translator.training.options import TrainOptions
+from translator.training.reading import read_pairs
 from translator.training.step import train_step
 
 CPU = torch.device("cpu")
@@ -175,6 +177,32 @@ def test_more_time_never_means_a_smaller_model_or_less_dropout_at_one_size():
     order = [(["tiny", "small", "base"].index(chosen.size), chosen.dropout) for chosen in chosens]
     assert order == sorted(order) and order[0] < order[-1]
     assert math.isfinite(pick(TrainOptions()).seconds)
+
+
+@pytest.mark.parametrize(
+    ("flags", "positions"),
+    [
+        ({"minutes": 10}, "rotary"),
+        ({"minutes": 0.5}, "sinusoid"),
+        ({"steps": 9000}, "sinusoid"),
+        ({"minutes": 10, "positions": "learned"}, "learned"),
+        ({"minutes": 10, "width": 12}, "sinusoid"),
+    ],
+)
+def test_only_a_long_run_in_minutes_gets_rotary_positions(numbers, flags, positions):
+    options, notes = TrainOptions(corpus=str(numbers), source="en", target="de", size="small", **flags), []
+    corpus = read_pairs(options, {}, notes.append)[0]
+    settings = choose(options, corpus.pairs * 30, lambda width: 5e10, None)
+    assert untrained_model(options, corpus, settings, notes.append).transformer.config.positions == positions
+    assert any("rotary" in note.text for note in notes) == (positions == "rotary")
+
+
+def test_a_short_run_gets_a_smaller_vocabulary():
+    pairs = [(f"word{i} of a sentence", "a translation of that same sentence") for i in range(90_000)]
+    short, long = (
+        choose(TrainOptions(steps=steps), pairs, lambda width: 5e10, None) for steps in (200, 2000)
+    )
+    assert 500 < short.merges < long.merges
 
 
 def test_the_starter_gets_the_short_run():

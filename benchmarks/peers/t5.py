@@ -1,6 +1,6 @@
-"""Translate standard input with t5-small and beam 4, in batches sorted by length.
+"""Translate standard input with a T5 model and beam 4, in batches sorted by length.
 
-t5.py transformers LANGUAGE
+t5.py transformers LANGUAGE ID
 t5.py float32|int8 LANGUAGE FOLDER     with CTranslate2, from the model converted into FOLDER
 """
 
@@ -14,10 +14,8 @@ texts = [f"translate English to {language}: {line.strip()}" for line in sys.stdi
 if engine == "transformers":
     import transformers
 
-    tokenizer = transformers.AutoTokenizer.from_pretrained("google-t5/t5-small", local_files_only=True)
-    model = transformers.T5ForConditionalGeneration.from_pretrained(
-        "google-t5/t5-small", local_files_only=True
-    )
+    tokenizer = transformers.AutoTokenizer.from_pretrained(sys.argv[3], local_files_only=True)
+    model = transformers.T5ForConditionalGeneration.from_pretrained(sys.argv[3], local_files_only=True)
     lengths = [len(ids) for ids in tokenizer(texts).input_ids]
     order, found = sorted(range(len(texts)), key=lengths.__getitem__), {}
     for first in range(0, len(order), 32):

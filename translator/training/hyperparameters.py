@@ -18,6 +18,7 @@ PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
 MIN_STEPS = 300
 SHORT_RUN = 1.9  # minutes
+LONG_RUN = 1.5e6  # target pieces
 
 Speed = Callable[[int], float]  # a model's width to its `flops`
 
@@ -36,6 +37,7 @@ class Hyperparameters:
     embedding_weight_decay: float | None = None  # None: the same as for the other matrices
     label_smoothing: float = 0.1
     paper_schedule: bool = False
+    rotary: bool = False  # whether positions are rotary, unless the user chooses
     accumulate: int = 1  # forward passes in one update
     seconds: float | None = None  # the budget, unless it is in steps
     steps: int = 0  # the budget, or under a time budget the most that is worth taking
@@ -93,7 +95,7 @@ def choose(
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
     passes = trained / pieces
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
-    dropout = 0.0 if passes < 8 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
+    dropout = 0.0 if passes < 5 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
     # A run of few steps needs a high learning rate, and a narrow model can bear a higher one.
     steps = trained / batch
     muon = min(0.04, 1.6 / math.sqrt(width) / steps**0.25)
@@ -103,6 +105,8 @@ def choose(
     settings = Hyperparameters(
         size, merges, batch, adam, muon, dropout=dropout, weight_decay=0.1, embedding_weight_decay=decay
     )
+    # Rotary positions translate better. Short runs, and experiments in --steps, keep the paper's sinusoids.
+    settings = replace(settings, rotary=trained >= LONG_RUN and not options.steps)
     if init:
         learning_rate = {"t5": 5e-4, "marian": 1e-4}.get(
             init.pretrained or "", 1e-3 if init.size != "paper" else 1e-4

@@ -45,9 +45,14 @@ def untrained_model(
         )
     if options.positions == "none" and encoder != "attention":
         report(Note(f"The {encoder.upper()} encoder reads words in their order, even with --positions none."))
+    fields = architecture_fields(options, settings.size)
+    rotates = encoder == "attention" and fields["d_k"] % 2 == 0 and code is OURS
+    if settings.rotary and rotates and not (starter or options.positions):
+        fields["positions"] = "rotary"
+        report(Note("A run this long gets rotary positions. For the paper's, add --positions sinusoid."))
     config = Config(
         len(tokenizer.source),
-        **architecture_fields(options, settings.size),
+        **fields,
         dropout=settings.dropout,
         encoder=encoder,
         qk_norm=starter and ours and not against,

@@ -91,5 +91,6 @@ def rotate(x: Tensor, angles: Tensor) -> Tensor:
 
     The dot product of two turned vectors then depends on how far apart they stand, and not on where.
     """
-    even, odd, cos, sin = x[..., 0::2], x[..., 1::2], angles.cos().to(x.dtype), angles.sin().to(x.dtype)
-    return torch.stack([even * cos - odd * sin, even * sin + odd * cos], dim=-1).flatten(-2)
+    # A pair is a complex number, and to multiply by e^(i · angle) turns it.
+    pairs = torch.view_as_complex(x.to(angles.dtype).contiguous().unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * torch.polar(torch.ones_like(angles), angles)).flatten(-2).to(x.dtype)
