@@ -57,7 +57,7 @@ def count_pieces(pairs: Sequence[Pair]) -> float:
 
 
 def vocabulary_size(pieces: float) -> int:
-    """For a run that reads this much different text. A piece that it seldom meets only slows the output layer."""
+    """For this much text. A piece that a run seldom meets only slows the output layer."""
     return int(min(6000, max(500, 5 * math.sqrt(pieces))))
 
 
@@ -90,10 +90,10 @@ def choose(
     large = not short and affords(SIZES["base"]) >= 3.5e6
     size = options.size or ("tiny" if simple else "base" if large else "small")
     trained = min(affords(architecture_fields(options, size)), MAX_PASSES * pieces)
-    merges = vocabulary_size(min(pieces, trained))
     width = options.width or SIZES[size]["d_model"]
     batch = min(256 * max(2, round(math.sqrt(trained) / 320)), 12 * width)
-    passes = trained / pieces
+    read = options.steps * (options.batch or batch) if options.steps else trained
+    merges, passes = vocabulary_size(min(pieces, 2 * read)), trained / pieces
     # The more often a pair comes round, the more the model must be kept from learning it by heart.
     dropout = 0.0 if passes < 5 else 0.1 if passes < 30 else 0.2 if passes < 60 else 0.3
     # A run of few steps needs a high learning rate, and a narrow model can bear a higher one.
