@@ -377,5 +377,7 @@ def test_every_command_that_runs_a_model_takes_the_flag(run, write, numbers):
     ):
         done = run(*arguments, "--code", path)
         assert done.returncode == 0 and " ".join(done.stderr.split()).count("attention from mine.py") == 1
+        if arguments[0] == "train":
+            assert f"translator translate --code {path} " in done.stdout
     assert json.loads(done.stdout)["attention"]
     assert run("translate", "one", "--code", path, "-o", path).returncode == 2

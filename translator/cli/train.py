@@ -27,7 +27,7 @@ def train(
     check_output(None, code, corpora=[*corpora, options["valid"]], models=[init] if init else [])
     options |= dict(to=options.pop("target"), guide=not options.pop("no_guide"))
     options["rehearse"] = not options.pop("no_rehearsal")
-    with Dashboard() as dashboard:
+    with Dashboard(code) as dashboard:
         # Under torchrun every process runs this command, and only the first one reports.
         progress = dashboard.report if os.environ.get("RANK", "0") == "0" else None
         Translator.train(

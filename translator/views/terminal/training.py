@@ -19,14 +19,14 @@ LOG_SECONDS = 10
 class Dashboard(Live):
     """Redraws itself on a terminal. In a log, it writes a line now and then."""
 
-    def __init__(self) -> None:
+    def __init__(self, code: str | None = None) -> None:
         super().__init__(Text(), console=err, auto_refresh=False, transient=True, redirect_stdout=False)
-        self.log_at = 0.0
+        self.log_at, self.code = 0.0, code
 
     def report(self, event: Event) -> None:
         if isinstance(event, Outcome):
             self.stop()
-            show_outcome(event)
+            show_outcome(event, self.code)
         elif isinstance(event, Note):
             (warn if event.warning else note)(event.text)
         elif err.is_terminal and not err.is_dumb_terminal:
@@ -92,8 +92,9 @@ def _result(outcome: Outcome) -> list[str]:
     return [f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}."]
 
 
-def show_outcome(outcome: Outcome) -> None:
+def show_outcome(outcome: Outcome, code: str | None = None) -> None:
     metadata, name = outcome.metadata, outcome.path.name
+    with_code = f" --code {shlex.quote(code)}" if code else ""
 
     def say(text: str, style: str | None = None) -> None:
         out.print(plain(text), style=style, soft_wrap=True)
@@ -106,14 +107,14 @@ def show_outcome(outcome: Outcome) -> None:
         say(line, None if number else "bold")
     if not outcome.finished:
         say("To go on:")
-        say(f"  translator train --resume --name {name}", "bold")
+        say(f"  translator train --resume --name {name}{with_code}", "bold")
     if not outcome.finished or outcome.diverged_at is not None:
         return
     sample = outcome.sample or "Your sentence"
     quoted = shlex.quote(sample) if set(sample) & set('"$`\\!') else f'"{sample}"'
     quoted = f"-- {quoted}" if sample.startswith("-") else quoted  # It would be read as a flag.
     say("\nNext:")
-    say(f"  translator translate {quoted}", "bold")
+    say(f"  translator translate{with_code} {quoted}", "bold")
     view = f"--head {min(3, outcome.heads)}" if outcome.attention else "--reach"
-    inspect = f"  translator inspect {view}"
+    inspect = f"  translator inspect{with_code} {view}"
     say(inspect if metadata.starter else f"{inspect} {quoted}", "bold")
