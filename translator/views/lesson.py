@@ -77,14 +77,13 @@ def example_rows(result: LessonResult, number: int, language: Language) -> list[
     return [(say(CORRECT, language), target, None), *((name, text, text == target) for name, text in made)]
 
 
-def curves(result: LessonResult) -> list[Chart]:
-    """The two charts that every lesson has."""
-    loss = {arm.name: dict(series(arm.curve, "loss")) for arm in result.arms}
-    right = {arm.name: arm.history["accuracy"] for arm in result.arms}
-    return [
-        Chart("loss", LOSS, STEP, loss, "g"),
-        Chart("accuracy", Say("Right answers, as it learns", "训练过程中的正确率"), STEP, right),
-    ]
+def loss_chart(result: LessonResult) -> Chart:
+    return Chart("loss", LOSS, STEP, {arm.name: dict(series(arm.curve, "loss")) for arm in result.arms}, "g")
+
+
+def accuracy_chart(result: LessonResult) -> Chart:
+    title = Say("Right answers, as it learns", "训练过程中的正确率")
+    return Chart("accuracy", title, STEP, {arm.name: arm.history["accuracy"] for arm in result.arms})
 
 
 def value_range(chart: Chart) -> tuple[float, float]:

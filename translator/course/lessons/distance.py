@@ -65,12 +65,16 @@ def study(attention: Trained, cnn: Trained, rnn: Trained) -> Iterator[Finding]:
         far[rnn.name] <= 0.65, Say("There the RNN gets at most 65%.", "同样的距离，RNN 答对的不超过 65%。")
     )
 
+    # The heads may share the verbs out between them, so the one shown is the one that serves the example.
     verb, heads = len(KINDS), attention.weights(attention.test, "encoder")
-    link = {head: float(weights[range(len(places)), verb, places].mean()) for head, weights in heads.items()}
-    head = max(link, key=lambda head: link[head])
+    head = max(heads, key=lambda head: float(heads[head][0, verb, places[0]]))
+    favourites = zip(
+        *(weights[:, verb, :verb].argmax(dim=-1).tolist() for weights in heads.values()), strict=True
+    )
+    found = fmean(place in chosen for place, chosen in zip(places, favourites, strict=True))
     remark = Say(
-        f"No head was guided. On average, this one puts {link[head]:.0%} of the verb's weight on its noun.",
-        f"没有任何头受过引导。平均而言，这个头把动词 {link[head]:.0%} 的权重放在对应的名词上。",
+        f"No head was guided. In {found:.0%} of the sentences, a head weighs the right noun above all others.",
+        f"没有任何头受过引导。在 {found:.0%} 的句子里，都有一个头最看重正确的那个名词。",
     )
     yield attention.pattern(head, remark, query=verb)
 
@@ -95,9 +99,9 @@ LESSON = Lesson(
     pair=pair,
     examples=[pair(Random(1), distance=16)],
     arms=[
-        Arm("attention", 0.03),
-        Arm("cnn", 0.03, {"encoder": "cnn"}),
-        Arm("rnn", 0.03, {"encoder": "rnn"}),
+        Arm("attention", 0.02),
+        Arm("cnn", 0.02, {"encoder": "cnn"}),
+        Arm("rnn", 0.02, {"encoder": "rnn"}),
     ],
     steps=600,
     batch=96,

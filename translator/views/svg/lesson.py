@@ -62,7 +62,7 @@ def picture(result: LessonResult, language: Language) -> str:
         ),
         *(_prose(words.check_line(check, language), HALF) for check in result.found(Check)),
     ]
-    charts = result.found(Chart) + words.curves(result)
+    charts = [*result.found(Chart), words.loss_chart(result), words.accuracy_chart(result)]
     colours = dict(zip((arm.name for arm in result.arms), cycle(COLOURS)))
     blocks = [
         _stack([_prose(claim, WIDTH, BOLD, 21), _prose(say(lesson.task, language), WIDTH)]),
@@ -113,7 +113,7 @@ def _table(rows: list[list[str]]) -> Block:
     body, right = "", LETTER * max(cell_len(row[0]) for row in rows) * 0.85
     for column, cells in enumerate(zip(*rows, strict=True)):
         if column:
-            right += LETTER * max(map(cell_len, cells)) + 14
+            right += LETTER * max(map(cell_len, cells)) + 22
         for row, cell in enumerate(cells):
             look = f'text-anchor="end" {"" if row else BOLD}' if column else MUTED
             body += text(right if column else 0, 16 + 21 * row, cell, look)
@@ -125,7 +125,7 @@ def _examples(result: LessonResult, language: Language) -> Block:
     for number, (source, _) in enumerate(result.examples):
         rows = words.example_rows(result, number, language)
         margin = 30 + LETTER * max(cell_len(name) for name, _, _ in rows)
-        blocks.append(_prose(source, HALF, 'font-style="italic"'))
+        blocks += [Block("", HALF, 2), _prose(source, HALF, 'font-style="italic"')]
         for name, made, right in rows:
             made = made if right is None else f"{made} {words.mark(right)}"
             line = _prose(made, HALF - margin, "" if right is None else f'fill="{RIGHT if right else WRONG}"')

@@ -67,7 +67,9 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
     lesson = result.lesson
     yield [_text(say(lesson.claim, language), f"bold {ACCENT}"), _text(say(lesson.task, language))]
     if curves := {arm.name: arm.curve for arm in result.arms if arm.curve}:
-        yield [_text(say(words.LOSS, language), "bold"), plot(curves, height=10)]
+        yield [_text(say(words.LOSS, language), "bold"), plot(curves, height=8)]
+    accuracy = words.accuracy_chart(result)
+    yield [_text(say(accuracy.title, language), "bold"), _bars(accuracy, language, width)]
     heading, *rows = ([plain(cell) for cell in row] for row in words.table(result, language))
     table = Table(
         heading[0], *(Column(name, justify="right") for name in heading[1:]), box=None, pad_edge=False
@@ -80,9 +82,8 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
         if isinstance(finding, Chart):
             yield [_text(say(finding.title, language), "bold"), _bars(finding, language, width)]
         elif isinstance(finding, Pattern):
-            title = Text.assemble(
-                _text(words.pattern_title(finding), "bold"), "  ", plain(say(finding.remark, language))
-            )
+            title = _text(f"{words.pattern_title(finding)}  {say(finding.remark, language)}")
+            title.stylize("bold", 0, len(words.pattern_title(finding)))
             yield [title, *_weights(finding, width)]
         elif finding is result.found(Check)[0]:
             yield [
@@ -117,7 +118,7 @@ def _bars(chart: Chart, language: Language, width: int) -> Table:
     _, top = words.value_range(chart)
     digits = max((len(format(value, chart.format)) for value in values), default=0)
     length = max(4, min(20, (width - 14) // len(chart.lines) - digits - 3))
-    axis = Column(plain(say(chart.x, language)), justify="right", max_width=12)
+    axis = Column("\n".join(words.wrapped(say(chart.x, language), 12)), justify="right")
     table = Table(axis, *map(plain, chart.lines), box=None, pad_edge=False, header_style="dim")
     for x in sorted({x for line in chart.lines.values() for x in line}):
         cells = []
