@@ -92,8 +92,8 @@ LESSON = Lesson(
     ),
     limit=Say(
         "Near words need no attention, and on short sentences the three tie. A deeper CNN reaches further, and "
-        "an RNN that trains for longer catches up. All three decoders have attention, which finds some far nouns.",
-        "相邻的词用不着注意力，句子短时三者不相上下。更深的 CNN 看得更远，RNN 多训练也能赶上来。"
+        "the RNN gains with more steps, but slowly. All three decoders have attention, which finds some far nouns.",
+        "相邻的词用不着注意力，句子短时三者不相上下。更深的 CNN 看得更远，RNN 多训练也会进步，只是很慢。"
         "三个解码器都有注意力，所以也能找到一部分远处的名词。",
     ),
     pair=pair,

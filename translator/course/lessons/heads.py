@@ -76,8 +76,8 @@ LESSON = Lesson(
         "找出列表里最后一个颜色和最后一个动物，合成一个词。每个模型只能看一眼：两者的编码器注意力都已关闭，而答案只有一个词元。",
     ),
     limit=Say(
-        "One head can follow two relations in turn. Let the answer be two words, and it does as well as four.",
-        "一个头可以先后跟踪两种关系。把答案改成两个词，它就不比四个头差。",
+        "One head can follow two relations in turn. Let the answer be two words, and it gets most of them right.",
+        "一个头可以先后跟踪两种关系。把答案改成两个词，它就能答对大多数。",
     ),
     pair=pair,
     examples=[("cat blue owl green red dog hen pig cat fox", "redfox")],
