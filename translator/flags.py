@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 ADVANCED = "Advanced"
+LATEST_MODEL = "the latest model that writes --to"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Flag:
     name: str | None = None  # if it is not the field's name after "--"
     type: Any = None  # what the command line parses, if that is not the field's type
     min: int | None = None
+    max: int | None = None
 
 
 def options_from(declared: type, without: tuple[str, ...] = ()) -> Callable[[F], F]:
@@ -49,6 +51,18 @@ def flag_of(annotation: Any) -> Flag | None:
 
 
 # Several commands share these.
+Model = Annotated[
+    str | None,
+    Flag("A stored model, a folder, or a Hugging Face id such as t5-small.", "MODEL", default=LATEST_MODEL),
+]
+Json = Annotated[bool, Flag("Print JSON.", name="--json")]
+Beam = Annotated[int, Flag("How many hypotheses the search keeps; 1 is greedy.", "N", min=1, max=64)]
+Int8 = Annotated[bool, Flag("Multiply in 8-bit integers: faster on large models, and not quite exact.")]
+Device = Annotated[str | None, Flag("cpu, cuda or mps.", "D", ADVANCED, default="cuda if it works, else cpu")]
+Code = Annotated[
+    str | None,
+    Flag("Run your own attention, or another part of the model, from this Python file.", "FILE", ADVANCED),
+]
 From = Annotated[str | None, Flag("The source language, such as en.", "LANG", name="--from")]
 To = Annotated[str | None, Flag("The target language, such as fr or zh.", "LANG", name="--to")]
 Encoding = Annotated[str | None, Flag("The file's encoding, such as gbk.", "NAME", default="utf-8")]
@@ -65,3 +79,4 @@ ABLATE = Flag(
     ADVANCED,
     type=list[str],
 )
+Ablate = Annotated[list[str] | None, ABLATE]

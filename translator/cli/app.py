@@ -19,6 +19,8 @@ from translator.cli.train import train
 from translator.cli.translate import translate
 from translator.flags import flag_of
 
+SHORT_NAMES = {"--model": "-m", "--input": "-i", "--output": "-o"}
+
 
 class _BareFlags:
     """Typer's help prints <bool> beside a flag, as if it took a value."""
@@ -41,13 +43,16 @@ def _for_typer(parameter: Parameter) -> Parameter:
     """The parameter, with Typer's `Option` in the place of its `Flag`."""
     if not (flag := flag_of(parameter.annotation)):
         return parameter
+    name = flag.name or f"--{parameter.name.replace('_', '-')}"
+    names = [name, SHORT_NAMES[name]] if name in SHORT_NAMES else [name]
     option = typer.Option(
-        flag.name or f"--{parameter.name.replace('_', '-')}",
+        *names,
         help=flag.help,
         metavar=flag.metavar,
         rich_help_panel=flag.panel,
-        show_default=flag.default or False,
+        show_default=flag.default or isinstance(parameter.default, int),
         min=flag.min,
+        max=flag.max,
     )
     return parameter.replace(annotation=Annotated[flag.type or get_args(parameter.annotation)[0], option])
 

@@ -6,18 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
+from translator import flags
 from translator.api import homework
-from translator.cli.options import Json
 from translator.course.exercises import Grade
 from translator.store.outputs import check_output
 
 
 def check(
-    files: Annotated[
-        list[str],
-        Argument(metavar="FILE...", help="Python files, each with an exercise.", show_default=False),
-    ],
-    as_json: Json = False,
+    files: Annotated[list[str], Argument(metavar="FILE...", help="Python files, each with an exercise.")],
+    as_json: flags.Json = False,
 ) -> None:
     """Grade your answer to an exercise, and name its bugs. Several files get one row each."""
     from translator.views.terminal.homework import show_grade, show_row, show_tally

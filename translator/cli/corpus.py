@@ -3,26 +3,22 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from translator.cli.options import Columns, Encoding, From, To
+from translator import flags
 from translator.errors import UsageError
+from translator.flags import Flag
+
+_SPEC = "starter, a catalogue name, a file, or the prefix of two line-aligned files."
 
 
 def corpus(
-    spec: Annotated[
-        str | None,
-        Argument(
-            metavar="[SPEC]",
-            help="starter, a catalogue name, a file, or the prefix of two line-aligned files.",
-            show_default=False,
-        ),
-    ] = None,
-    source: From = None,
-    target: To = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
-    dump: Annotated[bool, Option("--dump", help="Print the pairs, as source<TAB>target.")] = False,
+    spec: Annotated[str | None, Argument(metavar="[SPEC]", help=_SPEC)] = None,
+    source: flags.From = None,
+    target: flags.To = None,
+    encoding: flags.Encoding = None,
+    columns: flags.Columns = None,
+    dump: Annotated[bool, Flag("Print the pairs, as source<TAB>target.")] = False,
 ) -> None:
     """Check a corpus: its pairs, drops, lengths and samples. With no SPEC, list the catalogue."""
     from translator.corpus import read_corpus

@@ -6,66 +6,36 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
+from translator import flags
 from translator.api.comparing import compare
 from translator.api.translator import Translator
-from translator.cli.options import (
-    Ablate,
-    Beam,
-    Code,
-    Columns,
-    Device,
-    Encoding,
-    From,
-    Int8,
-    Json,
-    To,
-    Window,
-)
+from translator.flags import Flag
+
+_MODELS = "A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first."
+_WORST = "Show the N worst sentences, or those in which the models differ most."
+_OUTPUT = "Write every translation with its chrF: .tsv, .csv, .json or .jsonl."
 
 
 def evaluate(
     models: Annotated[
-        list[str] | None,
-        Option(
-            "--model",
-            "-m",
-            metavar="MODEL",
-            help="A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first.",
-            show_default="the latest model that writes --to",
-        ),
+        list[str] | None, Flag(_MODELS, "MODEL", default=flags.LATEST_MODEL, name="--model")
     ] = None,
     corpus: Annotated[
-        str | None,
-        Option(metavar="SPEC", help="The test pairs.", show_default="the starter's, for a starter model"),
+        str | None, Flag("The test pairs.", "SPEC", default="the starter's, for a starter model")
     ] = None,
-    source: From = None,
-    to: To = None,
-    encoding: Encoding = None,
-    columns: Columns = None,
-    worst: Annotated[
-        int | None,
-        Option(
-            min=1, metavar="N", help="Show the N worst sentences, or those in which the models differ most."
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write every translation with its chrF: .tsv, .csv, .json or .jsonl.",
-        ),
-    ] = None,
-    as_json: Json = False,
-    beam: Beam = 4,
-    int8: Int8 = False,
-    ablate: Ablate = None,
-    window: Window = None,
-    code: Code = None,
-    device: Device = None,
+    source: flags.From = None,
+    to: flags.To = None,
+    encoding: flags.Encoding = None,
+    columns: flags.Columns = None,
+    worst: Annotated[int | None, Flag(_WORST, "N", min=1)] = None,
+    output: Annotated[Path | None, Flag(_OUTPUT, "FILE")] = None,
+    as_json: flags.Json = False,
+    beam: flags.Beam = 4,
+    int8: flags.Int8 = False,
+    ablate: flags.Ablate = None,
+    window: flags.Window = None,
+    code: flags.Code = None,
+    device: flags.Device = None,
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     from translator.store.outputs import check_output, writing

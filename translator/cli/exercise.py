@@ -3,22 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from translator.api import homework
 from translator.errors import UsageError
+from translator.flags import Flag
 
 
 def exercise(
-    name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="Such as attention.", show_default=False)
-    ] = None,
-    output: Annotated[
-        Path | None,
-        Option(
-            "--output", "-o", metavar="FILE", help="Where to write it; - prints it.", show_default="NAME.py"
-        ),
-    ] = None,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Such as attention.")] = None,
+    output: Annotated[Path | None, Flag("Where to write it; - prints it.", "FILE", default="NAME.py")] = None,
 ) -> None:
     """List the parts of the model that you can write yourself. With a name, write a file to begin from."""
     from translator.store.outputs import STANDARD

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from translator.cli.options import Code, Model, To
+from translator import flags
+from translator.flags import Flag
 from translator.store import registry
 
 
@@ -13,16 +14,12 @@ def explore(
         str | None,
         Argument(metavar="SENTENCE", help="The sentence to begin with.", show_default="the example sentence"),
     ] = None,
-    model: Model = None,
-    to: To = None,
-    port: Annotated[
-        int, Option(min=0, max=65535, metavar="N", help="Listen here, or on the next free port.")
-    ] = 8642,
-    share: Annotated[
-        bool, Option("--share", help="Let other computers in, by an address with a secret token.")
-    ] = False,
-    no_browser: Annotated[bool, Option("--no-browser", help="Print the address, and open nothing.")] = False,
-    code: Code = None,
+    model: flags.Model = None,
+    to: flags.To = None,
+    port: Annotated[int, Flag("Listen here, or on the next free port.", "N", min=0, max=65535)] = 8642,
+    share: Annotated[bool, Flag("Let other computers in, by an address with a secret token.")] = False,
+    no_browser: Annotated[bool, Flag("Print the address, and open nothing.")] = False,
+    code: flags.Code = None,
 ) -> None:
     """Open the whole model in your browser, and type any sentence."""
     import webbrowser

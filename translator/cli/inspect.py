@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
+from translator import flags
 from translator.api.translator import Translator
-from translator.cli.options import Code, Encoding, Json, Model
 from translator.errors import UsageError
-from translator.flags import options_from
+from translator.flags import Flag, options_from
 from translator.inspection.options import InspectOptions
 
 
@@ -21,20 +21,14 @@ def inspect(
         Argument(metavar="SENTENCE", help="What to translate.", show_default="the example sentence"),
     ] = None,
     *,
-    model: Model = None,
+    model: flags.Model = None,
     input: Annotated[
-        Path | None,
-        Option(
-            "--input", "-i", metavar="FILE", help="Ask --why, --find or --ablate of each line, for a mean."
-        ),
+        Path | None, Flag("Ask --why, --find or --ablate of each line, for a mean.", "FILE")
     ] = None,
-    encoding: Encoding = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Also write a picture (.svg) or a page (.html)."),
-    ] = None,
-    as_json: Json = False,
-    code: Code = None,
+    encoding: flags.Encoding = None,
+    output: Annotated[Path | None, Flag("Also write a picture (.svg) or a page (.html).", "FILE")] = None,
+    as_json: flags.Json = False,
+    code: flags.Code = None,
     **options: Any,
 ) -> None:
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from translator import flags
 from translator.api import lessons as api
-from translator.cli.options import Code, Json
 from translator.course.lessons.parts import Language, say
 from translator.course.lessons.running import file_of
 from translator.errors import TranslatorError, UsageError
@@ -20,16 +20,15 @@ _OUTPUT = (
 
 def lesson(
     name: Annotated[
-        str | None,
-        Argument(metavar="[NAME]", help="Such as distance, or a .py file of your own.", show_default=False),
+        str | None, Argument(metavar="[NAME]", help="Such as distance, or a .py file of your own.")
     ] = None,
     seed: Annotated[int, Flag("The seed of the data and of the first weights.", "N")] = 0,
     steps: Annotated[int | None, Flag("Updates for each model.", "N", default="the lesson's own")] = None,
     keep: Annotated[bool, Flag("Store the models, to inspect and explore them by name.")] = False,
     lang: Annotated[Language | None, Flag("en or zh.", "LANG", default="the locale's")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help=_OUTPUT)] = None,
-    as_json: Json = False,
-    code: Code = None,
+    output: Annotated[Path | None, Flag(_OUTPUT, "FILE")] = None,
+    as_json: flags.Json = False,
+    code: flags.Code = None,
 ) -> None:
     """List the claims about attention that you can test. With a name, train small models and see if it holds."""
     from translator.store.outputs import check_output, writing

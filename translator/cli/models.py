@@ -4,22 +4,20 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from translator import flags
 from translator.api import listing
-from translator.cli.options import Json
 from translator.errors import TranslatorError, UsageError
+from translator.flags import Flag
 
 
 def models(
     names: Annotated[
-        list[str] | None,
-        Argument(metavar="[NAME]...", help="Compare these models' settings and curves.", show_default=False),
+        list[str] | None, Argument(metavar="[NAME]...", help="Compare these models' settings and curves.")
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Also write the curves, as .svg or .csv.")
-    ] = None,
-    as_json: Json = False,
+    output: Annotated[Path | None, Flag("Also write the curves, as .svg or .csv.", "FILE")] = None,
+    as_json: flags.Json = False,
 ) -> None:
     """List your models, the one trained last first. With names, compare their settings and curves."""
     from translator.store.outputs import check_output, writing

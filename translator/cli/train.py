@@ -3,8 +3,8 @@
 import os
 from typing import Annotated, Any
 
+from translator import flags
 from translator.api.translator import Translator
-from translator.cli.options import Code, Device
 from translator.flags import Flag, options_from
 from translator.training.options import RUN, TrainOptions
 
@@ -15,8 +15,8 @@ def train(
     name: Annotated[str | None, Flag("What to call the model.", "NAME", default="a free name")] = None,
     resume: Annotated[bool, Flag("Continue an unfinished run.", panel=RUN)] = False,
     overwrite: Annotated[bool, Flag("Replace the model once the new one is done.", panel=RUN)] = False,
-    code: Code = None,
-    device: Device = None,
+    code: flags.Code = None,
+    device: flags.Device = None,
     **options: Any,
 ) -> None:
     """Train a model. With no options it learns English to French from the starter corpus."""

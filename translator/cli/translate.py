@@ -8,24 +8,19 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
-from typer import Argument, Option
+from typer import Argument
 
+from translator import flags
 from translator.api.translator import Translator
-from translator.cli.options import (
-    ADVANCED,
-    Ablate,
-    Beam,
-    Code,
-    Device,
-    Encoding,
-    Int8,
-    Json,
-    Model,
-    To,
-    Window,
-)
 from translator.errors import TranslatorError, UsageError
+from translator.flags import Flag
 from translator.text.lines import check_encoding
+
+_FORMAT = Flag(
+    "How to read the text: lines, paragraphs, markdown, html, srt, vtt or po.",
+    "NAME",
+    default="by the file's extension, or else lines",
+)
 
 
 def translate(
@@ -33,36 +28,24 @@ def translate(
         list[str] | None,
         Argument(metavar="[TEXT]...", help="Each is one line to translate.", show_default="standard input"),
     ] = None,
-    model: Model = None,
-    to: To = None,
-    source: Annotated[
-        Path | None, Option("--input", "-i", metavar="FILE", help="Translate this file.")
-    ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")
-    ] = None,
+    model: flags.Model = None,
+    to: flags.To = None,
+    source: Annotated[Path | None, Flag("Translate this file.", "FILE", name="--input")] = None,
+    output: Annotated[Path | None, Flag("Write to this file.", "FILE")] = None,
     format: Annotated[
-        Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po"] | None,
-        Option(
-            metavar="NAME",
-            help="How to read the text: lines, paragraphs, markdown, html, srt, vtt or po.",
-            show_default="by the file's extension, or else lines",
-        ),
+        Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po"] | None, _FORMAT
     ] = None,
-    encoding: Encoding = None,
-    as_json: Json = False,
+    encoding: flags.Encoding = None,
+    as_json: flags.Json = False,
     n_best: Annotated[
-        int | None,
-        Option(
-            min=1, max=64, metavar="N", help="Give N alternatives, with scores.", rich_help_panel=ADVANCED
-        ),
+        int | None, Flag("Give N alternatives, with scores.", "N", flags.ADVANCED, min=1, max=64)
     ] = None,
-    beam: Beam = 4,
-    int8: Int8 = False,
-    ablate: Ablate = None,
-    window: Window = None,
-    code: Code = None,
-    device: Device = None,
+    beam: flags.Beam = 4,
+    int8: flags.Int8 = False,
+    ablate: flags.Ablate = None,
+    window: flags.Window = None,
+    code: flags.Code = None,
+    device: flags.Device = None,
 ) -> None:
     """Translate lines of text, or a Markdown, HTML, subtitle or PO file. With no text on a terminal, open a prompt."""
     from translator.documents.formats import format_of
