@@ -106,6 +106,8 @@ def test_typed_text_is_prepared_as_the_commands_prepare_it(visit, starter_explor
         warnings.simplefilter("always")
         starter_model.translate("The zorgle is tired.")
     assert "zorgle" in reader.text(".warning") and str(caught[0].message) in reader.texts(".warning")
+    reader.click("tab-head")
+    assert "zorgle" in reader.text(".caveat")
 
 
 def test_a_switch_that_breaks_the_output_is_shown_and_takes_the_blame(visit, starter_explorer):

@@ -264,8 +264,7 @@ export default {
   },
   linear: (pieces, tied) =>
     `The decoder's last vector x is compared with a row for each of the ${count(pieces)} pieces that it could write. ${tied ? "Those rows are the embeddings themselves. " : ""}Softmax turns these scores, the logits, into probabilities.`,
-  logits: (shown) =>
-    `These are the ${shown} pieces' logits. Only their differences matter, so the bars do not start at 0.`,
+  logits: "These are the logits of the likeliest pieces. Only their differences matter, so the bars do not start at 0.",
   positions: {
     on: "Use positions",
     why: "Attention alone can't tell the order of the words.",

@@ -118,7 +118,7 @@ export async function linear(focus) {
     stepPicker(focus, steps, at),
     stepTitle(steps, at),
     list("bars.logits", shown.map(entry)),
-    note(t().logits(shown.length), " ", t().wordStart),
+    note(t().logits, " ", t().wordStart),
     paragraph(t().linear(config.target_vocab_size ?? config.vocab_size, config.tied_output)),
     formula(focus, "cross", "linear"),
   ];

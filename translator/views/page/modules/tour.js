@@ -37,7 +37,7 @@ async function vector(focus, say) {
   const found = await focus.ask("flow", { kind: "encoder", word: focus.row("encoder") });
   const done = focus.row("encoder") !== usual(focus).row("encoder");
   const rows = [[found.piece, strip(found.embedding), t().numbers(found.embedding.length)]];
-  const first = found.embedding.slice(0, 6).map((value) => fixed(value));
+  const first = found.embedding.slice(0, 5).map((value) => fixed(value));
   return {
     task: say.task,
     outcome:
@@ -125,7 +125,7 @@ function manyHeads(focus, say) {
     outcome: done && say.outcome(head.head, focus.word(kind).name, key.name, key.special && t().tokens[key.text]),
     picture: [
       html(
-        "div.columns",
+        "div.beside.tiles-first",
         {},
         html(
           "div",
@@ -219,9 +219,13 @@ export function goToStep(number, server, focus) {
   const begin = ({ model, to, sentence, lang, theme }) => {
     const fresh = { ...EMPTY, model, to, sentence: server.example ?? sentence, lang, theme, tour: number };
     if (STEPS[number - 1].name !== "asking" || focus?.state.sentence !== fresh.sentence) return fresh;
-    // The reader is to find the interesting word, so this step starts on another, but in that word's head.
-    const { kind, head, followedWord } = usual(focus);
-    const first = focus.subjects(kind).find((word) => !word.special && word !== followedWord);
+    // The reader is to find the interesting word. So this step starts in its head, on a word that looks elsewhere.
+    const own = usual(focus);
+    const { kind, head } = own;
+    const looksAt = head.weights.map(argmax);
+    const others = focus.subjects(kind).filter((word) => !word.special && word !== own.followedWord);
+    const looksElsewhere = (word) => looksAt[focus.subjects(kind).indexOf(word)] !== looksAt[own.row(kind)];
+    const first = others.find(looksElsewhere) ?? others[0];
     return { ...fresh, kind, layer: head.layer, head: head.head, side: querySide(kind), word: first?.name ?? null };
   };
   return go(begin).then(toTopOfStep);
@@ -248,7 +252,7 @@ export async function tour(focus) {
     ),
     html("h2", {}, texts[name].title),
     paragraph(texts[name].about),
-    task && html("p.task", { id: "task", role: "status", class: outcome && "done" }, outcome || task),
+    task && html("p.task", { id: "task", role: "status", class: outcome && "done" }, html("span", {}, outcome || task)),
   ];
   return { guide, content: picture };
 }

@@ -284,7 +284,7 @@ export default {
   },
   linear: (pieces, tied) =>
     `解码器最后的向量 x 与 ${count(pieces)} 个候选词元各自的一行做点积。${tied ? "这些行就是嵌入本身。" : ""}Softmax 再把这些分数变成概率。`,
-  logits: (shown) => `这是 ${shown} 个词元的分数。只有分数之差起作用，所以横条不从 0 开始。`,
+  logits: "这是最可能的几个词元的分数。只有分数之差起作用，所以横条不从 0 开始。",
   positions: {
     on: "启用位置",
     why: "注意力本身分不出词的先后。",
