@@ -10,6 +10,8 @@ from test_explorer import store
 from test_explorer_class import has_ipv6
 from test_inspect import look, tiny
 
+pytestmark = pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
+
 
 @pytest.fixture
 def proxy():

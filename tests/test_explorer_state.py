@@ -7,6 +7,7 @@ from test_explorer import store
 from test_explorer_class import is_free, wait_until
 from test_inspect import look, tiny
 
+pytestmark = pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
 # A seeded generator, and a network that holds each request and each reply for a random time.
 SLOW_NETWORK = """([seed, longest]) => {
     window.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
@@ -26,7 +27,8 @@ PICTURE = """() => {
         title: document.title,
         theme: document.documentElement.dataset.theme,
         boxes: all("textarea, select, input").filter((one) => one.offsetParent).map((one) => [one.id, one.value]),
-        markup: all("#toolbar, #sentences > :not(.line), #tabs, #view, #map, #dock").map((one) => one.innerHTML),
+        markup: all("#toolbar, #sentences > :not(.line), #tabs, #view, #map, #dock")
+            .flatMap((one) => one.innerHTML.split("<")),
         pixels: all("canvas").map((one) => one.getContext("2d").getImageData(0, 0, one.width, one.height).data
             .reduce((hash, byte) => (hash * 31 + byte) % 1000003, 0)),
     };
@@ -75,6 +77,18 @@ def test_switches_that_are_flipped_at_once_are_all_kept(visit, tiny_explorer):
     assert state_of(reader)["ablate"] == [*off, "encoder:2.2"] and len(reader.texts(".tile.off")) == 4
 
 
+def test_a_click_that_is_too_late_for_the_last_model_leaves_no_trace(visit, tiny_explorer):
+    reader = visit(at(tiny_explorer, view="heads"))
+    late = """() => {
+        Object.assign(document.getElementById("model"), { value: "second" }).onchange();
+        ["ablate-cross:1.4", "open-cross:2.4", "tab-next"].forEach((id) => document.getElementById(id).click());
+    }"""
+    reader.do("evaluate", late)
+    for _ in range(3):
+        assert reader.value("model") == "second" and not reader.texts("#dropped, .chip, .problem")
+        reader.back()
+
+
 def test_a_change_of_view_and_a_bookmark_keep_every_choice(visit, tiny_explorer):
     reader = visit(at(tiny_explorer, view="head"))
     reader.do("select_option", "#model", "second")
@@ -98,7 +112,9 @@ def test_a_random_walk_ends_in_the_picture_that_its_address_gives(visit, tiny_ex
     for _ in range(25):
         done += reader.run(ACT, 20)
         fresh.load(reader.address())
-        assert reader.run(PICTURE) == fresh.run(PICTURE), (reader.address(), done[-20:])
+        walked, loaded = reader.run(PICTURE), fresh.run(PICTURE)
+        for part in walked:
+            assert walked[part] == loaded[part], f"{reader.address()} after {done[-20:]}"
     kinds = {name.partition("-")[0] for name in done}
     assert len(done) == 500 and {"ablate", "back", "box", "model", "sentence", "tab", "tour", "undo"} <= kinds
 
@@ -139,10 +155,12 @@ def test_a_mangled_address_keeps_what_it_can_and_names_the_rest(visit, tiny_expl
 
 def test_a_model_that_was_trained_again_and_a_server_that_was_restarted(visit, serve, home):
     server = serve(store(home / "first", tiny()))
-    reader = visit(at(server.addresses[0], view="heads"))
+    reader = visit(at(server.addresses[0], view="heads", ablate="cross:1.4"))
     store(home / "first", tiny(heads=2))
     reader.click("word-1")
-    assert len(reader.texts(".tile")) == 2 * (3 + 2 + 2)
+    assert len(reader.texts(".tile")) == 2 * (3 + 2 + 2) and reader.texts("#dropped code") == [
+        "ablate=cross:1.4"
+    ]
 
     server.close()
     wait_until(lambda: is_free(server.port))

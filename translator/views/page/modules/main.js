@@ -22,8 +22,12 @@ let drawing = null;
 async function gather(wanted) {
   let shown = wanted;
   try {
+    const earlier = server;
     server = await open(wanted);
-    shown = { ...wanted, ...server.subject, dropped: [...wanted.dropped, ...server.dropped] };
+    // A click that came too late for the last model is dropped in silence. A loss to retraining is reported.
+    const retrained = earlier.subject?.model === wanted.model && earlier.version !== server.version;
+    const lost = wanted.loaded || retrained ? server.dropped : [];
+    shown = { ...wanted, ...server.subject, dropped: [...wanted.dropped, ...lost] };
     const traced = await ask(shown, "sentence");
     shown = settle(shown, traced);
     const focus = new Focus(shown, traced, server);

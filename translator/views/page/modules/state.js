@@ -40,7 +40,7 @@ function write(method) {
   if (address !== location.href && wait > 0) timer = setTimeout(() => write("replaceState"), wait);
   else {
     if (address !== location.href) {
-      history[unwritten](null, "", address);
+      history[unwritten]({ own: true }, "", address);
       paidUntil = Math.max(paidUntil, now) + INTERVAL;
     }
     unwritten = null;
@@ -74,10 +74,11 @@ export function refresh() {
 
 export function follow(draw) {
   redraw = draw;
-  addEventListener("popstate", () => {
+  addEventListener("popstate", (event) => {
     clearTimeout(timer);
     unwritten = null;
-    state = read();
+    // An address that the page wrote itself can't be mangled, so nothing need be said of what it drops.
+    state = { ...read(), loaded: !event.state?.own };
     write("replaceState");
     draw();
   });
