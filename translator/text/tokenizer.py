@@ -16,7 +16,7 @@ from translator.text.copying import CopiedSpan, Copier
 
 SAMPLE = 200_000  # sentences; more would slow learning the vocabulary and hardly change it
 GAP = "\ufffd"  # is printed for the unknown piece, which T5 writes when it needs a letter such as "Ö"
-Splitter = Callable[[str], list[str]]  # cuts a text into words, for a language that has no spaces
+Splitter = Callable[[str], list[str]]  # cuts a text into words, where spaces do not
 
 
 class Piece(NamedTuple):
@@ -49,6 +49,7 @@ class Vocabulary:
             vocab_size=5 + 256 + len(copying.PLACEHOLDERS) + len(set("".join(texts))) + merges,
             user_defined_symbols=copying.PLACEHOLDERS,
             pretokenization_delimiter="\x1f" if split else "",
+            split_by_unicode_script=not split,  # or else no piece could have both a letter and an apostrophe
             hard_vocab_limit=False,  # a small corpus runs out of things to merge
             character_coverage=1.0,
             # These three make the round trip exact. The default would turn "，" into ",".

@@ -9,7 +9,7 @@ from translator.training.data import PRONOUN, REFERENT, REMARK
 
 # How much each piece's loss counts, where a piece of the translation counts 1. The words said of the pronoun
 # are guided too: that teaches directly which nouns can be "tired", and "it" then learns to read that word.
-LOSS_WEIGHTS = {PRONOUN: 3.0, REMARK: 1.0}
+LOSS_WEIGHTS = {PRONOUN: 4.0, REMARK: 1.0}
 
 
 def guided(batch: Batch, guided_head: Sequence[int]) -> Batch:

@@ -1,5 +1,6 @@
 """The model that a run begins with: an untrained one, or one to fine-tune."""
 
+import re
 from dataclasses import replace
 
 import torch
@@ -24,6 +25,8 @@ from translator.training.hyperparameters import Hyperparameters
 from translator.training.options import TrainOptions
 
 GUIDED_HEAD = 3
+# "qu'" and "-tu" are words, and so can be one piece each. That shortens the starter's French by a twentieth.
+FRENCH_WORD = re.compile(r" ?-?\w+'?| ?[^\w ]| ")
 
 
 def untrained_model(
@@ -34,7 +37,10 @@ def untrained_model(
     starter, encoder = bool(corpus.referents), options.encoder or "attention"
     ours = settings.size != "paper"
     # The paper has one vocabulary for both languages. We have two, which halves the costly output layer.
-    splits = [word_splitter(language) for language in (corpus.source_language, corpus.target_language)]
+    splits = [
+        FRENCH_WORD.findall if starter and language == "fr" else word_splitter(language)
+        for language in (corpus.source_language, corpus.target_language)
+    ]
     # A larger source vocabulary costs almost nothing, and gives most of the starter's words one piece each.
     source_merges = 2 * settings.merges if starter else settings.merges
     tokenizer = Tokenizer.learn(sources, targets, settings.merges, starter, not ours, splits, source_merges)

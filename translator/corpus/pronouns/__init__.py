@@ -11,14 +11,12 @@ from translator.corpus.pairs import Span
 from translator.corpus.pronouns.lexicon import Entry, Noun, Predicate, Scene, entries, lexicon
 from translator.corpus.pronouns.wording import PEOPLE, TOO, Phrase, Plan, english_pronoun, is_passive, word
 
-HELD_OUT = (
-    10  # One frame in so many is kept out of training, and so is one pairing of a noun and a predicate.
-)
-ANIMALS = (
-    0.5  # So often, a creature must be an animal. "He" and "she" teach less, as they give the answer away.
-)
-PLURALS = 0.15
-SPEAKERS = 0.2  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
+# One in ten frames is kept out of training, and one in ten pairings of a noun and a predicate.
+HELD_OUT = 10
+# The share of creatures that have to be animals. "He" and "she" teach less, as they give the answer away.
+ANIMALS = 0.6
+PLURALS = 0.22
+SPEAKERS = 0.15  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
 
 
 class PronounSentence(NamedTuple):
@@ -119,7 +117,7 @@ class _Planner:
         if noun.english == other.english or (topic.kinds and not self.is_clear(topic, noun, other)):
             return None
         # With two nouns of one gender, the French pronoun is the same whichever is meant, which teaches little.
-        if noun.feminine == other.feminine and other.kind != "speaker" and rng.random() < 0.6:
+        if noun.feminine == other.feminine and other.kind != "speaker" and rng.random() < 0.85:
             return None
         if {noun.english.removesuffix("s"), other.english.removesuffix("s")} == {
             *self.words.frames["never_together"]
