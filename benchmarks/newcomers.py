@@ -2,7 +2,7 @@
 
     python benchmarks/newcomers.py MODEL...
 
-It fits review.py's limit on the tuning sentences, and reports on the test sentences. A translation is looked up
+It fits review.py's limits on the tuning sentences, and reports on the test sentences. A translation is looked up
 in data/labels-*.tsv. One that has no label yet counts as wrong, and is written to .work/ for you to label.
 """
 
@@ -17,16 +17,20 @@ from pronouns import cases
 from translator import Translator
 from translator.corpus import sentence_key
 from translator.decoding.engine import Engine
-from translator.decoding.review import WEAKEST_BELOW
+from translator.decoding.review import LIMIT, LIMIT_WITH_TRIGRAMS, trust
 from translator.documents.translation import translate_lines
 
-FALSE_ALARMS = 0.17  # of right translations. The aim is 0.2 at most, so this leaves room for chance.
+# The aim is to warn of a fifth of right translations at most. The corpus was mended where the tuning sentences
+# showed faults, so they are easier than new ones, and get a smaller share.
+FALSE_ALARMS = 0.12
 
 
 class Verdict(NamedTuple):
     right: bool
     warned: bool
-    weakest: float  # see Hypothesis.weakest; 0 if the translation has a warning of another kind
+    # These are 0 if the translation has a warning of another kind.
+    trust: float
+    weakest: float  # what `trust` is for a model that keeps no trigrams
 
 
 def verdicts(model: Translator, split: str) -> list[Verdict]:
@@ -46,16 +50,17 @@ def verdicts(model: Translator, split: str) -> list[Verdict]:
     ):
         if (right := labels.get((line.source, sentence_key(line.translation)))) is None:
             unlabelled.append(f"{line.source}\t{line.translation}\t\n")
-        found.append(Verdict(bool(right), bool(line.warnings), 0 if other.warnings else best.weakest))
+        scores = (0.0, 0.0) if other.warnings else (trust(checkpoint, best), best.weakest)
+        found.append(Verdict(bool(right), bool(line.warnings), *scores))
     if unlabelled:
         (path := WORK / f"unlabelled-{split}-{model.name}.tsv").write_text("".join(unlabelled), "utf-8")
         print(f"  {len(unlabelled)} translations have no label, so count as wrong: see {path}")
     return found
 
 
-def fitted_limit(found: Sequence[Verdict]) -> float:
+def fitted_limit(found: Sequence[Verdict], score: str) -> float:
     """The highest limit that warns of no more than FALSE_ALARMS of the right translations."""
-    right = sorted(one.weakest for one in found if one.right)
+    right = sorted(getattr(one, score) for one in found if one.right)
     return right[int(FALSE_ALARMS * len(right))]
 
 
@@ -73,6 +78,9 @@ if __name__ == "__main__":
     models = [Translator.load(name) for name in sys.argv[1:] or ["starter-en-fr"]]
     tuning = [one for model in models for one in verdicts(model, "tune")]
     print(f"Tuning sentences: {summary(tuning)}")
-    print(f"They fit a limit of {fitted_limit(tuning):.2f}; review.py has {WEAKEST_BELOW}.")
+    for score, limit in (("trust", LIMIT_WITH_TRIGRAMS), ("weakest", LIMIT)):
+        print(
+            f"  They fit a limit of {fitted_limit(tuning, score):.2f} for `{score}`; review.py has {limit}."
+        )
     for model in models:
         print(f"Test sentences, {model.name}: {summary(verdicts(model, 'test'))}")

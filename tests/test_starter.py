@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 from conftest import shared
@@ -52,6 +53,16 @@ def test_no_long_sentence_is_from_the_public_test_data(language):
         pairs = read_corpus(str(shared(f"data/tatoeba/en-{language}.{split}.tsv.gz"))).pairs
         public |= {sentence_key(source) for source, _ in pairs}
     assert [row[0] for row in ROWS if len(row[0].split()) >= 5 and sentence_key(row[0]) in public] == []
+
+
+@pytest.mark.parametrize("name", ["pronouns-tune", "pronouns-test", "newcomers-test"])
+def test_the_benchmarks_sentences_are_not_trained_on(name):
+    lines = (
+        (Path(__file__).parents[1] / "benchmarks" / "data" / f"{name}.tsv").read_text("utf-8").splitlines()
+    )
+    held = {sentence_key(line.split("\t")[0]) for line in lines[1:]}
+    trained = (*dict(read_corpus("starter").pairs), *starter_drills("en"))
+    assert len(held & set(map(sentence_key, trained))) == 0
 
 
 @pytest.mark.parametrize(("source", "target"), list(permutations(LANGUAGES, 2)))

@@ -1,9 +1,10 @@
 """A model reads its own translations again, to find where it was in doubt."""
 
-import statistics
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -14,9 +15,15 @@ from translator.store.checkpoint import Checkpoint
 from translator.store.metadata import Metadata
 
 BATCH = 16
-ENOUGH = 30  # validation sentences to set a limit by
-LITERAL = 0.1  # In a corpus with this share of exact matches, doubt is a sign of error, not of free wording.
-WEAKEST_BELOW = 0.48  # the highest limit for `Hypothesis.weakest`
+MIN_SENTENCES = 30  # Fewer validation sentences are too few to set a limit by.
+# If this share of a model's validation translations equal their references, its corpus has one way to say each
+# thing. A low probability then means an error. In a freely translated corpus it may only mean a choice of words.
+LITERAL_SHARE = 0.1
+
+# The limits for `trust`. benchmarks/newcomers.py fits both on labelled translations by the starter.
+LIMIT = 0.48
+LIMIT_WITH_TRIGRAMS = 0.38
+NEW_TRIGRAMS_WEIGHT = 1.5  # Any weight from 1 to 2 parts right from wrong translations about equally well.
 
 
 def review(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
@@ -25,23 +32,43 @@ def review(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Pr
     return [one for batch in batches for one in _review(checkpoint, batch, probe)]
 
 
+def new_share(checkpoint: Checkpoint, translation: Hypothesis) -> float:
+    """How much of its wording the model has never seen: the share of its runs of three pieces that are new."""
+    hashes = checkpoint.hashes
+    return hashes.new_share(translation.ids, checkpoint.transformer.config.end_id) if hashes else 0.0
+
+
+def trust(checkpoint: Checkpoint, translation: Hypothesis) -> float:
+    """The probability of a reviewed translation's two least likely pieces, lowered if its wording is new.
+
+    A small model can be sure of a mistake, such as "il a un froid", but a mistake is seldom in its corpus.
+    """
+    return translation.weakest * math.exp(-NEW_TRIGRAMS_WEIGHT * new_share(checkpoint, translation))
+
+
+def warns_of_new_trigrams(metadata: Metadata) -> bool:
+    """Their limit has been fitted only for the starter corpus alone, from English into French."""
+    languages = metadata.source_language, *metadata.targets
+    return metadata.starter and metadata.corpus == "starter" and languages == ("en", "fr")
+
+
 def calibrate(checkpoint: Checkpoint, translations: Sequence[Hypothesis], exact: float) -> Metadata:
-    """Set the limits for warnings from the validation sentences' translations. A share of them was `exact`."""
+    """Set the limits for warnings from the validation sentences' translations.
 
-    def rare(values: list[float]) -> float:
-        """What one value in fifty is below. The list is doubled because quantiles need two values."""
-        return statistics.quantiles(values * 2, n=50, method="inclusive")[0]
+    `exact` is the share of them that equal their references.
+    """
+    unsure_below = max(0.3, min(0.75, _second_percentile([one.confidence for one in translations])))
+    limit = LIMIT_WITH_TRIGRAMS if checkpoint.hashes and len(checkpoint.hashes.trigrams) else LIMIT
+    if checkpoint.metadata.pretrained or len(translations) < MIN_SENTENCES:
+        limit = 0.0
+    elif exact < LITERAL_SHARE:
+        reviewed = review(checkpoint, translations[:100], NO_PROBE)
+        limit = min(limit, _second_percentile([trust(checkpoint, one) for one in reviewed]))
+    return replace(checkpoint.metadata, unsure_below=unsure_below, weakest_below=limit)
 
-    unsure = max(0.3, min(0.75, rare([one.confidence for one in translations])))
-    if checkpoint.metadata.pretrained or len(translations) < ENOUGH:
-        doubt = 0.0
-    elif exact >= LITERAL:
-        doubt = WEAKEST_BELOW
-    else:
-        doubt = min(
-            WEAKEST_BELOW, rare([one.weakest for one in review(checkpoint, translations[:100], NO_PROBE)])
-        )
-    return replace(checkpoint.metadata, unsure_below=unsure, weakest_below=doubt)
+
+def _second_percentile(values: list[float]) -> float:
+    return float(np.percentile(values, 2))
 
 
 def _review(checkpoint: Checkpoint, batch: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:

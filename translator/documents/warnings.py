@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from translator.decoding.engine import Engine
+from translator.decoding.review import new_share, trust
 from translator.decoding.search import Hypothesis
 from translator.documents.letters import restore_letters
 from translator.documents.protection import ALIAS, Sentence
@@ -58,10 +59,12 @@ def translation_warnings(
         yield f"The model left a sentence as it was. {check_language}"
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
         yield (f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). {simplify}")
-    elif (lowest := min((one.weakest for one in best), default=1)) < metadata.weakest_below:
+    elif doubted := [one for one in best if trust(engine.checkpoint, one) < metadata.weakest_below]:
+        share = new_share(engine.checkpoint, doubted[0])
+        wording = f", and {share:.0%} of the wording is new to it" if share else ""
         yield (
-            f"The model is unsure of part of this translation (probability {lowest:.2f} for its two least "
-            f"likely pieces). 'inspect --next' shows them. {simplify}"
+            f"The model is unsure of part of this translation (probability {doubted[0].weakest:.2f} for its two "
+            f"least likely pieces{wording}). 'inspect --next' shows them. {simplify}"
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 
 import numpy as np
@@ -18,6 +18,8 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W\d_{UNSPACED}]+")
 class TrainingHashes:
     words: NDArray[np.int64]  # sorted; empty if they are not known, as for a model that began pretrained
     sentences: NDArray[np.int64]
+    # The targets' `trigrams`, sorted. Only the starter's are kept, since a private text could be rebuilt from them.
+    trigrams: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def of(cls, sources: Sequence[str], earlier: "TrainingHashes | None" = None) -> "TrainingHashes":
@@ -43,11 +45,26 @@ class TrainingHashes:
     def count_trained(self, sources: Iterable[str]) -> int:
         return int(self.trained_on(sources).sum())
 
+    def new_share(self, ids: Sequence[int], end_id: int) -> float:
+        """The share of a translation's trigrams that no training target had; 0 if those are not known."""
+        if not (len(self.trigrams) and ids):
+            return 0.0
+        return 1 - float(_holds(self.trigrams, trigrams(np.array([*ids, end_id]), end_id)).mean())
+
+
+def trigrams(ids: NDArray[np.integer], end_id: int) -> NDArray[np.int64]:
+    """A number for each piece together with its two neighbours. `ids` are sentences that each end in `end_id`."""
+    wide = ids.astype(np.int64)
+    return (np.roll(wide, 1) << 40 | wide << 20 | np.roll(wide, -1))[ids != end_id]
+
 
 def _hashes(texts: Iterable[str]) -> NDArray[np.int64]:
     return np.frombuffer(b"".join(blake2b(text.encode(), digest_size=8).digest() for text in texts), "<i8")
 
 
 def _among(known: NDArray[np.int64], texts: Iterable[str]) -> NDArray[np.bool_]:
-    hashes = _hashes(texts)
+    return _holds(known, _hashes(texts))
+
+
+def _holds(known: NDArray[np.int64], hashes: NDArray[np.int64]) -> NDArray[np.bool_]:
     return known.searchsorted(hashes, "right") > known.searchsorted(hashes, "left")

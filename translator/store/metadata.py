@@ -23,7 +23,7 @@ class Metadata:
     starter: bool = False  # trained on the starter corpus, whatever a user's file may be called
     steps: int = 0
     date: str = ""
-    # A low probability for a translation's two least likely pieces. With 0, translations get no review.
+    # The limit for a translation's `trust`; see decoding/review.py. With 0, translations get no review.
     weakest_below: float = 0.0
     # The code that trained it; see provenance.py. Formats 1 and 2 did not record it.
     code_digest: str = ""

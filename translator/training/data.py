@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from translator.corpus import Corpus, Drop, Pair
 from translator.corpus.pairs import Span
@@ -14,6 +15,7 @@ from translator.corpus.starter import EXAMPLES, starter_drills
 from translator.errors import TranslatorError
 from translator.fast.packing import Ints
 from translator.store.checkpoint import Checkpoint
+from translator.store.hashes import trigrams
 from translator.text.segmentation import word_splitter
 from translator.text.tokenizer import Piece
 from translator.training import Note, Report
@@ -48,6 +50,11 @@ class Examples:
     def pair_count(self) -> int:
         """Without drills, and counting a repeated pair once."""
         return len(np.unique(self.starts[self.lengths[:, 1] > 0, 0]))
+
+    def target_trigrams(self, end_id: int) -> NDArray[np.int64]:
+        places = zip(self.starts[:, 1].tolist(), self.lengths[:, 1].tolist(), strict=True)
+        targets = np.concatenate([self.ids[start : start + length] for start, length in places])
+        return np.unique(trigrams(targets, end_id))
 
     def with_short_pairs_twice(self) -> "Examples":
         """Short sentences cost the least, and are what a newcomer types."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from translator.code import Code
 from translator.corpus import Corpus, Pair
 from translator.decoding.engine import code_notice
+from translator.decoding.review import warns_of_new_trigrams
 from translator.errors import TranslatorError
 from translator.model.config import Config
 from translator.store import folder, registry
@@ -164,6 +165,10 @@ def _begin(
         model = untrained_model(options, corpus, settings, report, code)
     model.hashes = TrainingHashes.of([source for source, _ in corpus.pairs], model.hashes)
     data = prepare_data(rehearsal.own, rehearsal.valid, model, options.init, report)
+    if not base and warns_of_new_trigrams(model.metadata):
+        model.hashes = replace(
+            model.hashes, trigrams=data.examples.target_trigrams(model.transformer.config.end_id)
+        )
     longest = max(model.metadata.longest, int(data.examples.lengths[:, 0].max()))
     model.metadata = with_code(replace(model.metadata, longest=longest), code)
     _announce_code(model, report)
