@@ -78,11 +78,11 @@ class Int8Matrix(ReorderedMatrix):
         size = (rows.abs() if self.signed else rows).amax(dim=-1, keepdim=True).clamp_(min=1e-30)
         step, zero_point = (1 / 127, 128) if self.signed else (1 / 255, 0)
         if (parts := math.ceil(len(rows) * self.outputs / LARGEST_PRODUCT)) == 1:
-            y = self.multiply(rows / size, step, zero_point).mul_(size)
+            y = self.product(rows / size, step, zero_point).mul_(size)
         else:
             y = rows.new_empty(len(rows), self.outputs)
             for some, scale, result in zip(*(whole.chunk(parts) for whole in (rows, size, y)), strict=True):
-                torch.mul(self.multiply(some / scale, step, zero_point), scale, out=result)
+                torch.mul(self.product(some / scale, step, zero_point), scale, out=result)
         return (y if bias is None else y.add_(bias)).view(*x.shape[:-1], -1)
 
     def pack(self, integers: Tensor, scales: Tensor, zero_points: Tensor) -> Any:
@@ -90,10 +90,10 @@ class Int8Matrix(ReorderedMatrix):
             weight = torch._make_per_channel_quantized_tensor(integers, scales.double(), zero_points, 0)
         return torch.ops.quantized.linear_prepack(weight, None)
 
-    def multiply(self, x: Tensor, step: float, zero_point: int) -> Tensor:
+    def product(self, x: Tensor, step: float, zero_point: int) -> Tensor:
         """The product with x, after x has been rounded to (a byte − zero_point) × step."""
-        product = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
-        return product(x, step, zero_point, self.packed)
+        operator = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32
+        return operator(x, step, zero_point, self.packed)
 
 
 class Int7Matrix(Int8Matrix):
@@ -108,7 +108,7 @@ class OneDnnInt8Matrix(Int8Matrix):
     def pack(self, integers: Tensor, scales: Tensor, zero_points: Tensor) -> Any:
         return torch.ops.onednn.qlinear_prepack(integers, [128, self.shape[1]]), scales, zero_points
 
-    def multiply(self, x: Tensor, step: float, zero_point: int) -> Tensor:
+    def product(self, x: Tensor, step: float, zero_point: int) -> Tensor:
         rounded = x.div_(step).add_(zero_point + 0.5).to(torch.uint8)
         return torch.ops.onednn.qlinear_pointwise(
             rounded, step, zero_point, *self.packed, None, 1.0, 0, torch.float32, "none", [], ""
