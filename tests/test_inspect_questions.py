@@ -34,7 +34,7 @@ def tensors(found):
 def test_each_question_has_its_json_and_views_on_each_encoder(encoder, question):
     found = inspect(tiny(encoder=encoder), "a cat", **{question: True})
     assert json.loads(json.dumps(found.to_json(), allow_nan=False))[question]
-    assert isinstance(found, answers.Inspection) and type(found.answer).__name__ in answers.__all__
+    assert isinstance(found, answers.Inspection) and type(found.answer) in vars(answers).values()
     assert lines(found, 80) and picture(found)
 
 

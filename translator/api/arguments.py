@@ -12,13 +12,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import wraps
 from types import UnionType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
 
 from translator.errors import TranslatorWarning, UsageError
 from translator.flags import F, flag_of
-
-if TYPE_CHECKING:
-    from translator.corpus import Corpus
 
 T = TypeVar("T", bound=type)
 PathOrName = str | os.PathLike[str]
@@ -26,7 +23,7 @@ Pairs = Sequence[Sequence[str]]  # each is a sentence and its translation
 Parts = str | Sequence[str]  # what --ablate takes
 
 LARGEST = 10**18  # torch counts in 64 bits
-# These are text. Any other empty string is most likely an unset variable.
+# These hold a sentence, and have their own message. Any other empty string is most likely an unset variable.
 _MAY_BE_EMPTY = ("sentence", "target")
 
 
@@ -77,10 +74,6 @@ def warn(messages: Iterable[str]) -> None:
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(message, TranslatorWarning, stacklevel=level)
-
-
-def warn_of_drops(corpus: "Corpus") -> None:
-    warn([*corpus.notes, *(drop.describe(reason) for reason, drop in corpus.drops.items())])
 
 
 def _check_type(value: Any, parameter: inspect.Parameter) -> Any:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Literal
 
-from translator.api.arguments import PathOrName, guard, warn_of_drops
+from translator.api.arguments import PathOrName, guard, warn
 from translator.store import registry
 
 
@@ -29,5 +29,5 @@ def read_pairs(
     from translator.corpus import read_corpus
 
     read = read_corpus(os.fspath(corpus), source, to, split=split, encoding=encoding, columns=columns)
-    warn_of_drops(read)
+    warn(read.notes + read.drop_lines)
     return read.pairs

@@ -9,16 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from translator.api.arguments import (
-    Pairs,
-    Parts,
-    PathOrName,
-    WrongType,
-    as_pairs,
-    guarded,
-    warn,
-    warn_of_drops,
-)
+from translator.api.arguments import Pairs, Parts, PathOrName, WrongType, as_pairs, guarded, warn
 from translator.api.inspecting import Inspecting
 from translator.api.pieces import Pieces
 from translator.flags import options_from
@@ -39,7 +30,9 @@ if TYPE_CHECKING:
     from translator.training.reading import Lists
 
 Text = TypeVar("Text", str, list[str])
-Corpora = Sequence[Sequence[str] | PathOrName]  # each is such a pair, or what --corpus takes
+Corpora = Sequence[
+    Sequence[str] | PathOrName
+]  # each is a sentence and its translation, or what --corpus takes
 
 
 @guarded
@@ -108,7 +101,7 @@ class Translator(Inspecting):
             valid, lists["valid"] = LISTED, as_pairs(valid)
         options |= dict(corpus=specs or None, target=to, valid=_text(valid), init=_text(init))
         options |= dict(no_guide=not guide, no_rehearsal=not rehearse)
-        # A switch that is off asks for nothing, so a resumed run goes on as it began.
+        # False is the default of every switch, so it is left out: a resumed run must not take it for a change.
         asked = TrainOptions(**{key: value for key, value in options.items() if value is not False})
         if name is not None:
             registry.path_of(name)
@@ -275,7 +268,7 @@ class Translator(Inspecting):
 
         spec = _text(corpus) if isinstance(corpus, str | os.PathLike | None) else as_pairs(corpus)
         pairs = read_test_set(self._engine.checkpoint.metadata, spec, source, to, encoding, columns)
-        warn_of_drops(pairs)
+        warn(pairs.notes + pairs.drop_lines)
         return pairs
 
     def _probe(self, ablate: Parts, window: int | None) -> "Probe":
@@ -286,7 +279,8 @@ class Translator(Inspecting):
 
 
 def _notebook_progress() -> Callable[[Event], None] | None:
-    if "IPython" not in sys.modules:  # A script is spared rich, which draws from `random` as it is imported.
+    # Importing Rich changes the state of `random`, so a plain script must not import it.
+    if "IPython" not in sys.modules:
         return None
     from translator.views.terminal.console import err
 

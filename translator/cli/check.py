@@ -1,7 +1,5 @@
 """`translator check`: grade answers to the exercises."""
 
-import json
-from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Exit
@@ -17,11 +15,12 @@ def check(
     as_json: flags.Json = False,
 ) -> None:
     """Grade your answer to an exercise, and name its bugs. Several files get one row each."""
+    from translator.views.terminal.console import print_json
     from translator.views.terminal.homework import show_grade, show_row, show_tally
 
     def show(grade: Grade) -> None:
         if as_json:
-            print(json.dumps(asdict(grade), ensure_ascii=False), flush=True)
+            print_json(grade)
         elif len(files) == 1:
             show_grade(grade)
         else:

@@ -25,7 +25,7 @@ def corpus(
     from translator.corpus.catalog import catalog
     from translator.store.outputs import check_output
     from translator.views.terminal.console import note
-    from translator.views.terminal.corpus import drop_lines, show_catalog, show_corpus
+    from translator.views.terminal.corpus import show_catalog, show_corpus
 
     if spec is None:
         if dump:
@@ -37,7 +37,7 @@ def corpus(
     if not dump:
         show_corpus(read, catalog().get(spec))
         return
-    for line in read.notes + drop_lines(read.drops):
+    for line in read.notes + read.drop_lines:
         note(line)
     # Bytes, so that the dump is a UTF-8 corpus whatever the locale.
     sys.stdout.buffer.writelines(f"{left}\t{right}\n".encode() for left, right in read.pairs)

@@ -1,6 +1,6 @@
 """`translator evaluate`: score one model or several against references."""
 
-import json
+from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -41,15 +41,15 @@ def evaluate(
     from translator.store.outputs import check_output, writing
     from translator.store.provenance import trained_with_a_file
 
-    check_output(output, code, corpora=[corpus], models=models or [None], to=to)
+    names: Sequence[str | None] = models or [None]
+    check_output(output, code, corpora=[corpus], models=names, to=to)
     with writing(output) if output else nullcontext() as file:
         load = partial(Translator.load, to=to, device=device, int8=int8)
         # A model that was trained with --code is compared with the others as they were trained, without it.
-        with_code = list(filter(trained_with_a_file, models or [])) or models or []
-        loaded = [load(model, code=code if model in with_code else None) for model in models or []]
-        loaded = loaded or [load(code=code)]
+        with_code = list(filter(trained_with_a_file, names)) or names
+        loaded = [load(name, code=code if name in with_code else None) for name in names]
         from translator.views.terminal import scores
-        from translator.views.terminal.console import meter
+        from translator.views.terminal.console import meter, print_json
 
         with meter() as progress:
             results = compare(
@@ -69,6 +69,6 @@ def evaluate(
             file.write(scores.every_sentence(rows, output.suffix.lower()).encode())
     if as_json:
         for one in scores.as_json(results, rows, worst):
-            print(json.dumps(one, ensure_ascii=False))
+            print_json(one)
     else:
         scores.show(rows, beam, worst)

@@ -1,7 +1,5 @@
 """`translator inspect`: look inside a model as it translates one sentence."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,25 +30,35 @@ def inspect(
     **options: Any,
 ) -> None:
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
+    from translator.documents.lines import open_file, read_lines
     from translator.store.outputs import check_output, writing
 
     # This reports flags that clash before the model is loaded.
     asked = InspectOptions(sentence, many=input is not None, **options)
-    if input:
-        if output:
-            raise UsageError("-o draws one sentence, so it can't go with -i. Use --json to keep the means.")
-        _survey(input, encoding, model, code, as_json, options)
-        return
+    if input and output:
+        raise UsageError("-o draws one sentence, so it can't go with -i. Use --json to keep the means.")
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
-    check_output(output, code, models=[model], to=asked.to)
-    result = Translator.load(model, to=asked.to, device="cpu", code=code).inspect(sentence, **options)
+    if input:
+        with open_file(input) as stream:
+            lines = [line for batch in read_lines(stream, encoding) for line in batch]
+    check_output(output, input, code, models=[model], to=asked.to)
+    translator = Translator.load(model, to=asked.to, device="cpu", code=code)
 
-    from translator.views.terminal import inspection
-    from translator.views.terminal.console import note
+    from translator.views.terminal import inspection, survey
+    from translator.views.terminal.console import meter, note, print_json
 
+    if input:
+        with meter() as progress:
+            means = translator.survey(lines, progress=progress, **options)
+        if as_json:
+            print_json(means.to_json())
+        else:
+            survey.show(means)
+        return
+    result = translator.inspect(sentence, **options)
     if as_json:
-        _print_json(result.to_json())
+        print_json(result.to_json())
     else:
         inspection.show(result)
     if output:
@@ -61,32 +69,3 @@ def inspect(
         with writing(output) as file:
             file.write(text.encode())
         note(f"Wrote {output}")
-
-
-def _survey(
-    path: Path,
-    encoding: str | None,
-    model: str | None,
-    code: str | None,
-    as_json: bool,
-    options: dict[str, Any],
-) -> None:
-    from translator.documents.lines import open_file, read_lines
-    from translator.views.terminal.console import meter
-
-    with open_file(path) as stream:
-        lines = [line for batch in read_lines(stream, encoding) for line in batch]
-    translator = Translator.load(model, to=options.get("to"), device="cpu", code=code)
-    with meter() as progress:
-        result = translator.survey(lines, progress=progress, **options)
-    if as_json:
-        _print_json(result.to_json())
-    else:
-        from translator.views.terminal import survey
-
-        survey.show(result)
-
-
-def _print_json(data: dict[str, Any]) -> None:
-    sys.stdout.buffer.write(json.dumps(data, ensure_ascii=False).encode() + b"\n")
-    sys.stdout.buffer.flush()

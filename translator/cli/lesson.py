@@ -1,6 +1,5 @@
 """`translator lesson`: list the lessons, or put one claim about attention to the test."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +32,7 @@ def lesson(
     """List the claims about attention that you can test. With a name, train small models and see if it holds."""
     from translator.store.outputs import check_output, writing
     from translator.views.lesson import how_to_open
-    from translator.views.terminal.console import note
+    from translator.views.terminal.console import note, print_json
     from translator.views.terminal.lesson import progress_bars, show_result
 
     if name is None:
@@ -54,7 +53,7 @@ def lesson(
     with progress_bars() as progress:
         result = api.lesson(name, seed=seed, steps=steps, keep=keep, code=code, lang=lang, progress=progress)
     if as_json:
-        print(json.dumps(result.to_json(), ensure_ascii=False))
+        print_json(result.to_json())
     else:
         show_result(result)
     for line in how_to_open(result):
@@ -68,12 +67,12 @@ def lesson(
 
 
 def _list(language: Language, as_json: bool) -> None:
+    from translator.views.terminal.console import print_json
     from translator.views.terminal.lesson import show_lessons
 
     lessons = api.lessons()
     if as_json:
-        claims = [{"lesson": name, "claim": say(one.claim, language)} for name, one in lessons.items()]
-        print(json.dumps(claims, ensure_ascii=False))
+        print_json([{"lesson": name, "claim": say(one.claim, language)} for name, one in lessons.items()])
     else:
         show_lessons(lessons, language)
 

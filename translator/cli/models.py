@@ -1,6 +1,5 @@
 """`translator models`: list the store, or compare the runs of some models."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +21,7 @@ def models(
     """List your models, the one trained last first. With names, compare their settings and curves."""
     from translator.store.outputs import check_output, writing
     from translator.views import curves
-    from translator.views.terminal.console import note
+    from translator.views.terminal.console import note, print_json
     from translator.views.terminal.models import describe, runs_of, show_models, show_runs
 
     if output and not names:
@@ -34,7 +33,7 @@ def models(
     found = listing.models(names or ())
     check_output(output, models=[str(entry.path) for entry in found])
     if as_json:
-        print(json.dumps([describe(entry, whole=bool(names)) for entry in found], ensure_ascii=False))
+        print_json([describe(entry, whole=bool(names)) for entry in found])
     else:
         (show_runs if names else show_models)(found)
     if output:

@@ -47,6 +47,11 @@ class Corpus:
     # By source sentence, the places of its pronoun and of the noun that it means. Only the starter has any.
     referents: dict[str, tuple[Span, Span]] = field(default_factory=dict)
 
+    @property
+    def drop_lines(self) -> list[str]:
+        """A line for each reason for which pairs were dropped."""
+        return [drop.describe(reason) for reason, drop in self.drops.items()]
+
 
 def clean(text: str) -> str:
     """NFC and single spaces. NFKC would damage full-width punctuation and French no-break spaces."""

@@ -17,7 +17,7 @@ def with_code(metadata: Metadata, code: Code) -> Metadata:
     )
 
 
-def trained_with_a_file(model: str) -> bool:
+def trained_with_a_file(model: str | None) -> bool:
     """Whether this name or folder is a model that was trained with --code."""
     metadata = registry.entry_at(path).metadata if (path := registry.locate(model)) else None
     return bool(metadata and metadata.code_file and metadata.code_edits)

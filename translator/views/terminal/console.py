@@ -1,5 +1,6 @@
-"""The two consoles, and a progress bar. Markup is off, so that users' text stays text."""
+"""The two consoles, lines of JSON, and a progress bar. Markup is off, so that users' text stays text."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 ACCENT = "#2b8fd6"
 LOG_SECONDS = 30
 _CONTROLS = {code: "\ufffd" for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
+# Some readers of JSON Lines would take these three characters for line breaks.
+_JSON_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def plain(text: str) -> str:
@@ -28,6 +31,20 @@ def fit(text: str, width: int, right: bool = False) -> str:
         text = set_cell_size(text, width - 1).rstrip() + "…"
     gap = " " * (width - cell_len(text))
     return gap + text if right else text + gap
+
+
+def json_line(value: object) -> str:
+    """`value` as one line of JSON. A dataclass becomes an object of its fields."""
+    return json.dumps(value, ensure_ascii=False, default=vars).translate(_JSON_BREAKS)
+
+
+def print_json(value: object) -> None:
+    print(json_line(value), flush=True)
+
+
+def say(text: str, style: str | None = None) -> None:
+    """A line of results. The terminal wraps it, so that it can be copied whole."""
+    out.print(plain(text), style=style, soft_wrap=True)
 
 
 def note(message: str) -> None:

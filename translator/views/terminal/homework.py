@@ -3,20 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from translator.views.terminal.console import ACCENT, fit, note, out, plain
-
-if TYPE_CHECKING:
-    from translator.course.exercises import Exercise, Grade
+from translator.course.exercises import Exercise, Grade
+from translator.views.terminal.console import ACCENT, fit, note, out, plain, say
 
 
-def show_exercises(exercises: Sequence["Exercise"]) -> None:
+def show_exercises(exercises: Sequence[Exercise]) -> None:
     table = Table("exercise", "what it is", "section", "you write", box=None, pad_edge=False)
     for one in exercises:
         table.add_row(Text(one.name, ACCENT), one.about, one.section, ", ".join(one.functions))
@@ -28,7 +25,7 @@ def show_next_step(path: Path) -> None:
     note(f"Wrote {path}. Fill it in, then run: translator check {_quoted(str(path))}")
 
 
-def show_grade(grade: "Grade") -> None:
+def show_grade(grade: Grade) -> None:
     exercises = f" ({', '.join(grade.exercises)})" if grade.exercises else ""
     out.print(Text.assemble(_verdict(grade), "  ", plain(grade.file), exercises), soft_wrap=True)
     for finding in grade.findings:
@@ -36,22 +33,22 @@ def show_grade(grade: "Grade") -> None:
         out.print(Padding(Text(plain(finding.message)), (0, 0, 0, 2), expand=False))
     if example := grade.example:
         out.print(f"\nThrough your code, {plain(example.model)} translates:")
-        out.print(f"  {example.source}", soft_wrap=True)
-        out.print(Text(f"  {plain(example.translation)}", ACCENT), soft_wrap=True)
+        say(f"  {example.source}")
+        say(f"  {example.translation}", ACCENT)
     for remark in grade.notes:
         note(f"\n{remark}")
     if example:
         note(f"\nNow look inside it: translator inspect -m {example.model} --code {_quoted(grade.file)}")
 
 
-def show_row(grade: "Grade", files: Sequence[str]) -> None:
+def show_row(grade: Grade, files: Sequence[str]) -> None:
     """One line, whose columns line up with those of the other `files`."""
     name = fit(grade.file, max(cell_len(plain(file)) for file in files))
     parts = [", ".join(grade.exercises), ", ".join(_names(grade))]
     out.print(Text.assemble(_verdict(grade), f"  {name}  ", ": ".join(filter(None, parts))), soft_wrap=True)
 
 
-def show_tally(grades: Sequence["Grade"]) -> None:
+def show_tally(grades: Sequence[Grade]) -> None:
     note(f"\n{sum(grade.passed for grade in grades)} of {len(grades)} passed.")
     counts = Counter(name for grade in grades for name in _names(grade))
     if counts:
@@ -59,12 +56,12 @@ def show_tally(grades: Sequence["Grade"]) -> None:
         note("To read a file's findings, check it alone, or add --json.")
 
 
-def _names(grade: "Grade") -> list[str]:
+def _names(grade: Grade) -> list[str]:
     """The names of its findings, each once."""
     return list(dict.fromkeys(finding.name for finding in grade.findings))
 
 
-def _verdict(grade: "Grade") -> Text:
+def _verdict(grade: Grade) -> Text:
     return Text("passed", "bold green") if grade.passed else Text("failed", "bold red")
 
 

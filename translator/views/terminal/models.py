@@ -1,6 +1,5 @@
 """The stored models: their list, their runs side by side, and their JSON."""
 
-from dataclasses import asdict
 from typing import Any
 
 from rich.table import Column, Table
@@ -24,7 +23,7 @@ def describe(entry: StoredModel, whole: bool = False) -> dict[str, Any]:
         for key in ("size", "parameters", "score", "steps", "date", "corpus", "guided")
     }
     state = {"unfinished": entry.resumable, "special": run.special, "diverged_at": run.diverged_at}
-    details = {"settings": run.settings, "curve": list(map(asdict, run.curve))} if whole else {}
+    details = {"settings": run.settings, "curve": run.curve} if whole else {}
     return place | languages | facts | state | details
 
 

@@ -1,6 +1,5 @@
 """What `evaluate` found: scores side by side, the most telling sentences, and every sentence as a file."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ from rich.text import Text
 
 from translator.evaluation import Scores, most_telling
 from translator.views.spreadsheet import spreadsheet
-from translator.views.terminal.console import out, plain
+from translator.views.terminal.console import json_line, out, plain, say
 
 SIGNIFICANT = 0.05
 ENOUGH_PAIRS = 20  # Resampling fewer sentences than this says little about other sentences.
@@ -40,12 +39,10 @@ def show(rows: list[Row], beam: int, worst: int | None) -> None:
         for part in ("natural", "generated") if first.natural else (None,):
             out.print(_comparison(rows, part), "")
     subject = f"{first.model} on" if len(rows) == 1 else "On"
-    out.print(plain(f"{subject} {first.pairs:,} pairs of {first.corpus}, beam {beam}"), soft_wrap=True)
-    out.print(first.signature, style="dim", soft_wrap=True)
+    say(f"{subject} {first.pairs:,} pairs of {first.corpus}, beam {beam}")
+    say(first.signature, "dim")
     if len(rows) > 1:
-        out.print(
-            "p is from a paired bootstrap of these sentences. Another --seed also moves BLEU.", style="dim"
-        )
+        say("p is from a paired bootstrap of these sentences. Another --seed also moves BLEU.", "dim")
     if worst:
         _show_sentences(rows, worst)
 
@@ -116,6 +113,6 @@ def every_sentence(rows: list[Row], suffix: str) -> str:
     records = [{"model": row.label, **one.to_json()} for row in rows for one in row.scores.sentences]
     if suffix in (".json", ".jsonl"):
         lines = [records] if suffix == ".json" else records
-        return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+        return "".join(json_line(line) + "\n" for line in lines)
     table = [records[0].keys(), *(record.values() for record in records)]
     return spreadsheet(table, "," if suffix == ".csv" else "\t")

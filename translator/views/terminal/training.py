@@ -11,7 +11,7 @@ from rich.text import Text
 
 from translator.training import Event, Note, Outcome, Progress
 from translator.views.curves import plot
-from translator.views.terminal.console import ACCENT, err, fit, note, out, plain, warn
+from translator.views.terminal.console import ACCENT, err, fit, note, out, say, warn
 
 LOG_SECONDS = 10
 
@@ -95,9 +95,6 @@ def _result(outcome: Outcome) -> list[str]:
 def show_outcome(outcome: Outcome, code: str | None = None) -> None:
     metadata, name = outcome.metadata, outcome.path.name
     with_code = f" --code {shlex.quote(code)}" if code else ""
-
-    def say(text: str, style: str | None = None) -> None:
-        out.print(plain(text), style=style, soft_wrap=True)
 
     if not outcome.trained:
         return

@@ -1,14 +1,13 @@
 """Translations on standard output or in a file, and warnings about them on standard error."""
 
-import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import IO
 
 from translator.documents.translation import Translation
-from translator.views.terminal.console import out, plain, warn
+from translator.views.terminal.console import json_line, out, plain, warn
 
 WARNED_LINES = 3  # of a file; the rest are counted
 DOCUMENT_WARNINGS = 10  # more than for lines, since --json can't list the rest
@@ -61,9 +60,7 @@ class Printer:
 
     def _format(self, line: Translation) -> str:
         if self.as_json:
-            # Some readers of JSON Lines would take these three for line breaks.
-            breaks = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-            return json.dumps(asdict(line), ensure_ascii=False).translate(breaks)
+            return json_line(line)
         if self.scored:
             return "\n".join(f"{self.count}\t{one.score:.3f}\t{one.translation}" for one in line.alternatives)
         return line.translation
