@@ -1,7 +1,7 @@
 """Score a model on a corpus, with sacreBLEU's BLEU and chrF, and tell a difference from noise."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,12 +42,7 @@ class ScoredSentence:
         return CHRF().sentence_score(self.translation, [self.reference]).score
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "source": self.source,
-            "reference": self.reference,
-            "translation": self.translation,
-            "chrf": self.chrf,
-        }
+        return asdict(self) | {"chrf": self.chrf}
 
 
 @dataclass(frozen=True)
@@ -60,13 +55,11 @@ class Scores:
     trained_on: int = 0  # how many of the sources were in the model's training data
     corpus: str = ""
     model: str = ""
-    p_value: float | None = (
-        None  # of the difference in BLEU from `plain`, or else from the first model compared
-    )
+    # For the difference in BLEU from `plain`, or without that from the first model that was compared.
+    p_value: float | None = None
     plain: "Scores | None" = field(default=None, repr=False)  # the same model with nothing switched off
-    natural: "Scores | None" = field(
-        default=None, repr=False
-    )  # These two are the parts of the starter's test set.
+    # These two are the parts of the starter's test set.
+    natural: "Scores | None" = field(default=None, repr=False)
     generated: "Scores | None" = field(default=None, repr=False)
     sentences: list[ScoredSentence] = field(default_factory=list, repr=False)
 
@@ -173,9 +166,8 @@ def against(baseline: Scores, scores: Scores, language: str) -> Scores:
 
     if baseline.natural and scores.natural and baseline.generated and scores.generated:
         natural = against(baseline.natural, scores.natural, language)
-        scores = replace(
-            scores, natural=natural, generated=against(baseline.generated, scores.generated, language)
-        )
+        generated = against(baseline.generated, scores.generated, language)
+        scores = replace(scores, natural=natural, generated=generated)
     if scores.bleu == baseline.bleu:  # For a system against itself, sacreBLEU gives its lowest p-value.
         return replace(scores, p_value=1.0)
     systems = [(each.model, [one.translation for one in each.sentences]) for each in (baseline, scores)]

@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -21,9 +22,7 @@ def hold_out(pairs: Sequence[Pair], count: int, seed: int) -> tuple[list[int], l
     """Indices of (train, valid), with about `count` in valid. No source sentence is in both."""
     # Equal sentences have equal checksums, and a chance collision only ties two sentences to one side.
     keys = [_checksum(source) for source, _ in pairs]
-    sizes: dict[int, int] = {}
-    for key in keys:
-        sizes[key] = sizes.get(key, 0) + 1
+    sizes = Counter(keys)
     held: set[int] = set()
     total = 0
     candidates = random.Random(seed).sample(list(sizes), max(0, min(2 * count, len(sizes))))
@@ -34,9 +33,8 @@ def hold_out(pairs: Sequence[Pair], count: int, seed: int) -> tuple[list[int], l
             total += sizes[key]
     if not held and len(candidates) > 1:
         held.add(min(candidates, key=sizes.__getitem__))
-    return [i for i, key in enumerate(keys) if key not in held], [
-        i for i, key in enumerate(keys) if key in held
-    ]
+    train = [i for i, key in enumerate(keys) if key not in held]
+    return train, [i for i, key in enumerate(keys) if key in held]
 
 
 def split_of(source: str) -> Split:

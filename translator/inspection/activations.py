@@ -20,9 +20,10 @@ from translator.model.transformer import Transformer
 class Activations(dict[str, Tensor]):
     """Tensors by name, in the order of the forward pass. Each has a batch axis of 1."""
 
-    source: list[str]  # the pieces that the encoder read
-    target: list[str]  # those that the decoder read: the start, and then the translation
-    translation: str
+    def __init__(self, trace: Trace) -> None:
+        self.source = trace.source.pieces  # the pieces that the encoder read
+        self.target = trace.target.pieces  # those that the decoder read: the start, and then the translation
+        self.translation = trace.translation
 
 
 def read(
@@ -41,7 +42,7 @@ def read(
 
     def one(sentence: str, target: str | None) -> Activations:
         trace = trace_typed(engine, sentence, to, probe, True, target)
-        found = _labelled(trace)
+        found = Activations(trace)
 
         def keep(name: str, value: Tensor) -> Tensor:
             found[name] = value.clone()
@@ -83,7 +84,7 @@ def gradients(
     with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
         chosen = _logits(model, trace, probe, pattern, nudge)[0, step].log_softmax(dim=-1)[written[step]]
         values = torch.autograd.grad(chosen, list(nudges.values()), materialize_grads=True)
-    found = _labelled(trace)
+    found = Activations(trace)
     found.update(zip(nudges, values, strict=True))
     return found
 
@@ -109,11 +110,10 @@ def with_hook(model: Transformer, probe: Probe, pattern: str, hook: Callable[[st
 
 def check_name(model: Transformer, pattern: str) -> None:
     names: dict[str, Tensor] = {}
-    markers = torch.tensor(
-        [[[model.config.end_id]], [[model.config.start_id]]], device=model.embedding.device
-    )
+    source = torch.tensor([[model.config.end_id]], device=model.embedding.device)
+    target = torch.full_like(source, model.config.start_id)
     with torch.no_grad():
-        model(*markers, NO_PROBE.with_hook("*", names.setdefault))
+        model(source, target, NO_PROBE.with_hook("*", names.setdefault))
     if not any(fnmatchcase(name, pattern) for name in names):
         nearest = ", ".join(get_close_matches(pattern, names, cutoff=0))
         raise UsageError(
@@ -129,18 +129,7 @@ def _step_of(name: str, trace: Trace) -> int:
     return next((at for at in word.positions if trace.written[at] != SPACE), word.positions[0])
 
 
-def _labelled(trace: Trace) -> Activations:
-    found = Activations()
-    found.source, found.target, found.translation = (
-        trace.source.pieces,
-        trace.target.pieces,
-        trace.translation,
-    )
-    return found
-
-
 def _logits(model: Transformer, trace: Trace, probe: Probe, pattern: str, hook: Hook) -> Tensor:
-    inputs = (
-        torch.tensor([side.ids], device=model.embedding.device) for side in (trace.source, trace.target)
-    )
-    return model(*inputs, probe.with_hook(pattern, hook))
+    device = model.embedding.device
+    source, target = (torch.tensor([side.ids], device=device) for side in (trace.source, trace.target))
+    return model(source, target, probe.with_hook(pattern, hook))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -155,9 +155,8 @@ class Focus:
         """The kind of positions that this stack had in this pass."""
         kind = self.config.positions
         # These two kinds act inside self-attention, which an RNN or a CNN does not have.
-        unused = (
-            kind in ("relative", "rotary") and self.stack == "encoder" and self.config.encoder != "attention"
-        )
+        attends = self.stack == "decoder" or self.config.encoder == "attention"
+        unused = kind in ("relative", "rotary") and not attends
         return "none" if unused or "positions" in self.ablated else kind
 
     @property
@@ -176,7 +175,7 @@ def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROB
     config = engine.checkpoint.transformer.config
     sentence = options.sentence or example(engine.checkpoint.metadata.source_language)
     asked = options.asked
-    kind = KINDS[KINDS.index(options.kind or asked.kinds[0])]
+    kind = cast(Kind, options.kind or asked.kinds[0])
     if asked.heads != "none":
         if config.encoder != "attention" and not options.kind and options.experiment:
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
@@ -250,12 +249,11 @@ def _choose_word(focus: Focus) -> None:
 def _choose_head(focus: Focus) -> None:
     options, guided = focus.options, focus.engine.checkpoint.metadata.guided
     heads = list(focus.maps)
+    beside_guided = [head for head in heads if guided and head[:2] == ("encoder", guided[0])]
     if any(map(focus.guided, heads)):
         focus.head, why = next(filter(focus.guided, heads)), "since that is the guided head"
-    elif (
-        guided and focus.kind == "encoder" and not options.layer and any(h.layer == guided[0] for h in heads)
-    ):
-        focus.head, why = next(h for h in heads if h.layer == guided[0]), "the guided head's layer"
+    elif beside_guided and not options.layer:
+        focus.head, why = beside_guided[0], "the guided head's layer"
     else:
         far = _distant_links(focus)[focus.word]
         focus.head = max(heads, key=lambda head: (focus.maps[head][focus.word] * far).max())

@@ -103,43 +103,37 @@ def survey(
         if progress:
             progress(line, len(examples))
     if not (numbers or changes):
-        first = (
-            f" Line {skipped[0].line}: {skipped[0].reason}" if skipped else " Give a sentence on each line."
-        )
-        raise TranslatorError(f"No line could be used.{first}")
+        why = f"Line {skipped[0].line}: {skipped[0].reason}" if skipped else "Give a sentence on each line."
+        raise TranslatorError(f"No line could be used. {why}")
     if changes:
         changed, differences = zip(*changes, strict=True)
-        return Survey(
-            question, len(changes), new, skipped, [], Ablation(sum(changed), *_mean(differences)), focus
-        )
+        ablation = Ablation(sum(changed), *_mean(differences))
+        return Survey(question, len(changes), new, skipped, [], ablation, focus)
     firsts = Counter(max(one, key=one.__getitem__) for one in numbers)
     heads = [
         HeadMean(*head, focus.guided(head), *_mean([one[head] for one in numbers]), firsts[head])
         for head in numbers[0]
     ]
-    return Survey(
-        question, len(numbers), new, skipped, sorted(heads, key=lambda head: -head.mean), None, focus
-    )
+    heads.sort(key=lambda head: -head.mean)
+    return Survey(question, len(numbers), new, skipped, heads, None, focus)
 
 
 def _for_example(options: InspectOptions, columns: list[str]) -> InspectOptions:
     sentence, *beside = columns
     if len(beside) > 1:
         raise UsageError("It has more than two columns.")
+    single = replace(options, many=False, sentence=sentence, why=False)
     if options.why:
         if not beside:
             raise UsageError("--why needs two sentences on a line, with a tab between them.")
-        return replace(options, many=False, sentence=sentence, compare=beside[0])
+        return replace(single, why=True, compare=beside[0])
     if not beside:
-        return replace(options, many=False, sentence=sentence)
-    if (
-        options.link
-    ):  # The second column is this sentence's own link, or only the word that it should lead to.
-        link = beside[0]
-        return replace(
-            options, many=False, sentence=sentence, find=link if ":" in link else f"{options.link[0]}:{link}"
-        )
-    return replace(options, many=False, sentence=sentence, target=beside[0])
+        return single
+    if options.link:
+        # The second column is this sentence's own link, or only the word that it should lead to.
+        link = beside[0] if ":" in beside[0] else f"{options.link[0]}:{beside[0]}"
+        return replace(single, find=link)
+    return replace(single, target=beside[0])
 
 
 def _change(focus: Focus) -> tuple[bool, float]:
@@ -150,10 +144,8 @@ def _change(focus: Focus) -> tuple[bool, float]:
     if focus.options.target is not None:
         before = replace(focus, probe=focus.hooks).translate(after.sentence)
         after = focus.translate(after.sentence)
-    return (
-        before.translation != after.translation,
-        effect.log_probability_after - effect.before.log_probability,
-    )
+    difference = effect.log_probability_after - effect.before.log_probability
+    return before.translation != after.translation, difference
 
 
 def _mean(values: Sequence[float]) -> tuple[float, float | None]:

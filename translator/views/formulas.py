@@ -29,7 +29,7 @@ UNVERIFIED = Formula(
 
 
 def formulas(focus: Focus, layer: int | None = None) -> dict[str, Formula]:
-    """By part, for the kind of attention in focus and its stack: ours where it holds in `layer`, or else in all."""
+    """Each part's formula, or UNVERIFIED if it does not give the model's numbers in `layer` (by default, in all)."""
 
     def within(*parts: str) -> bool:
         return all(focus.holds(part, focus.kind, layer) for part in parts)
@@ -204,9 +204,8 @@ def _norm(config: Config) -> Formula:
 
 def _feed_forward(config: Config) -> Formula:
     first, second = (f"W_{{{n}}} + b_{{{n}}}" if config.bias else f"W_{{{n}}}" for n in (1, 2))
-    hidden = {"relu": "max(0, {})", "silu": "SiLU({})"}.get(config.activation, "GELU({})").format(
-        f"x {first}"
-    )
+    activation = {"relu": "max(0, {})", "silu": "SiLU({})"}.get(config.activation, "GELU({})")
+    hidden = activation.format(f"x {first}")
     return Formula([f"FFN(x) = {f'({hidden} ⊙ x W_{{gate}})' if config.gated else hidden} {second}"])
 
 

@@ -28,7 +28,7 @@ PIECES = "▁ marks the start of a word."
 FATES = {
     "finished": "finished",
     "dropped": "dropped: others were likelier",
-    "stopped": "stopped: it could no longer win, or it reached the length limit",
+    "stopped": "stopped: it could not win, was far behind or too like a better one, or was too long",
 }
 SECOND_TRY = "The first try was blank, endless or a loop. This is the second, in which repeats are banned."
 CHANGE = "The change is the length of what a sublayer adds, as a share of the length of x."
@@ -97,6 +97,7 @@ def decoder_step(reads: str, writes: str) -> str:
 
 
 def badges(focus: Focus, head: Head) -> str:
+    """Whether the head is guided or switched off, as the words that stand after its name."""
     return ", ".join(text for text, on in (("guided", focus.guided(head)), ("off", head in focus.off)) if on)
 
 
@@ -110,6 +111,7 @@ def long_name(focus: Focus, head: Head) -> str:
 
 
 def followed(focus: Focus) -> str:
+    """The word that the view follows, in quotes."""
     return f'"{names(focus.queries)[focus.word]}"'
 
 
@@ -162,9 +164,8 @@ def winner(found: SearchTree) -> str:
     best, likeliest = found.finished[0], found.finished[found.likeliest]
     rule = "A score is the log probability divided by the number of pieces, and the highest wins."
     if len(found.finished) == 1:
-        return (
-            f"{rule} {'Only one translation ended.' if best.ended else 'None ended within the length limit.'}"
-        )
+        outcome = "Only one translation ended." if best.ended else "None ended within the length limit."
+        return f"{rule} {outcome}"
     if likeliest is best:
         return f"{rule} Here the winner has the highest total too, so the division changed nothing."
     totals = f"{likeliest.log_probability:z.2f} against {best.log_probability:z.2f}"
@@ -177,12 +178,11 @@ def head_name(head: HeadEffect | HeadMean) -> str:
 
 def ablations(focus: Focus) -> str:
     """What was done to the model, as in "encoder:2.3 off and a window of 2"."""
-    options = focus.options
-    parts = ", ".join(
-        f"{p} (guided)" if isinstance(p, Head) and focus.guided(p) else str(p) for p in focus.ablated
-    )
-    done = [f"{parts} off"] if parts else []
-    return " and ".join(done + ([] if options.window is None else [f"a window of {options.window}"]))
+    parts = [f"{p} (guided)" if isinstance(p, Head) and focus.guided(p) else str(p) for p in focus.ablated]
+    done = [f"{', '.join(parts)} off"] if parts else []
+    if focus.options.window is not None:
+        done.append(f"a window of {focus.options.window}")
+    return " and ".join(done)
 
 
 def probability(log: float) -> str:

@@ -52,23 +52,21 @@ def compare(focus: Focus, other: Trace) -> Comparison:
         if head in focus.maps and twin is not None:
             sides = zip((focus.maps[head][focus.word], theirs[twin]), zip(*keys, strict=True), strict=True)
             rows[head] = np.array([[0 if at is None else row[at] for at in places] for row, places in sides])
-    return Comparison(
-        other, twin, keys, rows, ranked({h: abs(a - b).sum() / 2 for h, (a, b) in rows.items()})
-    )
+    moved = {head: abs(first - second).sum() / 2 for head, (first, second) in rows.items()}
+    return Comparison(other, twin, keys, rows, ranked(moved))
 
 
 def pair_up(ours: list[Word], theirs: list[Word]) -> list[WordPair]:
     """Pair each word with the same word, wherever that stands. What is left is paired with its replacement."""
-    blocks = SequenceMatcher(
-        None, [w.text for w in ours], [w.text for w in theirs], autojunk=False
-    ).get_opcodes()
+    our_texts, their_texts = [word.text for word in ours], [word.text for word in theirs]
+    blocks = SequenceMatcher(None, our_texts, their_texts, autojunk=False).get_opcodes()
     partners = {a + n: c + n for tag, a, b, c, _ in blocks if tag == "equal" for n in range(b - a)}
 
     def pair(our_places: range, their_places: range, key: Callable[[str], str]) -> None:
         """Each of our words that is still alone takes their first free word with the same key."""
         free = [j for j in their_places if j not in partners.values()]
         for i in (i for i in our_places if i not in partners):
-            if alike := [j for j in free if key(theirs[j].text) == key(ours[i].text)]:
+            if alike := [j for j in free if key(their_texts[j]) == key(our_texts[i])]:
                 partners[i] = alike[0]
                 free.remove(alike[0])
 

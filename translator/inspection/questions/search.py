@@ -11,8 +11,8 @@ from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
 from translator.inspection.trace import target_piece, write
 
-# A dropped branch was not among the likeliest. A stopped one was, but it could no longer beat
-# a finished translation, or it had reached the length limit.
+# A dropped branch was not among the likeliest. A stopped one was, but it had reached the length limit,
+# or the beam had given it up: see `Beam.is_hopeless`.
 Fate = Literal["kept", "finished", "stopped", "dropped"]
 
 

@@ -122,19 +122,16 @@ class Runs:
         self.model, self.probe, self.source = focus.model, focus.probe, focus.trace.source.ids
         self.batch_size = focus.batch_size(BATCH_PIECES)
         written = [[*one.target.ids[1:], focus.config.end_id] for one in (focus.trace, other)]
-        if written[0] == written[1] or focus.trace.translation == other.translation:
-            same = (
-                "the same" if focus.trace.translation == other.translation else "alike but for copied words"
-            )
+        identical = focus.trace.translation == other.translation
+        if identical or written[0] == written[1]:
+            same = "the same" if identical else "alike but for copied words"
             raise UsageError(
                 f"The two translations are {same}, so there is no choice to explain: {other.translation}\n"
                 "Compare with a sentence that changes the translation."
             )
         self.step = len(commonprefix(written))
-        self.prefix, self.pieces = (
-            focus.trace.target.ids[: self.step + 1],
-            [ids[self.step] for ids in written],
-        )
+        self.prefix = focus.trace.target.ids[: self.step + 1]
+        self.pieces = [ids[self.step] for ids in written]
         self.partners = pair_pieces(self.source, other.source.ids)
         self.donor: dict[str, Tensor] = {}  # each block's heads (1, h, Q, d_k) in the other run
         keeping = self.probe.with_hook("*.heads", self.donor.setdefault)

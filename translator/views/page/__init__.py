@@ -128,10 +128,14 @@ def _likely(focus: Focus) -> Iterator[PageQuestion]:
     rows = dict(encoder=source, decoder=min(target, len(trace.target.words) - 1), cross=max(0, target - 1))
 
     def arithmetic(kind: Kind) -> list[PageQuestion]:
-        """Of every head, from the guided one and those that look hardest at one word."""
+        """An "explain" for each head: first the chosen one, the guided one, and those with one heavy weight."""
         real = [not key.special for key in trace.keys(kind)]
-        pull = {head: weights[rows[kind], real].max(initial=0) for head, weights in trace.maps(kind).items()}
-        heads = sorted(pull, key=lambda head: (head != focus.head, not focus.guided(head), -pull[head]))
+        heaviest = {
+            head: weights[rows[kind], real].max(initial=0) for head, weights in trace.maps(kind).items()
+        }
+        heads = sorted(
+            heaviest, key=lambda head: (head != focus.head, not focus.guided(head), -heaviest[head])
+        )
         return [PageQuestion("explain", kind, rows[kind], head.layer, head.head) for head in heads]
 
     yield from arithmetic(focus.kind)[:FIRST_HEADS]

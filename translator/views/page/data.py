@@ -114,10 +114,8 @@ def _why(focus: Focus, sentence: str) -> dict[str, Any]:
 
 
 def _comparison(focus: Focus, sentence: str) -> dict[str, Any]:
-    found, options = (
-        compare(focus, focus.translate(sentence)),
-        replace(focus.options, target=None, begin=None),
-    )
+    found = compare(focus, focus.translate(sentence))
+    options = replace(focus.options, target=None, begin=None)
     return {
         "other": _sentence(replace(focus, options=options, trace=found.other, word=0)),
         "twin": found.twin,

@@ -12,13 +12,11 @@ from translator.views.terminal.heat import ACCENT, SIGNED, colour, fit, full_sca
 from translator.views.terminal.questions.search import COLOURS, ENDINGS, MARKS
 
 # The colours that the paper's figure 1 gives to its boxes.
-ORANGE, GREEN = "#ffe2bb", "#cce7cf"
-FILLS = dict(embedding="#fce0e1", position="#ffffff", sum="#f2f4c1", norm="#f2f4c1") | {
-    "feed-forward": "#c2e8f7"
-}
-PITCH, LEFT, BOX, STRIP = 34, 96, 150, 512  # of a row, the room before a box, a box and a strip
-NUMBERS = 128  # the most in a strip
-WIDE = 1300  # a tree goes on in a new band from here
+ORANGE, GREEN, YELLOW, BLUE, PINK = "#ffe2bb", "#cce7cf", "#f2f4c1", "#c2e8f7", "#fce0e1"
+FILLS = {"embedding": PINK, "position": "#ffffff", "sum": YELLOW, "norm": YELLOW, "feed-forward": BLUE}
+PITCH, LEFT, BOX, STRIP = 34, 96, 150, 512  # a row's height; the widths of the margin, a box and a strip
+NUMBERS = 128  # the most of a vector's numbers that a strip shows
+WIDE = 1300  # past this width, a tree goes on in a new band below
 RUNNERS_UP = 2  # the dropped branches that are drawn at each step
 PALE = "#c9ccd2"
 MIDDLE = 'text-anchor="middle"'
@@ -39,12 +37,12 @@ def flow_diagram(focus: Focus, found: Flow) -> Figure:
         parts.append(_node(LEFT, 24, BOX, "Linear and softmax", GREEN))
         top = 88
     bottom, width = top + len(boxes) * PITCH, start + STRIP + 320
-    ground = [_line(f"M{centre},{top}V48")] if found.guesses else []
+    background = [_line(f"M{centre},{top}V48")] if found.guesses else []
     for layer, group in groupby(enumerate(boxes), key=lambda item: item[1].layer):
         rows = [row for row, _ in group]
         y, height = top + rows[0] * PITCH - 3, len(rows) * PITCH - 4
         if layer:
-            ground.insert(0, box(0, y, width, height, "#f3f4f6"))
+            background.insert(0, box(0, y, width, height, "#f3f4f6"))
             parts.append(text(8, y + height / 2 + 5, f"Layer {layer}", BOLD))
         if layer and found.guesses:
             best = found.guesses[layer - 1].candidates[0]
@@ -52,18 +50,14 @@ def flow_diagram(focus: Focus, found: Flow) -> Figure:
             parts.append(text(start + STRIP + 14, y + 20, guess))
     for row, stage in enumerate(boxes):
         y, kind = top + row * PITCH, stage.name.split()[0]
-        ground.append(_line(f"M{centre},{y + (PITCH - 5 if kind == 'position' else 24)}V{y + PITCH}"))
+        background.append(_line(f"M{centre},{y + (PITCH - 5 if kind == 'position' else 24)}V{y + PITCH}"))
         if stage.skips:
             fork = y + (stage.skips + 1) * PITCH - 5
-            ground.append(_line(f"M{centre},{fork}H{LEFT - 22}V{y + 12}H{LEFT - 1}m-7,-4l7,4l-7,4"))
-        shown = stage.vector[:NUMBERS]
-        scale, size = (
-            full_scale(stage.vector if stage.added_to is None else stage.added_to),
-            STRIP / len(shown),
-        )
-        cells = (
-            box(start + i * size, y, size, 24, colour(v, SIGNED)) for i, v in enumerate(levels(shown, scale))
-        )
+            background.append(_line(f"M{centre},{fork}H{LEFT - 22}V{y + 12}H{LEFT - 1}m-7,-4l7,4l-7,4"))
+        scale = full_scale(stage.vector if stage.added_to is None else stage.added_to)
+        shown = levels(stage.vector[:NUMBERS], scale)
+        size = STRIP / len(shown)
+        cells = (box(start + i * size, y, size, 24, colour(level, SIGNED)) for i, level in enumerate(shown))
         parts.append(f'<g shape-rendering="crispEdges">{"".join(cells)}</g>')
         parts.append(_node(LEFT, y, BOX, stage.name.capitalize(), FILLS.get(kind, ORANGE)))
         if stage.change is not None:
@@ -76,7 +70,7 @@ def flow_diagram(focus: Focus, found: Flow) -> Figure:
         text(start, bottom + 44, colours, MUTED) + text(start, bottom + 64, wording.CHANGE, MUTED),
     ]
     about = f"Read upward. {wording.flow_subject(focus, found)}"
-    return Figure(wording.flow_title(focus, found), about, "".join(ground + parts), width, bottom + 70)
+    return Figure(wording.flow_title(focus, found), about, "".join(background + parts), width, bottom + 70)
 
 
 def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
@@ -86,7 +80,7 @@ def tree_diagram(focus: Focus, found: SearchTree) -> Figure:
     band = most * pitch + 50
     parts = [_node(0, 24, 66, "<start>", ACCENT, "#ffffff")]
     x, top, width = 66.0, 0, 0.0
-    rows = {0: 0}  # of the step before, by index
+    rows = {0: 0}  # the row of each branch of the previous step, by the branch's index
     for number, step in enumerate(found.steps, 1):
         if x > WIDE:
             kept = (row for i, row in rows.items() if found.steps[number - 2][i].fate == "kept")
@@ -137,9 +131,9 @@ def _cut(name: str, width: int = 14) -> str:
     return fit(name, width).rstrip()
 
 
-def _node(x: float, y: float, width: float, name: str, fill: str, ink: str = "#1c2230") -> str:
+def _node(x: float, y: float, width: float, name: str, fill: str, text_fill: str = "#1c2230") -> str:
     frame = f'<rect x="{x}" y="{y}" width="{width}" height="24" rx="5" fill="{fill}" stroke="#4a5160"/>'
-    return frame + text(x + width / 2, y + 17, name, f'{MIDDLE} fill="{ink}"')
+    return frame + text(x + width / 2, y + 17, name, f'{MIDDLE} fill="{text_fill}"')
 
 
 def _line(path: str, stroke: str = "#4a5160", width: float = 1.5) -> str:

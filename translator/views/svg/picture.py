@@ -1,6 +1,7 @@
-"""An inspection as one picture, for slides. It has its own white ground, so it reads on any."""
+"""An inspection as one picture. It has its own white background, so it can be read on a slide of any colour."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -14,7 +15,7 @@ from translator.inspection.words import Word
 from translator.views import wording
 from translator.views.svg.diagrams import flow_diagram, tree_diagram
 from translator.views.svg.screenshot import BOLD, MUTED, Figure, at, box, document, screenshot, text
-from translator.views.terminal.heat import STEPS, colour, fit, ink, short, widest, wrap
+from translator.views.terminal.heat import STEPS, colour, fit, short, text_colour, widest, wrap
 from translator.views.terminal.inspection import lines
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -28,13 +29,9 @@ Stroke = tuple[int, int, float]  # a word on the left, one on the right, and the
 def picture(result: Inspection) -> str:
     """One head as lines beside its heat map, many heads as lines alone, or the answer to a question."""
     focus, question = result.focus, result.focus.options.question
-    diagrams: dict[str | None, Callable[..., Figure]] = {
-        "align": _links,
-        "flow": flow_diagram,
-        "search": tree_diagram,
-    }
-    if question in diagrams:
-        title, about, body, width, height = diagrams[question](focus, result.answer)
+    diagram: Any = {"align": _links, "flow": flow_diagram, "search": tree_diagram}.get(question or "")
+    if diagram:
+        title, about, body, width, height = diagram(focus, result.answer)
     elif question or result.effect and not focus.head:
         return screenshot(lines(result, 80), dark=False)
     else:
@@ -58,9 +55,8 @@ def picture(result: Inspection) -> str:
 def _links(focus: Focus, found: Alignment) -> Figure:
     links = [(source, target, 1.0) for source, target in found.links]
     drawing = _lines(focus.trace.source.words, focus.trace.target.words, links, HEAD_COLOURS[2], None)
-    return Figure(
-        "Which word became which?", "A line joins two words that are each other's best match.", *drawing
-    )
+    about = "A line joins two words that are each other's best match."
+    return Figure("Which word became which?", about, *drawing)
 
 
 def _one_head(focus: Focus, head: Head) -> Figure:
@@ -114,7 +110,7 @@ def heat_map(rows: Sequence[Word], columns: Sequence[Word], weights: Array, mark
             if weight:
                 parts.append(box(x, i * ROW, size - 1, ROW - 1, colour(weight)))
             if abs(weight) >= STEPS[0]:
-                style = f'font-size="12" text-anchor="middle" fill="{ink(weight)}"'
+                style = f'font-size="12" text-anchor="middle" fill="{text_colour(weight)}"'
                 parts.append(text(x + size / 2, i * ROW + 18, short(weight), style))
     return "".join(parts), start + len(columns) * size
 

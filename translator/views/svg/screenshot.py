@@ -16,7 +16,7 @@ GREY = "#767b85"
 BOLD, MUTED = 'font-weight="bold"', f'fill="{GREY}"'
 EIGHTHS = "▏▎▍▌▋▊▉█"
 _FONT = 'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14"'
-# Each is placed by itself, so that columns line up whatever fonts the reader has.
+# Each bar, word or other character is placed by itself, so that columns line up whatever fonts the reader has.
 _RUN = re.compile(rf"█*[{EIGHTHS}]|[!-~\xa1-\u024f\u0300-\u0dff]+|\S")
 
 
@@ -29,13 +29,13 @@ class Figure(NamedTuple):
 
 
 def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspect") -> str:
-    ground, ink = ("#0f131c", "#e3e7ef") if dark else ("#ffffff", "#1c2230")
+    background, foreground = ("#0f131c", "#e3e7ef") if dark else ("#ffffff", "#1c2230")
     shapes, letters = [], []
     for row, line in enumerate(lines):
         x, y = float(PAD), PAD + row * LINE
         for segment in Text.assemble(line).render(out):
             style, width = segment.style or Style(), cell_len(segment.text) * CELL
-            fill = style.color.get_truecolor().hex if style.color else ink
+            fill = style.color.get_truecolor().hex if style.color else foreground
             if style.bgcolor:
                 shapes.append(box(x, y, width, LINE, style.bgcolor.get_truecolor().hex))
             flags = {
@@ -54,14 +54,14 @@ def screenshot(lines: Sequence[Text], dark: bool, title: str = "translator inspe
             x += width
     body = f'<g shape-rendering="crispEdges">{"".join(shapes)}</g>{"".join(letters)}'
     width = max(line.cell_len for line in lines) * CELL + 2 * PAD
-    return document(width, len(lines) * LINE + 2 * PAD, ground, title, _FONT, body)
+    return document(width, len(lines) * LINE + 2 * PAD, background, title, _FONT, body)
 
 
-def document(width: float, height: float, ground: str, title: str, style: str, body: str) -> str:
+def document(width: float, height: float, background: str, title: str, style: str, body: str) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" {style}><title>{_safe(title)}</title>'
-        f'<rect width="100%" height="100%" rx="8" fill="{ground}"/>{body}</svg>\n'
+        f'<rect width="100%" height="100%" rx="8" fill="{background}"/>{body}</svg>\n'
     )
 
 

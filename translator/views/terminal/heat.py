@@ -34,8 +34,8 @@ def colour(level: float, ramp: Array = RAMP) -> str:
     return "#" + "".join(f"{round(np.interp(level, stops, channel)):02x}" for channel in ramp.T)
 
 
-def ink(level: float) -> str:
-    """A colour for text on `colour(level)`."""
+def text_colour(level: float) -> str:
+    """A colour that can be read on `colour(level)`."""
     return "#7f8db0" if level < STEPS[0] else "#ffffff" if level < 0.4 else "#000000"
 
 
@@ -67,7 +67,7 @@ def wrap(line: Text, width: int) -> list[Text]:
     parts = [line] if line.cell_len <= width else list(line.wrap(out, width))
     for part in parts:
         if not any(" on " in str(span.style) for span in part.spans if span.end == len(part)):
-            part.rstrip()  # but a painted cell keeps its spaces
+            part.rstrip()  # A line that ends in a coloured cell keeps its spaces, or that cell would shrink.
     return parts
 
 
@@ -107,12 +107,10 @@ def chance_bar(value: float, width: int) -> Text:
 
 
 def short(value: float) -> str:
-    """Three characters for a weight. A learner's weights may be of any size, and then take more."""
-    return (
-        f"{value:.2f}".replace("0.", ".")
-        if abs(value) < 0.995
-        else f"{value:.{1 if abs(value) < 9.9 else 0}f}"
-    )
+    """A weight in three characters, such as .25 or 1.0. A learner's weights may be of any size, and then take more."""
+    if abs(value) < 0.995:
+        return f"{value:.2f}".replace("0.", ".")
+    return f"{value:.1f}" if abs(value) < 9.9 else f"{value:.0f}"
 
 
 def cell(level: float, text: str, width: int) -> Text:
@@ -123,7 +121,7 @@ def cell(level: float, text: str, width: int) -> Text:
         shade, text = " ", text or shade
     left = max(0, width - len(text) + 1) // 2 if text else width
     return Text.assemble(
-        (shade * left, f"{paint} on {paint}"), (text.ljust(width - left), f"{ink(level)} on {paint}")
+        (shade * left, f"{paint} on {paint}"), (text.ljust(width - left), f"{text_colour(level)} on {paint}")
     )
 
 
@@ -138,7 +136,7 @@ def levels(values: Array, scale: float) -> list[float]:
 
 
 def strip(values: Array, scale: float, size: int = 1) -> Text:
-    """`size` cells for each number. A mark has the colour of its ground, so it shows only without colour."""
+    """`size` cells for each number. Each has a bar in the colour of its background, which shows only without colour."""
     line = Text()
     for level in levels(values, scale):
         paint = colour(level, SIGNED)
@@ -170,6 +168,7 @@ def heat_map(
 
 
 def marked(name: Text, chosen: bool) -> Text:
+    """A row's name, with a pointer before it if it is the chosen one."""
     return Text.assemble(Text.assemble("▸ " if chosen else "  ", name, style="bold" if chosen else ""), " ")
 
 

@@ -38,17 +38,15 @@ def show(result: Inspection) -> None:
 def notes(result: Inspection) -> list[str]:
     """What was chosen for the user, and where to go next."""
     focus = result.focus
-    if _effect_alone(result):
+    if _only_ablation(result):
         return []
     if focus.options.why:
         return [
             "One pair is an anecdote. For a mean, put a pair on each line, with a tab: inspect --why -i FILE"
         ]
-    return (
-        focus.choices
-        if result.answer or focus.head
-        else [*focus.choices, "Draw one head with --layer N --head N."]
-    )
+    if result.answer or focus.head:
+        return focus.choices
+    return [*focus.choices, "Draw one head with --layer N --head N."]
 
 
 def lines(result: Inspection, width: int) -> list[Text]:
@@ -56,7 +54,7 @@ def lines(result: Inspection, width: int) -> list[Text]:
     return [part for line in _view(result, width) for part in wrap(line, width)]
 
 
-def _effect_alone(result: Inspection) -> bool:
+def _only_ablation(result: Inspection) -> bool:
     """--ablate alone asks whether a head matters, and a list of every head would bury the answer."""
     asked = result.focus.options
     looks = (asked.question, asked.kind, asked.layer, asked.head, asked.word, asked.window)
@@ -69,7 +67,7 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
         yield from entry("Sentence", focus.trace.sentence, width)
         if focus.trace.source.text != focus.trace.sentence:
             yield from entry("Model reads", focus.trace.source.text, width)
-        if not _effect_alone(result):
+        if not _only_ablation(result):
             yield from entry("Given" if focus.options.target else "Translation", result.translation, width)
             yield Text()
     for remark in wording.remarks(focus, *result.others):
@@ -79,7 +77,7 @@ def _view(result: Inspection, width: int) -> Iterator[Text]:
         yield from view.draw(focus, result.answer, width)
     elif focus.head:
         yield from _one_head(focus, focus.head, width)
-    elif not _effect_alone(result):
+    elif not _only_ablation(result):
         yield from _overview(focus, width)
     if result.effect:
         yield from _effect(focus, result.effect, width)
@@ -100,9 +98,8 @@ def _one_head(focus: Focus, head: Head, width: int) -> Iterator[Text]:
     for i in shown:
         yield Text.assemble("  ", label(keys[i], margin, right=True), " ", bar(row[i], length))
     if rest := [i for i in order if i not in shown]:
-        yield Text.assemble(
-            caption(fit("the rest", margin + 2, right=True)), " ", bar(row[rest].sum(), length)
-        )
+        name = caption(fit("the rest", margin, right=True))
+        yield Text.assemble("  ", name, " ", bar(row[rest].sum(), length))
 
 
 def _overview(focus: Focus, width: int) -> Iterator[Text]:

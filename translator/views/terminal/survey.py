@@ -36,9 +36,8 @@ def _heads(found: Survey, width: int) -> Iterator[Text]:
     if switches := wording.ablations(found.focus):
         yield Text(f"This is with {switches}.")
     if found.question == "why":
-        yield from grid(
-            [(Head(one.kind, one.layer, one.head), one.guided, one.mean) for one in found.heads], width
-        )
+        means = {Head(one.kind, one.layer, one.head): one.mean for one in found.heads}
+        yield from grid(found.focus, means, width)
     shown = found.heads[:RANKED]
     margin = 2 + max(len(wording.head_name(head)) for head in shown)
     length = max(2, min(24, width - margin - 28))

@@ -25,7 +25,7 @@ def draw(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
     for a, b in ([t.sentence for t in traces], [t.translation for t in traces]):
         yield from beside(wrap(changes(a, b), half), wrap(changes(b, a), half))
         yield from beside([Text()], [])
-    head = found.ranking[0][0]
+    word, head = wording.followed(focus), found.ranking[0][0]
     rows = found.rows[head]
     # In a long sentence, the words that matter in either, and the tokens that are no words.
     heaviest = (-rows.max(axis=0)).argsort(kind="stable")[:COMPARED]
@@ -34,7 +34,7 @@ def draw(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
     for side, trace in enumerate(traces):
         keys = trace.keys(focus.kind)
         margin = widest(keys, half // 3)
-        column = [heading(fit(f"{wording.followed(focus)} in head {wording.short_name(focus, head)}", half))]
+        column = [heading(fit(f"{word} in head {wording.short_name(focus, head)}", half))]
         for i in sorted({*heaviest.tolist(), *special}):
             at = found.keys[i][side]
             name = Text() if at is None else label(keys[at], margin, right=True)
@@ -44,10 +44,8 @@ def draw(focus: Focus, found: Comparison, width: int) -> Iterator[Text]:
     yield Text()
     yield heading(f"{wording.TITLES[focus.kind]}: which head moved?")
     if all(map(focus.sums_to_one, found.rows)):
-        yield Text(
-            f"Heads by the share of the attention of {wording.followed(focus)} that went to other words."
-        )
+        yield Text(f"Heads by the share of the attention of {word} that went to other words.")
     else:
-        yield Text(f"Heads by half the total change in the weights of {wording.followed(focus)}.")
+        yield Text(f"Heads by half the total change in the weights of {word}.")
     yield caption("A word is set beside the same word, wherever that stands, or else beside its replacement.")
     yield from ranking(focus, found.ranking, "moved", width)

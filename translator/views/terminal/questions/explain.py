@@ -8,11 +8,11 @@ from translator.decoding.ablation import Head, Layer
 from translator.inspection.focus import Focus
 from translator.inspection.questions.explain import Explanation
 from translator.inspection.trace import Array
-from translator.inspection.words import TASK, Word
+from translator.inspection.words import TASK
 from translator.views import wording
 from translator.views.formulas import formulas, inline, norm_place, score_formula, step_titles
 from translator.views.terminal.console import plain
-from translator.views.terminal.heat import bar, caption, fit, heading, label, numbered, widest, wrap
+from translator.views.terminal.heat import bar, caption, fit, heading, numbered, widest_of, wrap
 
 KEYS = 16  # the most that the table of scores lists
 TERMS = 3  # the heaviest, whose k and v are written out
@@ -35,16 +35,13 @@ def draw(focus: Focus, found: Explanation, width: int) -> Iterator[Text]:
         mean = f"({' + '.join(f'{weight:.2f}' for weight in weights)}) ÷ {count} = {sum(weights) / count:.2f}"
         text = f"{word} is {count} pieces: {' '.join(found.pieces)}. The map of words shows their mean weight"
         yield Text(plain(f'{text}, so on "{found.top_word}" it has {mean}.'))
-    parts = _Arithmetic(focus, focus.head, found, width)
-    for part in (
-        parts.input,
-        parts.projections,
-        parts.weights,
-        parts.weighted_sum,
-        parts.output,
-        parts.matrices,
-    ):
-        yield from part()
+    steps = _Arithmetic(focus, focus.head, found, width)
+    yield from steps.input()
+    yield from steps.projections()
+    yield from steps.weights()
+    yield from steps.weighted_sum()
+    yield from steps.output()
+    yield from steps.matrices()
 
 
 class _Arithmetic:
@@ -130,22 +127,18 @@ class _Arithmetic:
         found, heaviest, z = self.found, self.heaviest, self.found.heads[self.head.head - 1]
         switched_off = self.head in self.focus.ablated
         if "weighted_sum" in found.verified:
-            yield from self.step(
-                "The weighted sum", "The result z is the sum of the values, each times its weight."
-            )
+            text = "The result z is the sum of the values, each times its weight."
+            yield from self.step("The weighted sum", text)
             terms = found.weights[:, None] * found.v
             for rank, i in enumerate(heaviest[:TERMS]):
-                yield from self.vector(
-                    f"{'+' if rank else ' '} {found.weights[i]:.2f} × {found.keys[i]}", terms[i]
-                )
-            yield from self.vector(
-                "+ the rest", terms[heaviest[TERMS:]].sum(axis=0) if heaviest[TERMS:] else None
-            )
+                sign = "+" if rank else " "
+                yield from self.vector(f"{sign} {found.weights[i]:.2f} × {found.keys[i]}", terms[i])
+            if rest := heaviest[TERMS:]:
+                yield from self.vector("+ the rest", terms[rest].sum(axis=0))
             yield from self.vector("= z", terms.sum(axis=0))
         else:
-            yield from self.step(
-                "The result", "This code's z is not the sum of the values times those weights."
-            )
+            text = "This code's z is not the sum of the values times those weights."
+            yield from self.step("The result", text)
             yield from self.vector("z", None if switched_off else z)
         yield from self.vector("z, switched off", z if switched_off else None)
 
@@ -192,18 +185,14 @@ def _scores(focus: Focus, found: Explanation, heaviest: list[int], width: int) -
     task = [i for i in heaviest if found.keys[i].startswith(TASK)]
     others = [i for i in heaviest if i not in task]
     shown = sorted({*others[:KEYS], max(heaviest)})
-    keys = [Word(text, range(0), 0) for text in found.keys]
-    margin = max(8, widest([keys[i] for i in shown]))
+    margin = max(8, widest_of(found.keys[i] for i in shown))
     size = 2 + max([7, *map(len, columns)])
     length = max(2, min(24, width - margin - size * len(columns) - 10))
-    yield caption(
-        f"   {'key':{margin}}"
-        + "".join(f"{name:>{size}}" for name in columns)
-        + f"  {titles.get('weights', 'weight')}"
-    )
+    header = "".join(f"{name:>{size}}" for name in columns)
+    yield caption(f"   {'key':{margin}}{header}  {titles.get('weights', 'weight')}")
     for i in shown:
         cells = "".join(f"{values[i]:z{size}.2f}" for values in columns.values())
-        yield Text.assemble("   ", label(keys[i], margin), cells, "  ", bar(found.weights[i], length))
+        yield Text.assemble("   ", fit(found.keys[i], margin), cells, "  ", bar(found.weights[i], length))
     for name, group in ((TASK, task), ("the rest", [i for i in others if i not in shown])):
         if group:
             share = bar(found.weights[group].sum(), length)

@@ -27,12 +27,8 @@ def draw(focus: Focus, found: Flow, width: int) -> Iterator[Text]:
         scale = heat.full_scale(stage.vector if stage.added_to is None else stage.added_to)
         length = caption(f"{wording.size(float(np.linalg.norm(stage.vector))):>8}")
         change = heading("" if stage.change is None else f"{stage.change:9.0%}")
-        return Text.assemble(
-            f"   {sign} {stage.name:{NAME - 2}.{NAME - 2}}",
-            heat.strip(stage.vector[:count], scale),
-            length,
-            change,
-        )
+        strip = heat.strip(stage.vector[:count], scale)
+        return Text.assemble(f"   {sign} {stage.name:{NAME - 2}.{NAME - 2}}", strip, length, change)
 
     yield heading(wording.flow_title(focus, found))
     yield Text(wording.flow_subject(focus, found))
@@ -81,10 +77,8 @@ def _softmax(found: Flow, width: int) -> Iterator[Text]:
     shown = {one.id: (one.piece, one.probability) for one in (*last.candidates[:SHOWN], last)}
     yield Text()
     for piece, (name, probability) in shown.items():
-        label = (
-            f"   {'▸' if piece == last.id else ' '} {fit(name, NAME - 2)}",
-            "bold" if piece == last.id else "",
-        )
+        pointer, style = ("▸", "bold") if piece == last.id else (" ", "")
+        label = f"   {pointer} {fit(name, NAME - 2)}", style
         yield Text.assemble(label, chance_bar(probability, max(2, min(33, width - NAME - 11))))
 
 

@@ -53,8 +53,7 @@ def draw(focus: Focus, found: NextPieces, width: int) -> Iterator[Text]:
             "of that, so that the model is never quite sure: the paper's label smoothing."
         )
     if any(step.rank > 1 for step in found.steps):
-        why = " Beam search picks the best whole, not each best piece."
-        yield caption(
-            f"* Another piece was likelier.{'' if given or focus.options.begin or not is_shipped(focus.model) else why}"
-        )
+        searched = not (given or focus.options.begin) and is_shipped(focus.model)
+        why = " Beam search picks the best whole, not each best piece." if searched else ""
+        yield caption(f"* Another piece was likelier.{why}")
     yield caption(wording.PIECES)

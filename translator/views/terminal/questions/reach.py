@@ -14,11 +14,9 @@ from translator.views.terminal.heat import caption, heading, label, marked, wide
 
 
 def draw(focus: Focus, found: Reach, width: int) -> Iterator[Text]:
-    return (
-        _on_probability(focus, found, width)
-        if isinstance(found, CrossReach)
-        else _by_layer(focus, found, width)
-    )
+    if isinstance(found, CrossReach):
+        return _on_probability(focus, found, width)
+    return _by_layer(focus, found, width)
 
 
 def _by_layer(focus: Focus, found: Reach, width: int) -> Iterator[Text]:

@@ -28,7 +28,7 @@ def draw(focus: Focus, found: SearchTree, width: int) -> Iterator[Text]:
     most = max(found.width, *(sum(one.fate != "dropped" for one in step) for step in found.steps))
     size = max(6, min(22, (width - MARGIN) // most))
     yield Text.assemble(caption("step".ljust(MARGIN)), ("<start>", f"bold {ACCENT}"))
-    lanes = {0: 0}  # of the step before, by index
+    lanes = {0: 0}  # the lane of each branch of the previous step, by the branch's index
     for number, (step, after) in enumerate(zip(found.steps, [*found.steps[1:], []], strict=True), 1):
         before, lanes = lanes, _lanes(step, lanes)
         if not lanes:  # A learner's step may keep nothing.

@@ -1,6 +1,6 @@
 """--why in a terminal: each head's share of a difference, and where the best head carries it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from rich.text import Text
@@ -10,7 +10,7 @@ from translator.inspection.focus import Focus
 from translator.inspection.questions.why import Why
 from translator.inspection.trace import KINDS
 from translator.views import wording
-from translator.views.terminal.console import fit, plain
+from translator.views.terminal.console import fit
 from translator.views.terminal.heat import bar, caption, cell, entry, heading, marked, widest_of
 from translator.views.terminal.ranking import changes
 
@@ -49,9 +49,7 @@ def draw(focus: Focus, found: Why, width: int) -> Iterator[Text]:
         "One head at a time gets its output from the other sentence. At 0 the choice stays as it was, and at 1 it "
         "moves as far as the other sentence moves it."
     )
-    yield from grid(
-        [(Head(one.kind, one.layer, one.head), one.guided, one.effect) for one in found.heads], width
-    )
+    yield from grid(focus, {Head(one.kind, one.layer, one.head): one.effect for one in found.heads}, width)
     yield caption("Heads can repeat or oppose each other, so the effects need not sum to 1.")
     yield Text()
     yield heading(f"Where {name} carries it")
@@ -62,7 +60,7 @@ def draw(focus: Focus, found: Why, width: int) -> Iterator[Text]:
     margin = widest_of(one.label for one in found.positions)
     for i in sorted(largest[:PLACES]):
         label, effect = found.positions[i].label, found.positions[i].effect
-        line = marked(Text(fit(plain(label), margin, right=True)), i == largest[0])
+        line = marked(Text(fit(label, margin, right=True)), i == largest[0])
         yield line + bar(effect, min(40, width - margin - 10), f"{effect:z5.2f}")
     if rest := largest[PLACES:]:
         yield caption(f"The other {len(rest)} move it by {abs(found.positions[rest[0]].effect):.2f} or less.")
@@ -73,16 +71,19 @@ def draw(focus: Focus, found: Why, width: int) -> Iterator[Text]:
         )
 
 
-def grid(effects: Sequence[tuple[Head, bool, float]], width: int) -> Iterator[Text]:
-    """Layers down and heads across, from each head, whether it is guided, and its number."""
+def grid(focus: Focus, effects: dict[Head, float], width: int) -> Iterator[Text]:
+    """Layers down and heads across. Heads that don't fit the width go into a further band."""
     across = max(1, (width - MARGIN) // CELL)
-    ordered = sorted(effects, key=lambda one: ((one[0].head - 1) // across, KINDS.index(one[0].kind), one[0]))
-    for _, band in groupby(ordered, lambda one: (one[0].head - 1) // across):
-        rows = [list(row) for _, row in groupby(band, lambda one: one[0][:2])]
-        numbers = "".join(f"{head.head:>{CELL - 2}}  " for head, *_ in max(rows, key=len))
+    ordered = sorted(effects, key=lambda head: (KINDS.index(head.kind), head))
+    for first in range(0, max(head.head for head in effects), across):
+        band = (head for head in ordered if first < head.head <= first + across)
+        rows = {name: list(row) for name, row in groupby(band, lambda head: f"{head.kind} {head.layer}")}
+        numbers = "".join(f"{head.head:>{CELL - 2}}  " for head in max(rows.values(), key=len))
         yield from (Text(), caption(f"{'head ':>{MARGIN}}{numbers}"))
-        for row in rows:
-            cells = (cell(effect, f"{effect:z.2f}{'*' if guided else ''}", CELL) for _, guided, effect in row)
-            yield Text.assemble(f"{f'{row[0][0].kind} {row[0][0].layer}':{MARGIN}}", *cells)
-    if any(guided for _, guided, _ in effects):
+        for name, row in rows.items():
+            cells = (
+                cell(effects[h], f"{effects[h]:z.2f}{'*' if focus.guided(h) else ''}", CELL) for h in row
+            )
+            yield Text.assemble(name.ljust(MARGIN), *cells)
+    if any(map(focus.guided, effects)):
         yield caption("* guided: this head was taught where to look.")
