@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from pathlib import Path
 
 import pytest
 import torch
@@ -17,6 +18,7 @@ from translator.inspection.questions import why
 from translator.model.probe import Probe
 from translator.views.page import page
 from translator.views.svg.picture import picture
+from translator.views.terminal.questions.why import draw
 
 pytestmark = pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
 WIDE = EXAMPLE.replace("tired", "wide")
@@ -97,7 +99,9 @@ def test_a_head_that_is_off_carries_nothing_and_an_rnn_has_only_the_decoders_hea
     ]
     focus = Translator(tiny(encoder="rnn")).inspect("a cat", kind="cross", target="Il a").focus
     other = Translator(tiny(encoder="rnn")).inspect("the dog saw it", kind="cross", target="le chien").focus
-    assert {head.kind for head in why.why(focus, other.trace).heads} == {"decoder", "cross"}
+    found = why.why(focus, other.trace)
+    assert {head.kind for head in found.heads} == {"decoder", "cross"}
+    assert any("an RNN, so it has no heads" in line.plain for line in draw(focus, found, 80))
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_a_survey_has_the_mean_and_spread_of_the_single_answers(model):
     )
 
 
-def test_the_command_surveys_a_file_as_a_spreadsheet_saves_it(starter, tmp_path, capsys):
+def test_the_command_surveys_a_file_as_a_spreadsheet_saves_it(starter, tmp_path, capsys, monkeypatch):
     path = tmp_path / "pairs.tsv"
     path.write_bytes(f"\ufeff{EXAMPLE}\t{WIDE}\r\n\r\n{WIDE}\t{EXAMPLE}\t\r\n{WIDE}\t{WIDE}".encode())
     command(model=str(starter), input=path, why=True)
@@ -154,7 +158,9 @@ def test_the_command_surveys_a_file_as_a_spreadsheet_saves_it(starter, tmp_path,
     assert (
         "(guided) leads" in out and "±" in out and "Skipped line 4: The two translations are the same" in err
     )
-    command(model=str(starter), input=path, why=True, as_json=True)
+    with path.open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        command(model=str(starter), input=Path("-"), why=True, as_json=True)
     data = json.loads(capsys.readouterr().out)
     assert data["sentences"] == 2 and {"kind", "layer", "head", "effect", "spread"} <= set(
         data["why"]["heads"][0]

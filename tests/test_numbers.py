@@ -16,7 +16,8 @@ from translator.text.copying import Copier
 FRAMES = ["It is {} today.", "I see {} and {} here.", "{} is in the red book", "She said {}, but he said {}!"]
 PATHS = [
     "notes/{}.txt", "/usr/local/{}", "~/{}/red", "../{}", r"C:\Program Files\{}\a.exe", r"\\home\{}", "{}.tar.gz",
-    "src/{}", "old/{}/new", ".{}", "./{}.sh", "{}/", "my_{}/house", "{}.PDF",
+    "src/{}", "old/{}/new", ".{}", "./{}.sh", "{}/", "my_{}/house", "{}.PDF", "D:\\", r"E:\2024\{}",
+    r"C:\Documents and Settings\my old photos\{}",
 ]  # fmt: skip
 
 

@@ -64,6 +64,7 @@ def test_an_output_that_the_command_reads_is_refused(desk, line):
         "translate -m model < a.txt >> a.txt",
         "translate -m model -i soft.txt >> a.txt",
         "translate -m model -o hard.txt < a.txt",
+        "inspect -m model --why -i hard.txt >> a.txt",
         "corpus test --dump >> test.en",
         "train --corpus test.tsv --steps 1 >> test.tsv",
     ],
@@ -72,6 +73,11 @@ def test_so_is_a_redirection(desk, line):
     before = desk()
     done = subprocess.run(["sh", "-c", f'"$0" {line}', COMMAND], capture_output=True, text=True, timeout=60)
     assert done.returncode == 2 and "which this command reads" in done.stderr and desk() == before
+
+
+def test_warnings_are_not_fed_back_into_the_input(desk):
+    done = subprocess.run(["sh", "-c", '"$0" translate -m model < a.txt 2>> a.txt', COMMAND], timeout=60)
+    assert done.returncode == 2 and "Standard error would write" in Path("a.txt").read_text()
 
 
 @pytest.mark.parametrize("name", ["test.tsv", "model/scores.json", "t5/scores.json", "/dev/null"])

@@ -31,6 +31,7 @@ VALUES = [
     "<?php echo $a > 1; ?>",
     """<?php echo '<?xml version="1.0"?>' . "a ?> b"; /* it's */ ?>""",
     "*|FNAME|*",
+    "[% user.name | html %]",
     '<%= link_to "the cat", a %>',
     "{!! $a !!}",
     "${a > b}",
@@ -49,6 +50,7 @@ STATEMENTS = [
     "<?php\nif ($a > 1) {\n\n  say('hi');\n?>",
     "<?php // it's a note ?>",
     "<#if (a > b)>",
+    "[% IF a > b %]",
     '[gallery ids="1,2" title="the cat"]',
     "<% items.each do |item| %>",
     "{% comment %}\nold text\n\nmore\n{% endcomment %}",
@@ -70,6 +72,10 @@ MARKDOWN = [
     '!!! note inline "«a title»"\n\n    «so»\n\n    === "Linux"\n\n        «go»\n\n            the code',
     "(a-label)=\n«see» {doc}`the page <a>`, «thanks» @octocat\n\n<<< @/code/a.js\n\n{::comment}\nold\n{:/}",
     "«so» H~2~O «and» A^2^ «is»\n\n{{< code-toggle file=hugo >}}\ntitle = 'a cat'\n{{< /code-toggle >}}",
+    "Title: a cat\nDate: 2010-12-03\nSummary: it is\n    a cat\nSlug: the-cat\n\n«so»",
+    "«date: today»\n«subject: a cat»",
+    '::video[«a cat»]{#a}\n\n«so» :abbr[«it»]{title="a b"} «is», «see»:[«more»](a)\n\n@[youtube](abc)',
+    '[!INCLUDE [notes](../a.md)]\n\n!include other\n\n:::image type="icon" source="a.png":::\n\n«so»',
     "???+ faq\n    «why»",
     '«press» ++ctrl+alt+del++ :material-check:{ .big }\n\n--8<-- "a.md"\n\n--8<--\nb.md\n--8<--\n\n[TOC]',
     "«term»\n:   «what it is»\n\n    «and more»\n\n::: my.module\n    options: all\n\n*[HTML]: «a language»",
@@ -91,6 +97,7 @@ HTML = [
     "<p>«use» <code>{{</code> «to open and» <code>}}</code> «to close»<pre>{% if a<b %}</pre>«so»",
     "@if ($a > 1)\n«so» {$a|escape} {#if a > b}«it»{/if}\n@endif\n<?php\necho 'the end';",
     "@if (a > b) {\n«so» @Model.Name\n} @else if (c) { «it»\n}\n#if ($a > 1) «is» #end",
+    '@model Shop.Cart\n@{ var a = "the cat"; }\n<p>«so» @(a > f(b)) «is» @* a note *@<xmp>a cat</xmp>',
     '<i class="big material-icons">home</i> «so» <span class=material-symbols-outlined>search</span>',
     '<p TRANSLATE="No">so <b translate="">«it»</b><p class=NoTranslate>is<p>«more»',
     '<p :title="a cat" [alt]="a dog" data-a="b title=\'c\'">«so»',
@@ -164,7 +171,9 @@ def test_the_model_reads_whole_sentences(format, text, read):
 
 
 def test_placeholders_of_other_libraries_stay():
-    assert rewrite('msgid "so $t(a.b) [_1]"\nmsgstr ""', "po").endswith('msgstr "SO $t(a.b) [_1]"')
+    assert rewrite('msgid "so $t(a.b) [_1] %<n>s"\nmsgstr ""', "po").endswith(
+        'msgstr "SO $t(a.b) [_1] %<n>s"'
+    )
 
 
 def test_attributes_follow_their_link():
@@ -197,9 +206,8 @@ def test_a_page_gets_a_language_tag_and_its_direction(target, before, after):
 
 
 def filled(message, change=str.upper):
-    return re.search('msgstr "(.*)"$', rewrite(f'#, icu-format\nmsgid "{message}"\nmsgstr ""', "po", change))[
-        1
-    ]
+    catalogue = rewrite(f'#, icu-format\nmsgid "{message}"\nmsgstr ""', "po", change)
+    return re.search('msgstr "(.*)"$', catalogue)[1]
 
 
 @pytest.mark.parametrize(
@@ -207,6 +215,7 @@ def filled(message, change=str.upper):
     [
         "{n, plural, offset:1 =0 {«none»} one {{who} «and» # «more»} other {# <0>«big guests»</0>}}",
         "«so» {g, select, female {{n, plural, one {«her cat»} other {«her» # «cats»}}} other {«no» #}} «here»",
+        "{n, PLURAL, one {«a cat»} other {# «cats»}}",
         "{n, selectordinal, one {#st} other {#th}} «at» {d, date, ::yyyyMMdd} «for» {p, number, #,##0.0}",
         "{n, plural, other {«it» '{is}' «or isn''t» '#' «so»}}",
     ],
@@ -282,6 +291,21 @@ def test_a_sentence_is_spread_over_its_cues(format, cues, expected):
     assert rewrite(subtitles(format, cues), format, reverse) == subtitles(format, expected)
 
 
+@pytest.mark.parametrize(
+    ("cues", "read"),
+    [
+        (["He told John", "I was late."], ["He told John I was late."]),
+        (["It was in", "1984."], ["It was in 1984."]),
+        (["We need", "300", "more chairs."], ["We need 300 more chairs."]),
+        (["We met in the U.S.", "last year."], ["We met in the U.S. last year."]),
+        (["The Lord of the Rings", "It was late."], ["The Lord of the Rings", "It was late."]),
+        (["3", "Go home."], ["Go home."]),
+    ],
+)
+def test_a_sentence_goes_on_past_a_name_a_number_and_an_abbreviation(cues, read):
+    assert read_by_model(subtitles("srt", cues), "srt") == read
+
+
 def test_a_long_pause_ends_a_sentence_and_no_cue_is_left_empty():
     assert read_by_model(subtitles("srt", ["aa bb", "cc."], step=9), "srt") == ["aa bb", "cc."]
     assert rewrite(subtitles("srt", ["aa", "bb."]), "srt", lambda _: "Ja.") == subtitles(
@@ -313,7 +337,9 @@ def test_batches_and_the_limit_on_warnings_lose_nothing(monkeypatch):
 
 def test_structured_files_are_refused_and_corpora_are_lines(starter, tmp_path):
     model = Translator.load(starter)
-    extensions = "json JSONL csv tsv rst ipynb ass mdx yaml toml xml tex docx pdf xlsx html.erb en.gz"
+    extensions = (
+        "json JSONL csv tsv rst ipynb ass mdx yaml toml xml tex docx pdf xlsx xsl ics rs html.erb en.gz"
+    )
     for extension in extensions.split():
         (path := tmp_path / f"a.{extension}").write_text("The cat is black.\n")
         with pytest.raises(TranslatorError, match="--format lines"):

@@ -30,7 +30,7 @@ def inspect(
     **options: Any,
 ) -> None:
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
-    from translator.documents.lines import open_file, read_lines
+    from translator.documents.lines import open_input, read_lines
     from translator.store.outputs import check_output, writing
 
     # This reports flags that clash before the model is loaded.
@@ -40,7 +40,7 @@ def inspect(
     if output and output.suffix.lower() not in (".svg", ".html"):
         raise UsageError(f"-o writes a picture or a page, so its name must end in .svg or .html: {output}")
     if input:
-        with open_file(input) as stream:
+        with open_input(input) as stream:
             lines = [line for batch in read_lines(stream, encoding) for line in batch]
     check_output(output, input, code, models=[model], to=asked.to)
     translator = Translator.load(model, to=asked.to, device="cpu", code=code)

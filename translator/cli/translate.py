@@ -4,9 +4,9 @@ import io
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 from typer import Argument
 
@@ -66,16 +66,14 @@ def translate(
             f"--json and --n-best go line by line. Leave them out, or leave out --format {format}."
         )
     check_encoding(encoding)
-    if not (text or source or sys.stdin):
-        raise TranslatorError("Standard input is closed. Give the text as an argument, or a file with -i.")
     named = format or (format_of(source) if source else None)
     chosen = named if named and not by_line else "lines"
-    prompting = chosen == "lines" and not (text or source) and sys.stdin.isatty()
+    prompting = chosen == "lines" and not (text or source) and bool(sys.stdin) and sys.stdin.isatty()
     typed = bool(text or prompting)
     check_output(output, None if text else source or STANDARD, code, models=[model], to=to)
     with ExitStack() as files:
         sink = files.enter_context(writing(output, keep_lines=True)) if output else sys.stdout.buffer
-        stream = files.enter_context(_open(source, text))
+        stream = files.enter_context(_open(source or STANDARD, text))
         translator = Translator.load(model, to=to, device=device, int8=int8, code=code)
         options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
         # This reports a wrong --to or --ablate before any input is awaited.
@@ -107,13 +105,13 @@ def translate(
             raise TranslatorError(f"{source or 'The input'} is empty. Give some text to translate.")
 
 
-def _open(path: Path | None, arguments: list[str] | None) -> AbstractContextManager[io.BufferedIOBase]:
-    """The file, the arguments as the lines of one, or else standard input."""
-    from translator.documents.lines import check_characters, open_file
+def _open(path: Path, arguments: list[str] | None) -> AbstractContextManager[io.BufferedIOBase]:
+    """The arguments as the lines of a file, or else the file at `path`."""
+    from translator.documents.lines import check_characters, open_input
 
     if arguments:
         return io.BytesIO(check_characters("\n".join([*arguments, ""]), 1).encode())
-    return open_file(path) if path else nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
+    return open_input(path)
 
 
 def _prompt() -> Iterator[list[str]]:

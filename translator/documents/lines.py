@@ -2,10 +2,13 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import takewhile
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 from translator.errors import TranslatorError
 from translator.text.lines import Undecodable, check_encoding, decode_lines
@@ -48,6 +51,15 @@ def open_file(path: str | PathLike[str]) -> io.BufferedIOBase:
         return Path(path).open("rb")
     except OSError as error:
         raise TranslatorError(f"Can't read {path}: {error.strerror}. Check the path.") from error
+
+
+def open_input(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
+    """What the user named with -i, where "-" is standard input."""
+    if path != Path("-"):
+        return open_file(path)
+    if not sys.stdin:
+        raise TranslatorError("Standard input is closed. Give the text as an argument, or a file with -i.")
+    return nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
 
 
 def read_whole(stream: io.BufferedIOBase, encoding: str | None) -> str:

@@ -92,6 +92,7 @@ _PLACEHOLDER = (
     r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}"  # {{ user }} and {% if user %}
     r"|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
     r"|(?<!\d)%(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:<PRI\w++>|(?:hh|ll|[hlLjzt])?[A-Za-z@])"  # %s, %1$d, %(n).2f
+    r"|%<\w++>[-+#\d.]*+[a-z]"  # Ruby's %<name>s
     r"|\$t\([^()\s]++\)|\[_\d\]"  # i18next's $t(key), and Maketext's [_1]
     r"|(?a:\b\w++(?:(?:~[\w+-]{1,9}~|\^[\w+-]{1,9}\^)\w*+)+)"  # Markdown's H~2~O and x^2^
     r"|(?<!\d)%\d(?!\d)|%%"  # Qt's %1, and printf's own percent sign

@@ -142,7 +142,9 @@ class Splitter:
         """Each word in the case that takes the fewest pieces, which is the one that the vocabulary saw most."""
 
         def usual(word: re.Match[str]) -> str:
-            forms = [word[0].lower(), word[0].capitalize(), word[0]][word.start() == first :]
+            forms = [word[0].capitalize(), word[0]]
+            if word.start() != first:  # A sentence's first word keeps its capital.
+                forms.insert(0, word[0].lower())
             forms = [form for form in forms if len(form) == len(word[0])]
             return min(forms, key=lambda form: len(self.tokenizer.source_pieces(form)))
 

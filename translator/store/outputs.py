@@ -16,7 +16,7 @@ from translator.errors import TranslatorError, TranslatorWarning, UsageError
 from translator.store import folder, registry, schema
 
 STANDARD = Path("-")  # standard input among the inputs, and standard output as the output
-_STDIN, _STDOUT = 0, 1
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
 def check_output(
@@ -26,12 +26,12 @@ def check_output(
     models: Iterable[str | None] = (),
     to: str | None = None,
 ) -> None:
-    """Refuse to go on if `output`, or the file that standard output goes to, is one that the command reads.
+    """Refuse to go on if `output`, or a file that standard output or error goes to, is one that the command reads.
 
     An input or a corpus that is None is skipped. A model that is None is the default one for `to`.
     Files are compared by device and inode, so no link or other spelling of a path gets past.
     """
-    written = {_identity(_STDOUT): "Standard output"}
+    written = {_identity(_STDERR): "Standard error", _identity(_STDOUT): "Standard output"}
     if output and output != STANDARD:
         written[_identity(output)] = f"-o {output}"
     written.pop(None, None)

@@ -80,7 +80,10 @@ class Copier:
             follows = before == kind != "number" and source[end : token.start()] in (" ", "-")
             surname = follows and kind == "name" and len(token[0]) > 1  # even a known word, as in Anna Green
             if surname or not self.knows(token[0]):
-                spans[len(spans) - follows :] = [(start if follows else token.start(), token.end(), kind)]
+                if follows:
+                    spans[-1] = start, token.end(), kind
+                else:
+                    spans.append((*token.span(), kind))
         used, copies = Counter[str](), []
         for start, end, kind in spans:
             copies.append(
@@ -193,22 +196,16 @@ class _Lexicon:
 
 
 def _kind(token: str) -> str:
-    return (
-        "number"
-        if not token[0].isalpha()
-        else "word"
-        if token.isalpha() and not token[0].isupper()
-        else "name"
-    )
+    if not token[0].isalpha():
+        return "number"
+    return "word" if token.isalpha() and not token[0].isupper() else "name"
 
 
 def _stems(word: str) -> list[str]:
     """The word without up to two letters of its ending, as in "walk-" for "walked"."""
-    return (
-        [word[:length] + "-" for length in range(max(4, len(word) - 2), len(word) + 1)]
-        if word.isalpha()
-        else []
-    )
+    if not word.isalpha():
+        return []
+    return [word[:length] + "-" for length in range(max(4, len(word) - 2), len(word) + 1)]
 
 
 def _whole(text: str, start: int, end: int) -> bool:

@@ -12,12 +12,16 @@ _NAME = rf"(?:[^\W{UNSPACED}]|[-~+@%*$])"  # a character of a file's name, apart
 _PART = rf"\.?{_NAME}++(?:\.{_NAME}++)*+"
 _EXTENSION = rf"\.(?:[a-z][a-z0-9]{{0,9}}|[A-Z]{{2,4}}|7z)(?!{_NAME}|\.{_NAME})"
 _FOLDER = rf"{_PART}(?: [A-Z(][\w()]*+){{0,3}}"  # Program Files (x86)
+# Windows folders often have small words too, as in "Documents and Settings". These others lead to a second path.
+_WINDOWS_FOLDER = rf"{_NAME}++(?: (?!(?:to|into|from|or|in|with) ){_NAME}++){{1,4}}\\"
 _ABBREVIATION = r"[^\W\d]\.[a-zA-Z]\b|[Pp]h\.[Dd]|p\.e[xj]\b"
 # Two plain words around a slash are prose, as in "input/output", unless the first is one of these.
 _USUAL_FOLDERS = "src|lib|bin|usr|etc|var|tmp|docs?|tests|dist|img|assets|static|scripts|config|app"
 PATH = (
     rf"(?<!{_NAME})(?<![./\\])(?:"
-    rf"(?:[A-Za-z]:|~|\.\.?|\\)?[/\\](?=\.*[^\W\d])(?:(?:{_FOLDER}|\.\.)[/\\])*+(?:{_PART})?"  # /usr/bin, C:\Users
+    rf"(?:[A-Za-z]:|~|\.\.?|\\)?[/\\](?=\.*[^\W\d])"  # /usr/bin, C:\Users
+    rf"(?:(?:{_FOLDER}|\.\.)[/\\]|(?<=\\){_WINDOWS_FOLDER})*+(?:{_PART})?"
+    rf"|[A-Za-z]:\\(?:{_PART}\\)*+(?:{_PART})?"  # D:\ and D:\2024
     rf"|(?=\.?[^\W\d])(?:(?:{_PART}[/\\]){{2,}}+|{_PART}\\)(?:{_PART})?"  # src/main/java, but not "and/or"
     rf"|{_PART}/(?:(?=[\w-]*?[_.]\w){_PART}|(?<!\bw/)(?![^\s.,;:!?)]))"  # notes/blue.txt, src/my_app, build/
     rf"|(?:{_USUAL_FOLDERS})/{_PART}"

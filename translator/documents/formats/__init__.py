@@ -16,8 +16,8 @@ from translator.errors import TranslatorError
 Format = Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"]
 
 _EXTENSIONS: dict[Format, str] = {
-    "markdown": "md markdown mdown mkd",
-    "html": "html htm xhtml",
+    "markdown": "md markdown mdown mkd mkdn mdwn",
+    "html": "html htm xhtml shtml",
     "srt": "srt",
     "vtt": "vtt",
     "po": "po pot",
@@ -28,17 +28,20 @@ _REFUSED = [
     (
         "structured data",
         "Put the texts into a file of their own, one a line",
-        "json jsonl ndjson json5 jsonc geojson csv tsv psv yaml yml toml ini cfg conf xml svg rss atom plist sql",
+        "json jsonl ndjson json5 jsonc geojson csv tsv psv yaml yml toml ini cfg conf xml svg rss atom plist sql "
+        "xsl xslt xsd xaml opml gpx kml ics vcf env hjson graphql proto reg desktop",
     ),
     (
         "a program's messages",
         "Convert it to PO",
-        "xliff xlf sdlxliff tmx tbx ts resx resw arb properties strings stringsdict xcstrings ftl mo qm",
+        "xliff xlf sdlxliff tmx tbx ts resx resw arb properties strings stringsdict xcstrings ftl mo qm "
+        "lang rc",
     ),
     (
         "a markup language",
         "Convert it to Markdown or HTML",
-        "rst rest adoc asciidoc tex latex ltx bib texi typ org textile mediawiki dita ipynb eml mhtml",
+        "rst rest adoc asciidoc tex latex ltx bib texi typ org textile mediawiki dita ipynb eml mhtml "
+        "rnw rdoc pod wiki creole docbook ditamap sgml mbox diff patch",
     ),
     ("subtitles", "Convert it to SRT or WebVTT", "ass ssa sub sbv smi sami ttml dfxp scc stl lrc"),
     ("Markdown mixed with code", "Try --format markdown and check the result", "mdx mdoc rmd qmd"),
@@ -46,17 +49,19 @@ _REFUSED = [
         "a template",
         "If it makes a web page, try --format html and check the result",
         "php phtml erb ejs jsp asp aspx cshtml hbs handlebars mustache liquid njk twig jinja jinja2 j2 tmpl tpl "
-        "gohtml vue svelte astro",
+        "gohtml razor vue svelte astro",
     ),
     (
         "source code",
         "Extract its texts into a PO file",
-        "py js mjs jsx tsx css scss java c h cpp hpp go rb lua swift kt dart bat ps1 haml pug",
+        "py js mjs jsx tsx css scss java c h cpp hpp go rb lua swift kt dart bat ps1 haml pug "
+        "rs cc cxx bash zsh cmd vbs scala less sass rpy",
     ),
     (
         "a laid-out document",
         "Save it as plain text, Markdown or HTML",
-        "doc docx docm odt rtf pages pdf epub mobi azw3 fb2 xls xlsx xlsm ods numbers ppt pptx odp",
+        "doc docx docm odt rtf pages pdf epub mobi azw3 fb2 xls xlsx xlsm ods numbers ppt pptx odp "
+        "key dotx xps idml",
     ),
     ("packed files", "Unpack it", "zip gz tgz bz2 xz zst tar 7z rar"),
     (

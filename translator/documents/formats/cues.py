@@ -27,12 +27,14 @@ LONG_PAUSE, SHORT_PAUSE = 5.0, 1.0  # seconds
 # YouTube's captions begin a cue's text with a line of spaces, which does not end the cue.
 _LINE = r"(?:.*-->.*+\n[^\S\n]++$(?!(?:\n.*+)??\n.*-->)|[^\S\n]*+\S.*+)"
 _BLOCK = re.compile(rf"(?m)^{_LINE}(?:\n{_LINE})*+")
-_LINE_BREAK = re.compile(
-    r"(\n|\\N)"
-)  # many SRT files have the \N of the format that they were converted from
+# Many SRT files have the \N of the format that they were converted from.
+_LINE_BREAK = re.compile(r"(\n|\\N)")
 _TAGS = re.compile(r"<[^<>]*+>|\{\\[^{}]*+\}")
 _SPEAKER = re.compile(r"\s*+(?:[-–—]|>>|&gt;&gt;|[A-Z][A-Z .']++:\s)")
 _VOICE = re.compile(r"<v[ .][^<>]*+>")
+_ENDS_NO_SENTENCE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e)\.\Z")
+_ABBREVIATION = re.compile(rf"{_ENDS_NO_SENTENCE.pattern}|\b(?:\w\.\w|etc|Inc|Jr)\.\Z")
+_SMALL_WORDS = ("a", "an", "the", "of", "and", "or", "in", "on", "at", "to", "for", "from", "by", "with")
 _DOTS = ("...", "…")
 _ENDINGS = tuple('.!?…。！？؟।:)]）♪♫"”»」')
 
@@ -116,21 +118,29 @@ def _may_continue(run: list[Cue], cue: Cue) -> bool:
     rolls = cue.text[0].isspace() or after.partition("\n")[0] == before.rpartition("\n")[2]
     if other_voice or rolls or _SPEAKER.match(after) or pause > LONG_PAUSE or cue.begins <= run[-1].begins:
         return False
-    if not (has_words(before) and has_words(after)) or after.startswith(tuple("[(（♪♫")):
+    # A cue may be a bare number, such as a year, but no sentence begins with such a cue.
+    if not (has_words(run[0].words) and any(map(str.isalnum, after))) or after.startswith(tuple("[(（♪♫")):
         return False
     if _plainly_continues(before, after):
         return True
-    # "I went to" may go on with "Paris.", but a title, whose last word has a capital, does not go on.
-    last_word = before.split()[-1]
-    same_case = before.isupper() == after.isupper() and (before.isupper() or not last_word[0].isupper())
-    return same_case and pause <= SHORT_PAUSE and not before.endswith(_ENDINGS)
+    # "I went to" may go on with "Paris.", but a title does not go on, and nor does a sign in capitals.
+    same_case = before.isupper() == after.isupper() or not (has_words(before) and has_words(after))
+    return same_case and pause <= SHORT_PAUSE and not (before.endswith(_ENDINGS) or _is_title(before))
+
+
+def _is_title(text: str) -> bool:
+    """Whether its words have capitals as in "The Lord of the Rings". A text all in capitals does not count."""
+    words = text.split()
+    capitalized = all(not word[0].islower() or word in _SMALL_WORDS for word in words)
+    return capitalized and words[-1][0].isupper() and not text.isupper()
 
 
 def _plainly_continues(before: str, after: str) -> bool:
     if before.endswith(_DOTS):
         return after.startswith(_DOTS) or after[0].islower()
     if before.endswith("."):
-        return bool(re.search(r"\b(?:Mrs?|Ms|Dr|Prof|vs|e\.g|i\.e)\.\Z", before[-8:]))
+        abbreviation = _ABBREVIATION if after[0].islower() else _ENDS_NO_SENTENCE
+        return bool(abbreviation.search(before[-8:]))
     return before.endswith((",", "，", "、", "،")) or (
         after[0].islower() and not before.endswith(tuple("!?)]♪♫"))
     )
@@ -153,9 +163,10 @@ def _translate_together(cues: list[Parts], translate: Callable[[Parts], Parts]) 
     if len(cues) == 1:
         return [] if (result := translate(cues[0])) is cues[0] else [result]
     frames = [_frame(cue, first=at == 0, last=at == len(cues) - 1) for at, cue in enumerate(cues)]
-    passage = [part for at, (_, text, _) in enumerate(frames) for part in [Mark("wrap", "", str(at)), *text]][
-        1:
-    ]
+    passage = Parts()
+    for at, (_, text, _) in enumerate(frames):
+        # The line break before a cue is named after the cue's index.
+        passage += [Mark("wrap", "", str(at)), *text] if at else text
     if (result := translate(passage)) is passage:
         return []
     # A translation may have too few words for every cue. Then a cue keeps showing the text of the one before.

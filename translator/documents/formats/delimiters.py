@@ -38,6 +38,7 @@ _CODE_TAGS = (
 _COMPONENT = rf"""[A-Z][a-z][\w.]*+(?:\s(?:[^<>{{}}"']++|"[^"<]*+"|'[^'<]*+'|{_BRACES})*+|/)?>"""
 # PHP up to its closer, which means nothing inside a string or a /* comment */.
 _PHP = r"""(?:(?://|#)(?:(?!\?>).)*+|/\*[^*]*+\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!<\?|\?>)(?s:.))*+"""
+_FIELD = r"[\w-]++: .*+(?:\n {4}.*+)*+"
 _ADMONITION = r'(?:!!! |\?\?\?\+? |===[!+]{0,2} (?="))'
 
 _SHARED = [
@@ -99,6 +100,8 @@ _SHARED = [
         "statement",
         r"""\[(?:/[a-z][\w-]*+|[a-z][\w-]*+(?: ++[\w-]++=(?:"[^"\n]*+"|[^\s\]]++))++ ?/?)\](?![(\[:])""",
     ),
+    Delimiters("statement", r"\[%[-+]?\s*+(?:[A-Z]{2,}\b|#)", r"%\]", r"\[%"),  # Template Toolkit
+    Delimiters("value", r"\[%[-+]?\s", r"%\]", rf"\[%|{_PARAGRAPH_END}"),
     Delimiters("value", r"\*\|[A-Z][\w:]*+\|\*|%%\w++%%"),
     # Formulas. Words alone between \[ and \] are prose in escaped brackets.
     Delimiters("value", r"\\{1,2}\(", r"\\\)", _PARAGRAPH_END),
@@ -131,6 +134,10 @@ HTML = [
         r"(?: if)?\s*+(?:\([^{}\n]*\)\s*+)?\{",
     ),
     Delimiters("statement", rf"{_LINE_START}\}}{_ALONE}"),
+    Delimiters("statement", rf"(?<!\w)@(?:(?:code|functions)\s*+)?{_BRACES}"),
+    Delimiters("statement", r"(?<!\w)@\*", r"\*@", r"@\*"),
+    Delimiters("statement", r"^@(?:model|page|using|inject|inherits|layout) .*+"),
+    Delimiters("value", r"(?<!\w)@\((?:[^()\n]++|\([^()\n]*+\))*+\)"),
     Delimiters("value", r"(?<![\w.])@\w++(?:\.\w++(?:\([^()\n]*+\))?)*+"),
     Delimiters(
         "statement",
@@ -146,6 +153,11 @@ MARKDOWN = [
     ),
     Delimiters("literal", r"(?<![`\\])(?P<name>`++)", r"(?<!`)NAME(?!`)", _PARAGRAPH_END),
     *_SHARED,
+    # The metadata of Pelican and MultiMarkdown, which has no rules around it.
+    Delimiters(
+        "statement",
+        rf"\A(?=(?i:title):)(?=(?:{_FIELD}\n){{0,9}}(?i:date|slug|tags|category|authors?):){_FIELD}(?:\n{_FIELD})++",
+    ),
     # The settings of one slide, in the middle of a file.
     Delimiters("statement", r"(?<=\n\n)---\n(?:[a-z][\w-]*+:(?: .*+)?\n(?: .*+\n)*+)++---$"),
     # MDX. Its imports and exports end at a blank line, unless the code goes on indented.
@@ -181,6 +193,13 @@ MARKDOWN = [
     Delimiters("statement", r"^(?:\[TOC\]$|\*\[[^\[\]\n]++\]:)"),
     Delimiters("value", r"""(?<![\w+])\+\+(?:[\w"-]++\+)++\+"""),
     Delimiters("value", r"(?<![\w:])(?::(?=[\d_+-]*+[a-z])[a-z\d_+-]++:)++(?!\w)"),
+    # The includes of DocFX and Pandoc's filters, and embedded videos.
+    Delimiters("value", r"\[!(?i:include|code-\w++|video)\b(?:[^\[\]\n]++|\[[^\[\]\n]*+\])*+\]"),
+    Delimiters("statement", r"^!include \S.*+|^::: ?\w++ [\w-]++=.*+"),
+    Delimiters("value", r"(?<!\w)@\[\w++\]\([^()\n]*+\)"),
+    # Directives, as in :abbr[words]{title="a"}. The words are prose.
+    Delimiters("open", r"(?<![\w:])::?[a-z][\w-]*+\[(?=[^\[\]\n]++\](?!\())"),
+    Delimiters("close", r"\](?!\()(?<=(?<![\w:])::?[a-z][\w-]*\[[^\[\]\n]+\])"),
     # The admonitions of Docusaurus, VitePress and Pandoc, and the callouts of Obsidian and GitHub.
     Delimiters("title", rf"{_LINE_START}(?::::++|///++) *+[\w-]*+(?:\[| \|)?"),
     Delimiters("statement", r"\](?=[ \t]*+$|\{)(?<=^[ \t>]*:::+[\w-]+\[.{0,500})"),

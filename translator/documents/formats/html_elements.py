@@ -13,7 +13,7 @@ def names(text: str) -> set[str]:
 
 
 _CODE = names("code kbd samp tt var")
-_VERBATIM = _CODE | names("script style pre textarea svg math")
+_VERBATIM = _CODE | names("script style pre xmp textarea svg math")
 _INLINE = _CODE | names(
     "a abbr acronym b bdi bdo big br button cite data del dfn em font i img input ins label mark math meter nobr "
     "output progress q s select small span strike strong sub sup svg time u wbr"
@@ -116,11 +116,8 @@ class OpenElements:
 
     def _opts_out(self, tag: Tag, inherited: bool) -> bool:
         """Whether the author asks for no translation of an element, or says that it is in another language."""
-        if "translate" in tag.attributes and (wish := tag.value("translate").strip().lower()) in (
-            "",
-            "yes",
-            "no",
-        ):
+        wish = tag.value("translate").strip().lower()
+        if "translate" in tag.attributes and wish in ("", "yes", "no"):
             return wish == "no"
         # A whole page's language is often its template's, whatever the text is in.
         language = "" if tag.name in ("html", "body") else tag.value("lang")

@@ -14,11 +14,11 @@ from translator.documents.markup import Mark, Parts, check_depth
 # and {{price, number}} is i18next's.
 TYPED_ARGUMENT = re.compile(
     r"(?<!\{)\{\s*+[\w.]++\s*+,\s*+"
-    r"(?:plural|select|selectordinal|choice|number|date|time|duration|ordinal|spellout)\s*+[,}]"
+    r"(?i:plural|select|selectordinal|choice|number|date|time|duration|ordinal|spellout)\s*+[,}]"
 )
 _SIMPLE = re.compile(r"\{\s*+[\w.]++\s*+(?:,\s*+\w++\s*+(?:,(?:[^{}]++|\{[^{}]*+\})*+)?)?\}")
 _BRANCHING = re.compile(
-    r"\{\s*+[\w.]++\s*+,\s*+(?P<type>plural|selectordinal|select)\s*+,(?:\s*+offset\s*+:\s*+\d++)?"
+    r"\{\s*+[\w.]++\s*+,\s*+(?P<type>(?i:plural|selectordinal|select))\s*+,(?:\s*+offset\s*+:\s*+\d++)?"
 )
 _SELECTOR = re.compile(r"\s*+[^\s{}]++\s*+\{")
 _END = re.compile(r"\s*+\}")
@@ -66,7 +66,7 @@ def rewrite(message: str, translate: Callable[[Parts], Parts], line: int) -> str
             return simple[0], simple.end()
         raw, at = head[0], head.end()
         while selector := _SELECTOR.match(message, at):
-            text, at = branch(selector.end(), depth + 1, counted or head["type"] != "select")
+            text, at = branch(selector.end(), depth + 1, counted or head["type"].lower() != "select")
             raw, at = f"{raw}{selector[0]}{text}}}", at + 1
         if not (end := _END.match(message, at)):
             raise _NotIcu

@@ -193,9 +193,9 @@ class _Writer:
     def _span(self, node: _Node) -> tuple[int, int]:
         """The parser leaves out the backslash of a first character that is escaped, and the [] of [label][]."""
         escaped = node.name == "Text" and self.data[node.start - 1 : node.start] == b"\\"
-        return node.start - (1 if escaped else 0), node.end + (
-            2 if _link_type(node).startswith("Collapsed") else 0
-        )
+        start = node.start - 1 if escaped else node.start
+        end = node.end + len("[]") if _link_type(node).startswith("Collapsed") else node.end
+        return start, end
 
     def _extent(self, nodes: list[_Node]) -> tuple[int, int]:
         return self._span(nodes[0])[0], self._span(nodes[-1])[1]

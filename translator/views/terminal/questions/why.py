@@ -51,6 +51,10 @@ def draw(focus: Focus, found: Why, width: int) -> Iterator[Text]:
     )
     yield from grid(focus, {Head(one.kind, one.layer, one.head): one.effect for one in found.heads}, width)
     yield caption("Heads can repeat or oppose each other, so the effects need not sum to 1.")
+    if (encoder := focus.config.encoder) != "attention":
+        yield caption(
+            f"The encoder is {'a CNN' if encoder == 'cnn' else 'an RNN'}, so it has no heads to test."
+        )
     yield Text()
     yield heading(f"Where {name} carries it")
     where = "one word" if best.kind == "encoder" else "the step that writes one piece"
