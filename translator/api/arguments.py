@@ -78,17 +78,26 @@ def warn(messages: Iterable[str]) -> None:
 
 def _check_type(value: Any, parameter: inspect.Parameter) -> Any:
     """`value` if it fits the parameter's annotation, or else its plain form if that does."""
+    kind = get_args(parameter.annotation)[0] if flag_of(parameter.annotation) else parameter.annotation
+    if _fits(value, kind):
+        return value
+    if _fits(plain := _plain(value), kind):
+        return plain
+    raise WrongType(f"The argument '{parameter.name}' must be {_in_words(kind)}, not {reprlib.repr(value)}.")
+
+
+def _fits(value: Any, kind: Any) -> bool:
     from typeguard import CollectionCheckStrategy, TypeCheckError, check_type
 
-    kind = get_args(parameter.annotation)[0] if flag_of(parameter.annotation) else parameter.annotation
-    # Python counts a string as a sequence of strings, but no caller means its letters.
-    if not (isinstance(value, str | bytes) and get_origin(kind) is Sequence):
-        for form in (lambda same: same, _plain):
-            with suppress(TypeCheckError):
-                return check_type(
-                    form(value), kind, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS
-                )
-    raise WrongType(f"The argument '{parameter.name}' must be {_in_words(kind)}, not {reprlib.repr(value)}.")
+    # Python counts a string as a sequence of strings, and True as a number, but no caller means either.
+    if isinstance(value, str | bytes) and get_origin(kind) is Sequence:
+        return False
+    if isinstance(value, bool):
+        return bool in (kind, *get_args(kind))
+    with suppress(TypeCheckError):
+        check_type(value, kind, collection_check_strategy=CollectionCheckStrategy.ALL_ITEMS)
+        return True
+    return False
 
 
 def _plain(value: Any) -> Any:
@@ -105,7 +114,8 @@ def _in_words(kind: Any) -> str:
     if origin is Literal:
         return f"one of {', '.join(parts)}"
     if origin in (list, Sequence):
-        return f"a list of {_in_words(parts[0])}"
+        items = _in_words(parts[0])
+        return f"a list of ({items})" if " or " in items else f"a list of {items}"
     if origin is Callable:
         return f"a function of {len(parts[0])} argument{'s' if len(parts[0]) > 1 else ''}"
     if origin in (Union, UnionType) or isinstance(kind, TypeVar):

@@ -26,10 +26,7 @@ def translation_warnings(
     metadata = engine.checkpoint.metadata
     sources, texts = [sentence.text for sentence in line.sentences], list(map(engine.text, best))
     if line.foreign:
-        yield (
-            f"This model can't spell {_some(line.foreign)}: it lacks a character, or the whole script. "
-            "That text is copied as it is. To translate it, respell it or use another model."
-        )
+        yield cannot_spell(line.foreign)
     if line.miscopied:
         yield f"The model lost track of {_some(line.miscopied)}. It is put back by a guess, so check its place."
     if line.unplaced:
@@ -94,6 +91,13 @@ def new_words(engine: Engine, source: str) -> list[str]:
     ]
     rest = hide(source, [copy._replace(placeholder=" ") for copy in safe])
     return hashes.new_words(ALIAS.sub(" ", rest)) if hashes else []
+
+
+def cannot_spell(words: list[str]) -> str:
+    return (
+        f"This model can't spell {_some(words)}: it lacks a character, or the whole script. "
+        "That text is copied as it is. To translate it, respell it or use another model."
+    )
 
 
 def never_trained(words: list[str], metadata: Metadata) -> str:

@@ -11,7 +11,7 @@ from translator.documents.placement import Stripped
 from translator.documents.protection import Sentence
 from translator.documents.sentences import Splitter
 from translator.documents.translation import translate_passages, with_marks
-from translator.documents.warnings import never_trained, new_words
+from translator.documents.warnings import cannot_spell, never_trained, new_words
 from translator.inspection.trace import Trace, source_side, trace, translate, write
 from translator.model.probe import NO_PROBE, Probe
 from translator.text.languages import language_code
@@ -39,13 +39,16 @@ def trace_typed(
     """
     checkpoint, typed = engine.checkpoint, tidy(typed)
     splitter = Splitter(checkpoint, language_code(checkpoint.metadata.target(to)))
-    line = splitter.split(Stripped.of(find_markup(typed)).text)
+    passage = Stripped.of(find_markup(typed))
+    line = splitter.split(passage.text)
     texts = (part.text if isinstance(part, Sentence) else re.sub(r"\S", "", part) for part in line.parts)
     read = tidy("".join(texts)) or typed
     source_side(checkpoint, read, to, apart)  # This refuses a text that is too long, before any search.
     if target is None and not begin and len(line.sentences) == 1:
         return _as_translate_does(engine, typed, to, probe, apart)
     warnings = [never_trained(new, checkpoint.metadata)] if (new := new_words(engine, read)) else []
+    if line.sentences and line.foreign:
+        warnings.append(cannot_spell(list(map(passage.spell, line.foreign))))
     if len(line.sentences) != 1:
         warnings.append(WHOLE if line.sentences else NO_WORDS)
     spelt = None if target is None else _as_the_model_writes(engine, read, to, line.sentences, tidy(target))

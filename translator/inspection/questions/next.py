@@ -1,5 +1,6 @@
 """The softmax at each step of a translation: what else the model might have written, and the loss."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,5 +62,5 @@ def predict(focus: Focus, place: int, logits: Tensor) -> Prediction:
         loss=abs(log_probabilities[written.id].item()),
         rank=1 + int((logits > logits[written.id]).sum()),
         candidates=likeliest,
-        rest=max(0.0, 1 - sum(one.probability for one in {written, *likeliest})),
+        rest=max(0.0, 1 - math.fsum(one.probability for one in {written, *likeliest})),
     )
