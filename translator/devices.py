@@ -70,10 +70,8 @@ class DrawingFrom(TorchFunctionMode):
         kwargs = kwargs or {}
         if func is torch.nn.functional.dropout and kwargs["training"] and 0 < kwargs["p"] < 1:
             return dropout(args[0], kwargs["p"], self.generator)
-        if func.__name__ in (
-            "rand_like",
-            "randn_like",
-        ):  # Not every release of torch lets these take a generator.
+        # Not every release of torch lets these two take a generator.
+        if func.__name__ in ("rand_like", "randn_like"):
             noise = torch.empty_like(*args, **kwargs)
             return (noise.uniform_ if func is torch.rand_like else noise.normal_)(generator=self.generator)
         if self._RANDOM.fullmatch(func.__name__) and kwargs.get("generator") is None:

@@ -13,9 +13,8 @@ SHIPPED = Path(__file__).with_name("shipped.json")
 def digest(source: str) -> str:
     """Comments, docstrings and blank lines don't count, so a learner's notes in the margin change nothing."""
     lines = re.sub(r'(?m)^ *"""[\s\S]*?"""|(^|  )#.*', "", source).splitlines()
-    return hashlib.sha256("\n".join(line.rstrip() for line in lines if line.strip()).encode()).hexdigest()[
-        :16
-    ]
+    code = "\n".join(line.rstrip() for line in lines if line.strip())
+    return hashlib.sha256(code.encode()).hexdigest()[:16]
 
 
 @cache

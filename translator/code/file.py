@@ -45,9 +45,8 @@ class Code:
     package: str = MODEL
     path: str = ""  # the learner's file, as they named it
     digest: str = ""
-    definitions: dict[str, Any] = field(
-        default_factory=dict
-    )  # the learner's parts, by the names they replace
+    # The learner's parts, by the names that they replace.
+    definitions: dict[str, Any] = field(default_factory=dict)
 
     @property
     def file_name(self) -> str:

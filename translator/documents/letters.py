@@ -44,16 +44,13 @@ _CHINESE_PUNCTUATION = [
 
 def rules_for(language: str, vocabulary: Vocabulary, pretrained: str | None = None) -> Rules:
     """Those for the letters that `vocabulary` lacks. For any other letter the model has no need of a gap."""
-    spellings = (
-        _CHINESE_PUNCTUATION
-        if language in ("zh", "yue") and pretrained == "marian"
-        else [
-            (letter, pattern)
-            for letter, pattern in _SPELLINGS.get(language, [])
-            if not all(piece.known for piece in vocabulary.pieces(letter))
-        ]
-    )
-    return [(letter, re.compile(pattern)) for letter, pattern in spellings]
+    if language in ("zh", "yue") and pretrained == "marian":
+        return [(mark, re.compile(pattern)) for mark, pattern in _CHINESE_PUNCTUATION]
+    return [
+        (letter, re.compile(pattern))
+        for letter, pattern in _SPELLINGS.get(language, [])
+        if not all(piece.known for piece in vocabulary.pieces(letter))
+    ]
 
 
 def respell(text: str, rules: Rules) -> list[str]:

@@ -47,7 +47,6 @@ def unstack(tensors: dict[str, Any], model: Any) -> dict[str, Any]:
     stacks = {key: iter(tensors.pop(key)) for key in list(tensors) if key.startswith("momentum/")}
     for name, weight in model.named_parameters():
         if stacks and weight.ndim == 2 and ".layers." in name:
-            tensors[f"momentum/{name}"] = next(
-                stacks[f"momentum/{weight.shape[0]}x{weight.shape[1]}"]
-            ).clone()
+            rows, columns = weight.shape
+            tensors[f"momentum/{name}"] = next(stacks[f"momentum/{rows}x{columns}"]).clone()
     return tensors

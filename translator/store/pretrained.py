@@ -155,11 +155,9 @@ def t5_prefix(tokenizer: Tokenizer, source: str, target: str) -> list[int]:
 def _t5(folder: Path, raw: dict[str, Any], name: str) -> Parts:
     kind = raw.get("feed_forward_proj", "relu")
     tied = raw.get("tie_word_embeddings", True)
-    pad, start, end = (
-        raw.get("pad_token_id", 0),
-        raw.get("decoder_start_token_id"),
-        raw.get("eos_token_id", 1),
-    )
+    pad = raw.get("pad_token_id", 0)
+    start = raw.get("decoder_start_token_id")
+    end = raw.get("eos_token_id", 1)
     config = Config(
         vocab_size=raw["vocab_size"],
         encoder_layers=raw["num_layers"],

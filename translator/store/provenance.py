@@ -34,9 +34,6 @@ def other_code(name: str, metadata: Metadata, code: Code) -> str | None:
     then = " and ".join(metadata.code_edits)
     if metadata.code_file and metadata.code_file == code.file_name:
         return f"{name} was trained with another version of {then}: give --code the file as it was then."
-    remedy = (
-        f"add --code {metadata.code_file}"
-        if metadata.code_file
-        else "make that edit, or give it with --code FILE"
-    )
+    file = metadata.code_file
+    remedy = f"add --code {file}" if file else "make that edit, or give it with --code FILE"
     return f"{name} was trained with other code, {then}: to run it as it was trained, {remedy}."

@@ -50,8 +50,5 @@ class Plurals(NamedTuple):
     def source(self, form: int, singular: str, plural: str) -> str:
         """The text to translate for a form. "One file" is wrong for 21, but "%d file" is right."""
         hides_count = len(_NUMBER.findall(singular)) < len(_NUMBER.findall(plural))
-        return (
-            singular
-            if form == self.singular and self.forms > 1 and not (self.shared and hides_count)
-            else plural
-        )
+        is_singular = form == self.singular and self.forms > 1
+        return singular if is_singular and not (self.shared and hides_count) else plural
