@@ -83,6 +83,8 @@ def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, hom
 
 def test_resume_starts_afresh_refuses_changes_and_knows_when_it_is_done(settings, numbers, at_step):
     at_step(3, interrupt)
+    with pytest.raises(TranslatorError, match="no unfinished run to resume"):
+        train(TrainOptions(), resume=True)
     assert "starts afresh" in notes_of(settings, "m", resume=True)
     with pytest.raises(TranslatorError, match="changed --seed"):
         train(replace(settings, seed=2), "m", resume=True)

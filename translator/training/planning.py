@@ -63,6 +63,8 @@ def plan_run(
     """What to train and where to save it; or the outcome at once, if nothing is left to do."""
     if resume and not name:
         name = next(iter(registry.unfinished()), None)
+        if not name and options == TrainOptions():
+            raise TranslatorError("There is no unfinished run to resume. To start one, leave out --resume.")
     path = locks.enter_context(registry.claim(name)) if name else None
     if path and registry.holds_model(path):
         if resume and (plan := _resume(options, lists, path, overwrite, report, code)):

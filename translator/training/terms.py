@@ -113,7 +113,8 @@ def with_terms(general: Sequence[Pair], own: Sequence[Pair], source: str, target
         index for term in terms for index in sources.holding(term.source) - targets.holding(term.target)
     }
 
-    hosts = defaultdict(list)  # by their articles: the nouns that a term can replace, each in one pair
+    # By their articles, the nouns that a term can replace, each with the index of a pair that holds it.
+    hosts: dict[tuple[str, str], list[tuple[int, Noun]]] = defaultdict(list)
     familiar = [
         word for word, places in sources.places.items() if len(places) > 2 and word not in sources.common
     ]

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from translator.code import Code
-from translator.corpus import Corpus, Pair
+from translator.corpus import Pair
 from translator.course.lessons.parts import Arm, Lesson, Pattern, Words
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError
@@ -29,7 +29,7 @@ from translator.training.distributed import Ranks
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.initialization import random_transformer
 from translator.training.options import TrainOptions
-from translator.training.rehearsal import Rehearsal
+from translator.training.rehearsal import Criterion
 from translator.training.state import TrainingState
 from translator.training.step import translation_loss
 from translator.training.trainer import Trainer
@@ -111,8 +111,7 @@ class TrainedArm:
         task, begun = self._task, time.monotonic()
         task.examples = task.examples or encode(task.train, self.checkpoint, {})
         data = TrainingData(task.examples, [], None, self.example[0], guides=False)
-        no_rehearsal = Rehearsal(Corpus(self.name, "en", "und", task.train), valid=[])
-        trainer = Trainer(self._state, data, no_rehearsal, Ranks(torch.device("cpu")), lambda event: None)
+        trainer = Trainer(self._state, data, Criterion(), Ranks(torch.device("cpu")), lambda event: None)
         trainer.batcher = _ProbedBatcher(task.examples, self, trainer.seed)
         watched = {round(self._lesson.steps * i / WATCHES) for i in range(WATCHES + 1)}
 
