@@ -77,6 +77,7 @@ def test_a_wrong_item_of_a_list_is_a_type_error(model):
     "call, message",
     [
         (lambda model: model.translate_lines("one two"), "'lines' must be a list of str, not 'one two'"),
+        (lambda model: model.translate("one", beam=True), "'beam' must be int, not True"),
         (lambda model: model.translate_lines(b""), "'lines' must be a list of str"),
         (lambda model: model.with_hook("logits", lambda value: value), "a function of 2 arguments"),
         (lambda model: model.tokenizer.decode("one", "one"), "'ids' must be a list of int"),

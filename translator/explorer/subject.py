@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 from translator.decoding.ablation import parse_part
 from translator.errors import TranslatorError
 from translator.explorer.models import Models, Served
-from translator.inspection.focus import Focus, choose_focus, example
+from translator.inspection.choices import choose_focus, example
+from translator.inspection.focus import Focus
 from translator.inspection.options import InspectOptions
 from translator.inspection.trace import MAX_PIECES, NotReported
 

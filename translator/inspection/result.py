@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from translator.decoding.engine import Engine
-from translator.inspection.focus import Focus, choose_focus
+from translator.inspection.choices import choose_focus
+from translator.inspection.focus import Focus
 from translator.inspection.habits import habit
 from translator.inspection.options import InspectOptions
 from translator.inspection.preparation import trace_typed

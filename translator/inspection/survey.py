@@ -9,7 +9,8 @@ from typing import Any
 from translator.decoding.ablation import Head, Kind, make_probe
 from translator.decoding.engine import Engine
 from translator.errors import TranslatorError, UsageError
-from translator.inspection.focus import Focus, choose_focus
+from translator.inspection.choices import choose_focus
+from translator.inspection.focus import Focus
 from translator.inspection.options import InspectOptions
 from translator.inspection.questions import find
 from translator.inspection.questions.why import Runs

@@ -176,10 +176,8 @@ class _Pass:
         yield _linear(block.w_o, self[f"{name}.heads"].transpose(0, 1).flatten(1)), self[f"{name}.output"]
 
     def feed_forward(self, stack: str, layer: int) -> Pairs:
-        name, block = (
-            f"{stack}.{layer}.feed_forward",
-            getattr(self.model, stack).layers[layer - 1].feed_forward,
-        )
+        name = f"{stack}.{layer}.feed_forward"
+        block = getattr(self.model, stack).layers[layer - 1].feed_forward
         x = self[f"{name}.input"]
         hidden = ACTIVATIONS[self.config.activation](_linear(block.w_1, x))  # type: ignore[operator]
         yield (
@@ -191,9 +189,8 @@ class _Pass:
         x, block = self[f"encoder.{layer}.mixer.input"], self.model.encoder.layers[layer - 1].mixer
         if self.config.encoder == "rnn":
             read = x.to(block.w_o.weight)
-            mixed = torch.cat([block.rightward(read)[0], block.leftward(read.flip(0))[0].flip(0)], dim=-1).to(
-                x
-            )
+            rightward, leftward = block.rightward(read)[0], block.leftward(read.flip(0))[0].flip(0)
+            mixed = torch.cat([rightward, leftward], dim=-1).to(x)
         else:
             padded = F.pad(x, (0, 0, 1, 1))
             mixed = F.glu(_linear(block.kernel, torch.cat([padded[:-2], x, padded[2:]], dim=-1)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from translator.errors import UsageError
 from translator.text.languages import closest_language
 
-LESSON = "lesson/"  # begins the corpus name of a lesson's arm. No file's name has a slash.
+LESSON = "lesson/"  # begins the corpus name of a lesson's arm. No file's name can clash, as none has a slash.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ _NAME = rf"(?:[^\W{UNSPACED}]|[-~+@%*$])"  # a character of a file's name, apart
 _PART = rf"\.?{_NAME}++(?:\.{_NAME}++)*+"
 _EXTENSION = rf"\.(?:[a-z][a-z0-9]{{0,9}}|[A-Z]{{2,4}}|7z)(?!{_NAME}|\.{_NAME})"
 _FOLDER = rf"{_PART}(?: [A-Z(][\w()]*+){{0,3}}"  # Program Files (x86)
-# Windows folders often have small words too, as in "Documents and Settings". These others lead to a second path.
+# Windows folders often have small words too, as in "Documents and Settings".
+# The words that are excluded here more often lead on to a second path.
 _WINDOWS_FOLDER = rf"{_NAME}++(?: (?!(?:to|into|from|or|in|with) ){_NAME}++){{1,4}}\\"
 _ABBREVIATION = r"[^\W\d]\.[a-zA-Z]\b|[Pp]h\.[Dd]|p\.e[xj]\b"
 # Two plain words around a slash are prose, as in "input/output", unless the first is one of these.

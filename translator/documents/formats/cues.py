@@ -62,7 +62,7 @@ def rewrite_cues(
     result, done = StringIO(), 0
     for cues in _passages(_cues(text, head_length)):
         contents = [[unescape(p) if isinstance(p, str) else p for p in _parts(cue.text)] for cue in cues]
-        translated = _translate_together(contents, lambda parts: translate(parts, cues[0].line))  # noqa: B023
+        translated = _translate_together(contents, translate, cues[0].line)
         for cue, parts in zip(cues, translated, strict=False):
             result.write(text[done : cue.start] + join(parts, escape))
             done = cue.start + len(cue.text)
@@ -104,10 +104,10 @@ def _passages(cues: Iterator[Cue]) -> Iterator[list[Cue]]:
     run: list[Cue] = []
     for cue in cues:
         if run and (len(run) == MAX_CUES or not _may_continue(run, cue)):
-            yield from _confirmed(run)
+            yield from _split_unpunctuated(run)
             run = []
         run.append(cue)
-    yield from _confirmed(run)
+    yield from _split_unpunctuated(run)
 
 
 def _may_continue(run: list[Cue], cue: Cue) -> bool:
@@ -146,8 +146,11 @@ def _plainly_continues(before: str, after: str) -> bool:
     )
 
 
-def _confirmed(run: list[Cue]) -> Iterator[list[Cue]]:
-    """In lyrics and most Chinese subtitles no cue has a full stop, so the lack of one shows nothing there."""
+def _split_unpunctuated(run: list[Cue]) -> Iterator[list[Cue]]:
+    """Cut a run in which no cue has a full stop, except where a sentence plainly goes on.
+
+    Lyrics and most Chinese subtitles never have one, so its lack does not show an unfinished sentence there.
+    """
     start = 0
     if run and not any(cue.words.endswith(_ENDINGS) for cue in run):
         for at in range(1, len(run)):
@@ -158,16 +161,16 @@ def _confirmed(run: list[Cue]) -> Iterator[list[Cue]]:
         yield run[start:]
 
 
-def _translate_together(cues: list[Parts], translate: Callable[[Parts], Parts]) -> list[Parts]:
+def _translate_together(cues: list[Parts], translate: Translate, line: int) -> list[Parts]:
     """The translation of each cue's text. The list is empty if nothing changes."""
     if len(cues) == 1:
-        return [] if (result := translate(cues[0])) is cues[0] else [result]
+        return [] if (result := translate(cues[0], line)) is cues[0] else [result]
     frames = [_frame(cue, first=at == 0, last=at == len(cues) - 1) for at, cue in enumerate(cues)]
     passage = Parts()
     for at, (_, text, _) in enumerate(frames):
         # The line break before a cue is named after the cue's index.
         passage += [Mark("wrap", "", str(at)), *text] if at else text
-    if (result := translate(passage)) is passage:
+    if (result := translate(passage, line)) is passage:
         return []
     # A translation may have too few words for every cue. Then a cue keeps showing the text of the one before.
     texts, shown, spread = _cut(result, passage), Parts(), []

@@ -110,8 +110,10 @@ def pair_pieces(ours: list[int], theirs: list[int]) -> list[int | None]:
     if len(ours) == len(theirs):
         return list(range(len(ours)))
     partners: list[int | None] = []
-    for _, a, b, c, d in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        partners += [at + d - b if at + d - b >= c else None for at in range(a, b)]
+    stretches = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    for _, our_start, our_end, their_start, their_end in stretches:
+        places = range(their_end - (our_end - our_start), their_end)
+        partners += [place if place >= their_start else None for place in places]
     return partners
 
 
