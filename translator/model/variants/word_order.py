@@ -92,5 +92,6 @@ def rotate(x: Tensor, angles: Tensor) -> Tensor:
     The dot product of two turned vectors then depends on how far apart they stand, and not on where.
     """
     # A pair is a complex number, and to multiply by e^(i · angle) turns it.
-    pairs = torch.view_as_complex(x.to(angles.dtype).contiguous().unflatten(-1, (-1, 2)))
+    precise = x.to(torch.promote_types(x.dtype, angles.dtype))  # torch has no complex numbers in bf16.
+    pairs = torch.view_as_complex(precise.contiguous().unflatten(-1, (-1, 2)))
     return torch.view_as_real(pairs * torch.polar(torch.ones_like(angles), angles)).flatten(-2).to(x.dtype)
