@@ -127,7 +127,7 @@ class _Planner:
         verb, subject = rng.choice(scene.verbs), (noun, other)[side]
         # Present verbs are listed in the third person singular alone.
         past_only = predicate.form == "actions" and (noun.plural or "/" not in predicate.words[0])
-        past = past_only or scene.moves or rng.random() < 0.7
+        past = past_only or scene.moves or rng.random() < 0.62
         negative = not scene.succeeds if topic.verb_decides else rng.random() < 0.45
         mood = ("past" if past else "present") + ("_negative" if negative else "")
         clause, join = rng.choice(self.frames["moved" if scene.moves else mood])

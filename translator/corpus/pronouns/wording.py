@@ -91,12 +91,12 @@ def _phrase(phrase: Phrase, language: int, meant: bool) -> str:
     name = _REFERENT.format(name) if meant else name
     if language == FRENCH:
         article = determiner[FRENCH].split("/")[2 if noun.plural else noun.feminine]
-        words = [article, size and _agree(size[FRENCH], noun), name, color and _agree(color[FRENCH], noun)]
-    else:
-        words = [*(entry and entry[language] for entry in (determiner, size, color)), name]
-        if words[0] == "a" and next(filter(None, words[1:])).lstrip("«")[0] in "aeiou":
-            words[0] = "an"
-    return ("" if language == CHINESE else " ").join(filter(None, words))
+        before, after = (_agree(entry[FRENCH], noun) if entry else "" for entry in (size, color))
+        return " ".join(word for word in (article, before, name, after) if word)
+    words = [*(entry[language] for entry in (determiner, size, color) if entry), name]
+    if words[0] == "a" and words[1].lstrip("«")[0] in "aeiou":
+        words[0] = "an"
+    return ("" if language == CHINESE else " ").join(words)
 
 
 def _english_verb(plan: Plan) -> tuple[dict[str, str], str]:
