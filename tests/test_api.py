@@ -123,7 +123,9 @@ def test_every_call_heeds_the_language_that_the_model_was_loaded_for(tmp_path):
 def test_each_flag_of_a_command_is_a_keyword_of_the_api(command, only_there):
     parameters = get_command(app).commands[command].params
     flags = {one.opts[0].removeprefix("--").replace("-", "_") for one in parameters} - only_there
-    keywords = {{"from": "source", "no_guide": "guide"}.get(flag, flag) for flag in flags}
+    keywords = {
+        {"from": "source", "no_guide": "guide", "no_rehearsal": "rehearse"}.get(flag, flag) for flag in flags
+    }
     assert len(keywords) > 15
     assert keywords <= set(inspect.signature(getattr(Translator, command)).parameters)
 

@@ -116,6 +116,8 @@ def read_again(
         return Known(
             learnt.spec, [p for p in pairs if p not in held], ready or [p for p in pairs if p in held]
         )
+    if learnt.spec == "starter":  # It is our own text, and releases reword much of it.
+        seen[:] = True
     new = corpus.pairs + valid
     trained, held_out = (without(new, compress(pairs, chosen)) for chosen in (seen, ~seen))
     return Known(learnt.spec, _sample(trained, MOST_PAIRS), _sample(ready or held_out, VALID_PAIRS))
