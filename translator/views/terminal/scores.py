@@ -114,5 +114,5 @@ def every_sentence(rows: list[Row], suffix: str) -> str:
     if suffix in (".json", ".jsonl"):
         lines = [records] if suffix == ".json" else records
         return "".join(json_line(line) + "\n" for line in lines)
-    table = [records[0].keys(), *(record.values() for record in records)]
+    table = [list(records[0]), *(list(record.values()) for record in records)]
     return spreadsheet(table, "," if suffix == ".csv" else "\t")
