@@ -28,6 +28,17 @@ def test_reordered_matrices_give_the_same_logits(layout, monkeypatch):
     assert "reordered" in vars(twin.output_table)
 
 
+@pytest.mark.parametrize("digits", [torch.bfloat16, torch.float32])
+def test_a_weight_is_stored_in_fp16_only_if_it_loses_nothing(digits):
+    if not matrices._works(matrices.HalfMatrix):
+        pytest.skip("this build of torch has no kernels for it")
+    torch.manual_seed(0)
+    x, weight, bias = torch.randn(2, 3, 70), torch.randn(50, 70).to(digits).float(), torch.randn(50)
+    half = matrices.HalfMatrix(weight, False)
+    assert torch.allclose(F.linear(x, half, bias), F.linear(x, weight, bias), atol=1e-5)
+    assert (half.packed is None) == (digits is torch.float32)
+
+
 @every_layout
 def test_int8_logits_are_near_the_exact_ones_whatever_else_is_in_the_batch(layout, monkeypatch):
     monkeypatch.setattr(matrices, "NARROWEST", 0)

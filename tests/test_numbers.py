@@ -138,3 +138,26 @@ def test_marian_s_chinese_gets_chinese_punctuation():
     beams = {"Hi, is it 3.5?": ["你好, 是3.5吗(真的)?"], "Call Tom.": ["打给Tom."]}
     lines = translate_lines(Scripted(beams, target="zh", pretrained="marian"), ["Hi, is it 3.5? Call Tom."])
     assert lines[0].translation == "你好，是3.5吗（真的）？打给Tom。"
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    [
+        ("It fell 5.8 percent.", "Es fiel um 5,8 Prozent.", "Es fiel um 5,8 Prozent."),
+        ("It cost $4.1 million.", "Es kostete 4,1 Millionen Dollar.", "Es kostete 4,1 Millionen Dollar."),
+        (
+            "It cost $4.1 million.",
+            "Cela a coûté 4,1 millions de dollars.",
+            "Cela a coûté 4,1 millions de dollars.",
+        ),
+        ("It cost $96.24 then.", "Es kostete damals 96,24 Dollar.", "Es kostete damals $96.24."),
+        ("Use Python 3.11 now.", "Nimm jetzt Python 3,11.", "Nimm jetzt Python 3.11."),
+    ],
+)
+def test_an_amount_keeps_the_spelling_of_the_target_language(source, written, expected):
+    class Writer(Shouter):
+        def search(self, sentences, *options):
+            assert sentences == [source]  # No second try is needed.
+            return [[Hypothesis([*map(ord, written)], 0)]]
+
+    assert translate_lines(Writer(), [source])[0].translation == expected

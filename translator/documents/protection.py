@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from translator.documents.letters import Rules, respell
 from translator.text.languages import UNSPACED
-from translator.text.literals import AMBIGUOUS, NUMBER, find_again
+from translator.text.literals import AMBIGUOUS, AMOUNT, NUMBER, find_again
 
 # A model may change the case of a made-up name, or put a space into it.
 ALIAS = re.compile(r"[Xx] ?([0-9]{1,6}) ?[Qq]")
@@ -92,7 +92,7 @@ class Sentence:
         strays = (match for match in written if taken.isdisjoint(range(*match.span())))
         lost = []
         for number, place in zip(self.numbers, places, strict=True):
-            if place and number.alias == number.text and AMBIGUOUS.fullmatch(number.text):
+            if place and number.alias == number.text and _may_stand(number.text, translation, *place):
                 continue
             if place := place or next((stray.span() for stray in strays), None):
                 cells[place[0] : place[1]] = cells_for(number.text, place[1] - place[0])
@@ -120,6 +120,12 @@ class Sentence:
             before = " " if translation[:at].strip() and translation[at - 1] != " " else ""
             after = " " if cells[at][:1].strip(" .,;:!?。，！？") else ""
             cells[at] = before + " ".join(texts) + after + cells[at]
+
+
+def _may_stand(number: str, translation: str, start: int, end: int) -> bool:
+    """Whether the model's own spelling of `number`, from `start` to `end`, suits its language better."""
+    amount = AMOUNT.search(translation, start, end + len(" Milliarden"))
+    return bool(AMBIGUOUS.fullmatch(number) or (amount and amount.start() <= end))
 
 
 def made_up_name(number: int | str) -> str:

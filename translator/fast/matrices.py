@@ -19,6 +19,7 @@ from translator.fast import enabled
 from translator.model.transformer import Transformer
 
 NARROWEST = 256  # oneDNN builds a kernel for each new shape, and a narrower model never earns that time back
+NO_KERNELS = "this build of torch has no kernels for it"
 LARGEST_PRODUCT = 3 << 19  # numbers; FBGEMM holds an int8 product twice, so a larger one is taken in parts
 
 
@@ -47,6 +48,28 @@ class ReorderedMatrix(nn.Parameter):
                 return args[0].new_empty(*args[0].shape[:-1], args[1].outputs)
             return args[1].linear(args[0], *args[2:])
         return nn.Parameter.__torch_function__(func, types, args, kwargs or {})
+
+
+class HalfMatrix(ReorderedMatrix):
+    """A weight that is stored in fp16, which halves what a product reads. The arithmetic is still fp32.
+
+    It is only for weights that lose nothing by it. T5's were trained in bf16, which has fewer digits than fp16.
+    """
+
+    @cached_property
+    def packed(self) -> Any:
+        """None if fp16 would move a number by more than its finest step, 2⁻²⁴."""
+        if any((rows - rows.half()).abs_().max() > 2**-24 for rows in self.detach().split(1024)):
+            return None
+        packed = torch.ops.quantized.linear_prepack_fp16(self.detach(), None)
+        _page_out(self)
+        return packed
+
+    def linear(self, x: Tensor, bias: Tensor | None = None) -> Tensor:
+        if self.packed is None:
+            return super().linear(x, bias)
+        y = torch.ops.quantized.linear_dynamic_fp16(x, self.packed)
+        return y if bias is None else y.add_(bias)
 
 
 class Int8Matrix(ReorderedMatrix):
@@ -125,7 +148,7 @@ INT8_KINDS = (Int8Matrix, Int7Matrix, OneDnnInt8Matrix, OneDnnInt7Matrix)
 
 def reorder_matrices(model: Transformer, int8: bool = False) -> Transformer:
     """A copy of `model` for search alone: it takes no gradients, and does not follow later training."""
-    kinds = INT8_KINDS if int8 else (ReorderedMatrix,)
+    kinds = INT8_KINDS if int8 else (HalfMatrix, ReorderedMatrix)
     if _why_not(model) or not (kind := next(filter(_works, kinds), None)):
         return model
     # deepcopy uses what its memo holds instead of copying, so the two models share their weights' memory.
@@ -174,7 +197,9 @@ def _why_not(model: Transformer) -> str | None:
         return "it runs only on the model's code as it was shipped"
     if not model.embedding.is_cpu or torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         return "it is faster only on x86 processors with AVX2"
-    return f"a model narrower than {NARROWEST} gains nothing" if model.config.d_model < NARROWEST else None
+    if model.config.d_model < NARROWEST:
+        return f"a model narrower than {NARROWEST} gains nothing"
+    return None if _works(ReorderedMatrix) else NO_KERNELS
 
 
 @cache

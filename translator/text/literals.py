@@ -55,6 +55,10 @@ NUMBER = re.compile(
 )  # fmt: skip
 # English reads 1,500 as thousands and German as a fraction, so here the model's choice of a separator stands.
 AMBIGUOUS = re.compile(r"[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9]*")
+_CURRENCY_NAMES = {"$": r"(?:US-)?dol+ar[is]?|美元", "€": "euros?|欧元", "£": "pfund|livres?|lire|英镑"}
+_SCALE = r"\s(?:mill?io|mill?iard|billion|mrd\b|mio\b)\w*\.?"
+# Before these words, a number is surely an amount and no version or time, so the model's decimal comma stands.
+AMOUNT = re.compile(rf"(?i)(?<=[0-9])(?:{_SCALE}|\s(?:prozent|pour cent|la sută))")
 
 
 def find_again(numbers: Sequence[str], translation: str) -> list[tuple[int, int] | None]:
@@ -80,6 +84,9 @@ def _spellings(number: str) -> str:
     pattern = r"\s?".join(map(spellings, parts))
     if re.fullmatch(_CURRENCY, parts[0]):  # French and German put the currency last.
         pattern += "|" + r"\s?".join(map(spellings, [*parts[1:], parts[0]]))
+    if name := _CURRENCY_NAMES.get(parts[0]):  # They may spell it out too: "5 Millionen Dollar".
+        amount = r"\s?".join(map(spellings, parts[1:]))
+        pattern += rf"|{amount}(?:{_SCALE}(?: de| d'|))?\s?(?:{name}|{re.escape(parts[0])})"
     before = r"(?<![0-9])(?<![0-9][.,])(?<![A-Za-z])"
     after = r"(?![.,]?[0-9])" if number[-1].isdigit() else r"(?![A-Za-z])" if number[-1].isalpha() else ""
     return f"(?i){before}(?:{pattern}){after}"
