@@ -63,7 +63,7 @@ def interrupt_next_run(monkeypatch):
 
 
 def test_the_starter_learns_a_manuals_terms_and_keeps_its_score(starter):
-    outcome, said = train(shared("cases/machine-manual.tsv"), init=starter, steps=100, batch=512)
+    outcome, said = train(shared("cases/machine-manual.tsv"), init=starter, steps=200, batch=512)
     own, general = outcome.changes
     assert own.before < 40 < 90 < own.after and general.after > general.before - 3
     assert "rehearses starter" in said and "120, trained on" in said and outcome.metadata.score is None
