@@ -194,14 +194,17 @@ class TrainedArm:
         batch = self._batch(pairs)._replace(probe=self.probe.with_hook(WEIGHTS[kind], keep))
         return layers, translation_loss(self.model, batch, label_smoothing=0)
 
-    def pattern(self, head: str, remark: Words = "", query: int | None = None) -> Pattern:
-        """What a head such as "cross:1.2" does on the example: from every position, or from that of `query`."""
-        kind, batch, tokenizer = head.partition(":")[0], self._batch([self.example]), self._task.tokenizer
+    def pattern(
+        self, head: str, remark: Words = "", query: int | None = None, pair: Pair | None = None
+    ) -> Pattern:
+        """What a head such as "cross:1.2" does on `pair`, or else the example. `query` picks one row."""
+        pairs = [pair or self.example]
+        kind, batch, tokenizer = head.partition(":")[0], self._batch(pairs), self._task.tokenizer
         source = [*(tokenizer.source.name(i).lstrip("▁") for i in batch.source[0, :-1].tolist()), "<end>"]
         target = ["<start>", *(tokenizer.target.name(i).lstrip("▁") for i in batch.target[0, 1:].tolist())]
         queries, keys = source if kind == "encoder" else target, target if kind == "decoder" else source
         rows = range(len(queries)) if query is None else [query]
-        weights = self.weights([self.example], kind)[head][0, rows].tolist()
+        weights = self.weights(pairs, kind)[head][0, rows].tolist()
         return Pattern(self.name, head, [queries[row] for row in rows], keys, weights, remark)
 
     def keep(self) -> str:

@@ -65,18 +65,23 @@ def study(attention: Trained, cnn: Trained, rnn: Trained) -> Iterator[Finding]:
         far[rnn.name] <= 0.65, Say("There the RNN gets at most 65%.", "同样的距离，RNN 答对的不超过 65%。")
     )
 
-    # The heads may share the verbs out between them, so the one shown is the one that serves the example.
-    verb, heads = len(KINDS), attention.weights(attention.test, "encoder")
-    head = max(heads, key=lambda head: float(heads[head][0, verb, places[0]]))
-    favourites = zip(
-        *(weights[:, verb, :verb].argmax(dim=-1).tolist() for weights in heads.values()), strict=True
-    )
-    found = fmean(place in chosen for place, chosen in zip(places, favourites, strict=True))
+    yield found_by_itself(attention, places)
+
+
+def found_by_itself(arm: Trained, places: list[int]) -> Finding:
+    """The clearest link from a verb to a noun at the far end. `places` has each test sentence's noun."""
+    verb = len(KINDS)
+    rows = {head: weights[:, verb, :verb] for head, weights in arm.weights(arm.test, "encoder").items()}
+    # The heads may share the verbs out between them, so any head counts.
+    found = fmean(any(row[i].argmax() == place for row in rows.values()) for i, place in enumerate(places))
+    farthest = [i for i, place in enumerate(places) if place == min(places)]
+    _, head, i = max((float(rows[head][i, places[i]]), head, i) for head in rows for i in farthest)
     remark = Say(
-        f"No head was guided. In {found:.0%} of the sentences, a head weighs the right noun above all others.",
-        f"没有任何头受过引导。在 {found:.0%} 的句子里，都有一个头最看重正确的那个名词。",
+        f"No head was guided. This is the clearest far link. In {found:.0%} of all sentences, "
+        "some head weighs the right noun above the others.",
+        f"没有任何头受过引导。这是最清楚的一个远距离例子。在 {found:.0%} 的句子里，都有某个头最看重正确的名词。",
     )
-    yield attention.pattern(head, remark, query=verb)
+    return arm.pattern(head, remark, query=verb, pair=arm.test[i])
 
 
 LESSON = Lesson(
