@@ -1,6 +1,6 @@
 """Whether each lesson holds, on ten seeds that it was not designed on.
 
-python benchmarks/lessons.py [NAME...]            seeds 100 to 109; the lessons were designed on 0 to 2
+python benchmarks/lessons.py [NAME...]            the verdict on each seed
 python benchmarks/lessons.py --rates [NAME...]    each arm at half and at twice its learning rate
 python benchmarks/lessons.py --limits [NAME...]   the cases in which a lesson says that its claim stops holding
 """
@@ -18,7 +18,8 @@ from translator.code import OURS
 from translator.course.lessons import Check, Lesson, distance, heads, positions, running
 from translator.course.lessons.digits import reversed_digits
 
-SEEDS = range(100, 110)
+# A first design of `scaling` failed on seeds 100 to 109, so the present one gets ten others.
+SEEDS = dict.fromkeys(running.NAMES, range(100, 110)) | {"scaling": range(110, 120)}
 
 
 def two_nouns(random: Random) -> tuple[str, str]:
@@ -74,7 +75,7 @@ def variant(name: str, lesson: Lesson, label: str, **changes: object) -> None:
 
 
 def ten_seeds(name: str, lesson: Lesson) -> bool:
-    results, seconds = zip(*(run(name, lesson, seed, f"seed {seed}") for seed in SEEDS), strict=True)
+    results, seconds = zip(*(run(name, lesson, seed, f"seed {seed}") for seed in SEEDS[name]), strict=True)
     right = [
         f"{arms[0].name} {min(arm.accuracy for arm in arms):.0%} to {max(arm.accuracy for arm in arms):.0%}"
         for arms in zip(*(result.arms for result in results), strict=True)

@@ -46,7 +46,7 @@ def lesson(
 
     result = running.run(path, found, seed, load_code(code), keep, progress or (lambda now: None))
     warn(result.warnings)
-    return DisplayedLesson(**vars(result) | {"language": lang or system_language()})
+    return replace(DisplayedLesson(**vars(result)), language=lang or system_language())
 
 
 def system_language() -> Language:

@@ -101,7 +101,7 @@ def how_to_open(result: LessonResult) -> list[str]:
     kept, sentence = [arm.kept for arm in result.arms if arm.kept], shlex.quote(result.examples[0][0])
     if not kept:
         return []
-    lines = [
+    lines: list[Words] = [
         Say(f"Kept {', '.join(kept)}. Use them by name:", f"已保存 {'、'.join(kept)}。按名字使用："),
         f"  translator inspect -m {kept[0]} --kind cross {sentence}",
         f"  translator explore -m {kept[0]}",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -85,10 +86,10 @@ class TrainedArm:
         self.untrained = lambda: TrainedArm(lesson, lesson_name, arm, task, seed, code)
         self.probe = Probe(tuple(arm.hooks.items()), cached=not arm.hooks)
 
-        fields = {**MODEL, **lesson.model, **arm.changes}
+        fields: dict[str, Any] = {**MODEL, **lesson.model, **arm.changes}
         try:
             sizes = dict(vocab_size=len(task.tokenizer.source), target_vocab_size=len(task.tokenizer.target))
-            config = Config(**fields | sizes)
+            config = Config(**{**fields, **sizes})
         except (TypeError, ValueError) as error:
             raise TranslatorError(
                 f"Can't build the arm {arm.name}: {error} Mend the lesson's file."

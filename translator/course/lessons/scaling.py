@@ -10,11 +10,13 @@ HEAD = "cross:1.1"
 
 
 def pair(random: Random) -> tuple[str, str]:
-    return reversed_digits(random.choices(range(10), k=8))
+    # With rows of one length, a saturated head can hit on the right places by luck.
+    return reversed_digits(random.choices(range(10), k=random.randint(4, 8)))
 
 
 def watch(arm: Trained) -> dict[str, float]:
-    weights, gradient = arm.weights_and_gradient(arm.test[:50], HEAD)
+    longest = [pair for pair in arm.test if len(pair[0].split()) == 8][:50]  # They need no padding.
+    weights, gradient = arm.weights_and_gradient(longest, HEAD)
     # This is the chain rule through softmax. It is near 0 wherever a weight is near 0 or 1.
     at_scores = weights * (gradient - (weights * gradient).sum(dim=-1, keepdim=True))
     return {"top_weight": float(weights.amax(dim=-1).mean()), "gradient": float(at_scores.abs().median())}
@@ -58,9 +60,9 @@ LESSON = Lesson(
         "不除以 √d，宽注意力头的 softmax 会饱和，梯度变小，学习停滞。",
     ),
     task=Say(
-        "Write eight digits backwards, in French, with one head of width d = 512. A dot product of 512 terms is "
+        "Write a row of digits backwards, in French, with one head of width d = 512. A dot product of 512 terms is "
         "about √512 ≈ 23 times as large as one term. One model divides by that, and one does not.",
-        "用一个宽度 d = 512 的头，把八个数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。"
+        "用一个宽度 d = 512 的头，把一串数字倒过来写成法语。512 项的点积约为单项的 √512 ≈ 23 倍。"
         "scaled 除以这个数，unscaled 不除。",
     ),
     limit=Say(
@@ -71,9 +73,9 @@ LESSON = Lesson(
     pair=pair,
     examples=[reversed_digits([3, 1, 4, 5, 9, 2, 6, 8])],
     model={"heads": 1, "d_k": 512},
-    arms=[Arm("scaled", 0.025), Arm("unscaled", 0.013, {"score": "dot"})],
-    steps=120,
-    batch=180,
+    arms=[Arm("scaled", 0.02), Arm("unscaled", 0.008, {"score": "dot"})],
+    steps=200,
+    batch=170,
     watch=watch,
     study=study,
 )
