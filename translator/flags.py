@@ -1,7 +1,7 @@
 """An option is declared once, as a field with a `Flag`. The command's flag and the API's keyword come from it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
@@ -56,7 +56,6 @@ Model = Annotated[
     Flag("A stored model, a folder, or a Hugging Face id such as t5-small.", "MODEL", default=LATEST_MODEL),
 ]
 Json = Annotated[bool, Flag("Print JSON.", name="--json")]
-Beam = Annotated[int, Flag("How many hypotheses the search keeps; 1 is greedy.", "N", min=1, max=64)]
 Int8 = Annotated[bool, Flag("Multiply in 8-bit integers: faster on large models, and not quite exact.")]
 Device = Annotated[str | None, Flag("cpu, cuda or mps.", "D", ADVANCED, default="cuda if it works, else cpu")]
 Code = Annotated[
@@ -72,11 +71,22 @@ Columns = Annotated[
 Window = Annotated[
     int | None, Flag("Let self-attention see only N pieces on each side.", "N", ADVANCED, min=0)
 ]
-ABLATE = Flag(
-    "Switch off a head (encoder:2.3 is layer 2, head 3), a layer (encoder:2), "
-    "its feed-forward (encoder:2.ffn) or positions. Can be repeated.",
-    "PART",
-    ADVANCED,
-    type=list[str],
-)
-Ablate = Annotated[list[str] | None, ABLATE]
+Ablate = Annotated[
+    str | Sequence[str],
+    Flag(
+        "Switch off a head (encoder:2.3 is layer 2, head 3), a layer (encoder:2), "
+        "its feed-forward (encoder:2.ffn) or positions. Can be repeated.",
+        "PART",
+        ADVANCED,
+        type=list[str],
+    ),
+]
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """Each field is a flag of `translate` and `evaluate`, and a keyword of the API's calls that translate or score."""
+
+    beam: Annotated[int, Flag("How many hypotheses the search keeps; 1 is greedy.", "N", min=1, max=64)] = 4
+    ablate: Ablate = ()
+    window: Window = None

@@ -20,7 +20,6 @@ from translator.flags import F, flag_of
 T = TypeVar("T", bound=type)
 PathOrName = str | os.PathLike[str]
 Pairs = Sequence[Sequence[str]]  # each is a sentence and its translation
-Parts = str | Sequence[str]  # what --ablate takes
 
 LARGEST = 10**18  # torch counts in 64 bits
 # These hold a sentence, and have their own message. Any other empty string is most likely an unset variable.

@@ -2,29 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from translator.api.arguments import Pairs, Parts, PathOrName, guard
+from translator.api.arguments import Pairs, PathOrName, guard
 from translator.api.translator import Translator, warn_if_trained_on
 from translator.errors import UsageError
+from translator.flags import SearchOptions, options_from
 
 if TYPE_CHECKING:
     from translator.evaluation import Scores
 
 
 @guard
+@options_from(SearchOptions)
 def compare(
     models: Sequence[Translator],
     corpus: PathOrName | Pairs | None = None,
     *,
     source: str | None = None,
     to: str | None = None,
-    beam: int = 4,
-    ablate: Parts = (),
-    window: int | None = None,
     encoding: str | None = None,
     columns: str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> list["Scores"]:
     """Score each model on the same pairs, and test it against the first; or with `ablate`, against its plain self."""
     from translator.evaluation import against, evaluate, languages_to_score
@@ -44,12 +44,13 @@ def compare(
     source, to = (
         None if tag == "und" else tag for tag in (pairs.source_language, to or pairs.target_language)
     )
-    changed, probes = bool(ablate) or window is not None, []
+    search, probes = SearchOptions(**options), []
+    changed = bool(search.ablate) or search.window is not None
     for model in models:
         try:
             if model is not leader:
                 languages_to_score(metadata[model], source, to)
-            probes.append([model._probe((), None), *([model._probe(ablate, window)] if changed else [])])
+            probes.append([model._hooks, model._probe(search)] if changed else [model._hooks])
         except UsageError as error:
             raise UsageError(f"{model.name}: {error}" if len(models) > 1 else str(error)) from None
 
@@ -64,13 +65,10 @@ def compare(
     for model, its_probes in zip(models, probes, strict=True):
         runs = []
         for probe in its_probes:
-            runs.append(evaluate(model._engine, pairs, to, beam, probe, report))
+            runs.append(evaluate(model._engine, pairs, to, search.beam, probe, report))
             finished += len(pairs.pairs)
         warn_if_trained_on(runs[0])
         plain.append(against(plain[0], runs[0], pairs.target_language) if plain else runs[0])
-        results.append(
-            replace(against(plain[-1], runs[1], pairs.target_language), plain=plain[-1])
-            if changed
-            else plain[-1]
-        )
-    return results
+        if changed:
+            results.append(replace(against(plain[-1], runs[1], pairs.target_language), plain=plain[-1]))
+    return results if changed else plain

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from translator.api.arguments import Pairs, Parts, PathOrName, WrongType, as_pairs, guarded, warn
+from translator.api.arguments import Pairs, PathOrName, WrongType, as_pairs, guarded, warn
 from translator.api.inspecting import Inspecting
 from translator.api.pieces import Pieces
-from translator.flags import options_from
+from translator.flags import SearchOptions, options_from
 from translator.store import registry
 from translator.training import Event, Note
 from translator.training.options import LISTED, TrainOptions
@@ -143,62 +143,54 @@ class Translator(Inspecting):
         hooks = with_hook(self._engine.checkpoint.transformer, self._hooks, name, hook)
         return Translator(self._engine, hooks, self._to)
 
-    def translate(
-        self,
-        text: Text,
-        *,
-        to: str | None = None,
-        beam: int = 4,
-        ablate: Parts = (),
-        window: int | None = None,
-    ) -> Text:
+    @options_from(SearchOptions)
+    def translate(self, text: Text, *, to: str | None = None, **options: Any) -> Text:
         """Translate a text of any number of lines, or each text of a list."""
         texts = [one.split("\n") for one in ([text] if isinstance(text, str) else text)]
         lines = [line for one in texts for line in one]
-        found = self.translate_lines(lines, to=to, beam=beam, ablate=ablate, window=window)
+        found = self.translate_lines(lines, to=to, **options)
         warn(warning for line in found for warning in line.warnings)
         translations = (line.translation for line in found)
         joined = ["\n".join(next(translations) for _ in one) for one in texts]
         return joined[0] if isinstance(text, str) else joined
 
+    @options_from(SearchOptions)
     def translate_lines(
-        self,
-        lines: Sequence[str],
-        *,
-        to: str | None = None,
-        beam: int = 4,
-        n_best: int = 1,
-        ablate: Parts = (),
-        window: int | None = None,
+        self, lines: Sequence[str], *, to: str | None = None, n_best: int = 1, **options: Any
     ) -> "list[Translation]":
         """For each line, what `translate --json` prints. Its warnings are returned, not raised."""
         from translator.documents.translation import translate_lines
         from translator.inspection.markup import aligner
 
-        to, probe = to or self._to, self._probe(ablate, window)
-        return translate_lines(self._engine, lines, to, beam, n_best, probe, aligner(self._engine, to, probe))
+        to, search = to or self._to, SearchOptions(**options)
+        probe = self._probe(search)
+        align = aligner(self._engine, to, probe)
+        return translate_lines(self._engine, lines, to, search.beam, n_best, probe, align)
 
+    @options_from(SearchOptions)
     def translate_document(
         self,
         text: str,
         format: Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"],
         *,
         to: str | None = None,
-        beam: int = 4,
-        ablate: Parts = (),
-        window: int | None = None,
         progress: Callable[[int, int], None] | None = None,
+        **options: Any,
     ) -> str:
         """Translate the prose of a whole file's text, and keep its structure."""
         from translator.documents.whole import translate_document
         from translator.inspection.markup import aligner
 
-        to, probe = to or self._to, self._probe(ablate, window)
+        to, search = to or self._to, SearchOptions(**options)
+        probe = self._probe(search)
         align = aligner(self._engine, to, probe)
-        result, doubts = translate_document(self._engine, text, format, to, beam, probe, align, progress)
+        result, doubts = translate_document(
+            self._engine, text, format, to, search.beam, probe, align, progress
+        )
         warn(doubts)
         return result
 
+    @options_from(SearchOptions)
     def translate_file(
         self,
         path: PathOrName,
@@ -206,7 +198,7 @@ class Translator(Inspecting):
         format: Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po"] | None = None,
         encoding: str | None = None,
         to: str | None = None,
-        beam: int = 4,
+        **options: Any,
     ) -> str:
         """What `translate -i` prints. The file is read by its extension, unless `format` says otherwise."""
         from translator.documents.formats import format_of
@@ -214,9 +206,9 @@ class Translator(Inspecting):
 
         with open_file(path) as stream:
             if (format := format or format_of(path) or "lines") != "lines":
-                return self.translate_document(read_whole(stream, encoding), format, to=to, beam=beam)
+                return self.translate_document(read_whole(stream, encoding), format, to=to, **options)
             lines = [line for batch in read_lines(stream, encoding) for line in batch]
-        return "".join(f"{line}\n" for line in self.translate(lines, to=to, beam=beam))
+        return "".join(f"{line}\n" for line in self.translate(lines, to=to, **options))
 
     def alternatives(self, line: str, n_best: int = 4, *, to: str | None = None) -> "list[Alternative]":
         """Up to `n_best` translations with their scores, best first."""
@@ -235,25 +227,25 @@ class Translator(Inspecting):
 
         return Explorer(self._engine.checkpoint, self._hooks, sentence, to or self._to, proxy)
 
+    @options_from(SearchOptions)
     def evaluate(
         self,
         corpus: PathOrName | Pairs | None = None,
         *,
         source: str | None = None,
         to: str | None = None,
-        beam: int = 4,
-        ablate: Parts = (),
-        window: int | None = None,
         encoding: str | None = None,
         columns: str | None = None,
         progress: Callable[[int, int], None] | None = None,
+        **options: Any,
     ) -> "Scores":
         """BLEU and chrF on `corpus`; for a starter model, by default on the starter's test set."""
         from translator.evaluation import evaluate
 
-        to, probe = to or self._to, self._probe(ablate, window)
+        to, search = to or self._to, SearchOptions(**options)
+        probe = self._probe(search)
         pairs = self._test_set(corpus, source, to, encoding, columns)
-        warn_if_trained_on(scores := evaluate(self._engine, pairs, to, beam, probe, progress))
+        warn_if_trained_on(scores := evaluate(self._engine, pairs, to, search.beam, probe, progress))
         return scores
 
     def _test_set(
@@ -271,11 +263,11 @@ class Translator(Inspecting):
         warn(pairs.notes + pairs.drop_lines)
         return pairs
 
-    def _probe(self, ablate: Parts, window: int | None) -> "Probe":
+    def _probe(self, search: SearchOptions) -> "Probe":
         from translator.decoding.ablation import check_reachable, make_probe
 
-        check_reachable(model := self._engine.checkpoint.transformer, ablate)
-        return make_probe(model.config, ablate, window, self._hooks)
+        check_reachable(model := self._engine.checkpoint.transformer, search.ablate)
+        return make_probe(model.config, search.ablate, search.window, self._hooks)
 
 
 def _notebook_progress() -> Callable[[Event], None] | None:

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from translator import flags
 from translator.api.comparing import compare
 from translator.api.translator import Translator
-from translator.flags import Flag
+from translator.flags import Flag, SearchOptions, options_from
 
 _MODELS = "A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first."
 _WORST = "Show the N worst sentences, or those in which the models differ most."
 _OUTPUT = "Write every translation with its chrF: .tsv, .csv, .json or .jsonl."
 
 
+@options_from(SearchOptions)
 def evaluate(
     models: Annotated[
         list[str] | None, Flag(_MODELS, "MODEL", default=flags.LATEST_MODEL, name="--model")
@@ -30,12 +31,10 @@ def evaluate(
     worst: Annotated[int | None, Flag(_WORST, "N", min=1)] = None,
     output: Annotated[Path | None, Flag(_OUTPUT, "FILE")] = None,
     as_json: flags.Json = False,
-    beam: flags.Beam = 4,
     int8: flags.Int8 = False,
-    ablate: flags.Ablate = None,
-    window: flags.Window = None,
     code: flags.Code = None,
     device: flags.Device = None,
+    **options: Any,
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     from translator.store.outputs import check_output, writing
@@ -57,18 +56,17 @@ def evaluate(
                 corpus,
                 source=source,
                 to=to,
-                beam=beam,
-                ablate=ablate or (),
-                window=window,
                 encoding=encoding,
                 columns=columns,
                 progress=progress,
+                **options,
             )
-        rows = scores.rows_of(results, ablate or (), window)
+        search = SearchOptions(**options)
+        rows = scores.rows_of(results, search.ablate, search.window)
         if output and file:
             file.write(scores.every_sentence(rows, output.suffix.lower()).encode())
     if as_json:
         for one in scores.as_json(results, rows, worst):
             print_json(one)
     else:
-        scores.show(rows, beam, worst)
+        scores.show(rows, search.beam, worst)

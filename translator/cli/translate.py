@@ -13,7 +13,7 @@ from typer import Argument
 from translator import flags
 from translator.api.translator import Translator
 from translator.errors import TranslatorError, UsageError
-from translator.flags import Flag
+from translator.flags import Flag, SearchOptions, options_from
 from translator.text.lines import check_encoding
 
 _FORMAT = Flag(
@@ -23,6 +23,7 @@ _FORMAT = Flag(
 )
 
 
+@options_from(SearchOptions)
 def translate(
     text: Annotated[
         list[str] | None,
@@ -40,12 +41,10 @@ def translate(
     n_best: Annotated[
         int | None, Flag("Give N alternatives, with scores.", "N", flags.ADVANCED, min=1, max=64)
     ] = None,
-    beam: flags.Beam = 4,
     int8: flags.Int8 = False,
-    ablate: flags.Ablate = None,
-    window: flags.Window = None,
     code: flags.Code = None,
     device: flags.Device = None,
+    **options: Any,
 ) -> None:
     """Translate lines of text, or a Markdown, HTML, subtitle or PO file. With no text on a terminal, open a prompt."""
     from translator.documents.formats import format_of
@@ -75,7 +74,6 @@ def translate(
         sink = files.enter_context(writing(output, keep_lines=True)) if output else sys.stdout.buffer
         stream = files.enter_context(_open(source or STANDARD, text))
         translator = Translator.load(model, to=to, device=device, int8=int8, code=code)
-        options: dict[str, Any] = dict(to=to, beam=beam, ablate=ablate or (), window=window)
         # This reports a wrong --to or --ablate before any input is awaited.
         translator.translate_lines([], **options)
 

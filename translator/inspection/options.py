@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple
 
 from translator.errors import TranslatorError, UsageError
-from translator.flags import ABLATE, Flag, To, Window
+from translator.flags import Ablate, Flag, To, Window
 
 KINDS = ("encoder", "decoder", "cross")
 
@@ -63,7 +63,7 @@ class InspectOptions:
     history: Annotated[bool, Flag("How did a head learn this?", panel=ASK)] = False
     reach: Annotated[bool, Flag("Which source words affect a word?", panel=ASK)] = False
 
-    ablate: Annotated[str | Sequence[str], ABLATE] = ()
+    ablate: Ablate = ()
     window: Window = None
     begin: Sequence[int] | None = None  # piece ids that the translation must begin with; the model goes on
     many: bool = False  # the sentences come from a file or a list, and the answer is their mean

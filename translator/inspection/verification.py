@@ -116,10 +116,8 @@ class _Pass:
     def embedding(self, stack: str) -> Pairs:
         side = self.trace.source if stack == "encoder" else self.trace.target
         rows = (self.model.embedding if stack == "encoder" else self.model.target_table)[side.ids].cpu()
-        yield (
-            rows * math.sqrt(self.config.d_model if self.config.scale_embeddings else 1),
-            self[f"{stack}.embedding"],
-        )
+        scale = math.sqrt(self.config.d_model) if self.config.scale_embeddings else 1
+        yield rows * scale, self[f"{stack}.embedding"]
         yield self[f"{stack}.embedding"] + self[f"{stack}.position"], self[f"{stack}.input"]
 
     def positions(self, stack: str) -> Pairs:
@@ -127,10 +125,8 @@ class _Pass:
         width = self.config.d_k if kind == "rotary" else self.config.d_model
         angles = torch.arange(len(added))[:, None] / 10000 ** (torch.arange(0, width, 2) / width)
         if kind in ("sinusoid", "sinusoid_halves"):
-            yield (
-                torch.stack([angles.sin(), angles.cos()], dim=2 if kind == "sinusoid" else 1).flatten(1),
-                added,
-            )
+            waves = torch.stack([angles.sin(), angles.cos()], dim=2 if kind == "sinusoid" else 1)
+            yield waves.flatten(1), added
         elif kind == "learned":
             table = getattr(self.model, stack).positional_encoding.table.weight.cpu()
             yield table[torch.arange(len(added)).clamp(max=len(table) - 1)], added
@@ -201,11 +197,9 @@ class _Pass:
         for name, x, norm in self._sublayers(stack, layer):
             total, like = self[f"{name}.sum"], self.model.embedding
             yield x + self[f"{name}.output"], total
-            yield norm(x[None].to(like))[0].to(x) if self.config.norm_first else x, self[f"{name}.input"]
-            yield (
-                total if self.config.norm_first else norm(total[None].to(like))[0].to(x),
-                self[f"{name}.result"],
-            )
+            normed = norm((x if self.config.norm_first else total)[None].to(like))[0].to(x)
+            yield normed if self.config.norm_first else x, self[f"{name}.input"]
+            yield total if self.config.norm_first else normed, self[f"{name}.result"]
         yield self[f"{name}.result"], self[f"{stack}.{layer}.output"]
 
     def norm(self, stack: str, layer: int) -> Pairs:

@@ -39,9 +39,8 @@ class ArmResult:
     accuracy: float  # the share of the test pairs that it translates exactly
     translations: list[str]  # of the examples
     curve: list[CurvePoint] = field(repr=False)
-    history: dict[str, dict[int, float]] = field(
-        repr=False
-    )  # the accuracy and what `watch` measured, by step
+    # The accuracy and what `watch` measured, by step.
+    history: dict[str, dict[int, float]] = field(repr=False)
     hooks: list[str]  # the activations that the lesson changed. A stored model has no hooks.
     kept: str | None  # its name in the store
 
@@ -158,7 +157,7 @@ def run(
         ]
     if keep:
         results = [replace(result, kept=arm.keep()) for result, arm in zip(results, arms, strict=True)]
-    notices = [notice for notice in [code_notice(arms[0].checkpoint)] if notice]
+    notices = [notice] if (notice := code_notice(arms[0].checkpoint)) else []
     return LessonResult(path.stem, seed, lesson, len(task.test), examples, results, findings, notices)
 
 
