@@ -46,11 +46,7 @@ def lesson(
 
     result = running.run(path, found, seed, load_code(code), keep, progress or (lambda now: None))
     warn(result.warnings)
-<<<<<<< HEAD
     return replace(DisplayedLesson(**vars(result)), language=lang or system_language())
-=======
-    return DisplayedLesson(**vars(replace(result, language=lang or system_language())))
->>>>>>> 0877802 (Simplify: declare --beam, --ablate and --window once, for two commands and six calls)
 
 
 def system_language() -> Language:
