@@ -164,5 +164,5 @@ def test_doubts_are_warnings_that_point_at_the_callers_line(numbers):
 
 
 def test_the_version_is_the_installed_one(run):
-    assert run("--version").stdout == f"translator {version('translator')}\n"
+    assert run("--version").stdout == f"translator {translator.__version__}\n"
     assert translator.__version__ == version("attention-translator")

@@ -11,7 +11,7 @@ from translator.explorer.models import Models, Served
 from translator.inspection.choices import choose_focus, example
 from translator.inspection.focus import Focus
 from translator.inspection.options import InspectOptions
-from translator.inspection.trace import MAX_PIECES, NotReported
+from translator.inspection.trace import NotReported, can_begin
 
 
 class Subject(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,13 +57,13 @@ def settle(models: Models, subject: Subject) -> tuple[Served, Subject, list[str]
     served = models.open(subject.model if known else None)
     if not known:
         dropped.append(f"model={subject.model}")
-    config, metadata = served.engine.checkpoint.transformer.config, served.engine.checkpoint.metadata
+    model, metadata = served.engine.checkpoint.transformer, served.engine.checkpoint.metadata
     to = checked("to", subject.to, metadata.target) if subject.to else None
-    parts = (checked("ablate", part, lambda text: parse_part(text, config)) for part in subject.ablate)
+    parts = (checked("ablate", part, lambda text: parse_part(text, model.config)) for part in subject.ablate)
     ablate = tuple(dict.fromkeys(filter(None, parts)))
     begin = subject.begin
     # Piece numbers mean nothing to another model, and a typed translation leaves nothing to pick.
-    if begin and (not known or subject.target or not _can_begin(served, begin)):
+    if begin and (not known or subject.target or not can_begin(model, begin)):
         dropped.append(f"begin={','.join(map(str, begin))}")
         begin = ()
     sentence = subject.sentence
@@ -77,11 +77,3 @@ def example_for(served: Served) -> str | None:
     with suppress(TranslatorError):
         return example(served.engine.checkpoint.metadata.source_language)
     return None
-
-
-def _can_begin(served: Served, begin: tuple[int, ...]) -> bool:
-    model = served.engine.checkpoint.transformer
-    markers = (model.config.pad_id, model.config.start_id, model.config.end_id)
-    pieces = begin[:-1] if len(begin) > 1 and begin[-1] == model.config.end_id else begin
-    writable = (0 <= piece < len(model.output_table) and piece not in markers for piece in pieces)
-    return len(begin) <= MAX_PIECES and all(writable)

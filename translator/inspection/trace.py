@@ -130,12 +130,19 @@ def source_side(checkpoint: Checkpoint, sentence: str, to: str | None, apart: bo
     return Side(sentence, ids, words, names)
 
 
+def can_begin(model: Transformer, begin: Sequence[int]) -> bool:
+    """Whether a translation can start with these pieces. Only the last may be the end."""
+    config = model.config
+    pieces = begin[:-1] if begin[-1] == config.end_id and len(begin) > 1 else begin
+    markers = (config.pad_id, config.start_id, config.end_id)
+    writable = (0 <= piece < len(model.output_table) and piece not in markers for piece in pieces)
+    return len(begin) <= MAX_PIECES and all(writable)
+
+
 def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
     """The best translation that starts with the pieces `begin`: what if the model had chosen those?"""
     config, everything = model.config, range(len(model.output_table))
-    pieces = begin[:-1] if begin[-1] == config.end_id and len(begin) > 1 else begin
-    markers = (config.pad_id, config.start_id, config.end_id)
-    if len(begin) > MAX_PIECES or any(piece in markers or piece not in everything for piece in pieces):
+    if not can_begin(model, begin):
         raise UsageError("No translation can begin with those pieces. Pick another one.")
 
     def ban(so_far: list[int]) -> list[int]:

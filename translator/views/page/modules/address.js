@@ -1,5 +1,7 @@
 // The state as the part of the address after its #, so that reload, Back and a bookmark all show the same.
 
+import en from "./en.js";
+
 export const LONGEST = 6000; // far more than the 256 pieces that are allowed, and three such texts fit in a request
 
 // Each of these reads one value, and gives undefined if it is no good.
@@ -26,9 +28,8 @@ export const SUBJECT = {
 // Where the reader is looking.
 export const VIEW = {
   tour: from(1, 7),
-  view: oneOf(
-    "start head heads flow next search align reach compare why history embedding positions residual feedForward mixer linear",
-  ),
+  // Every tab has a title in en.js. The other views are the first screen and the boxes of the map.
+  view: oneOf(`${Object.keys(en.views).join(" ")} start embedding positions residual feedForward mixer linear`),
   kind: oneOf("encoder decoder cross"),
   layer: from(1),
   head: from(1),
