@@ -34,13 +34,17 @@ class Verdict(NamedTuple):
 
 
 def verdicts(model: Translator, split: str) -> list[Verdict]:
-    rows, engine = cases(f"newcomers-{split}"), model._engine
+    rows, checkpoint = cases(f"newcomers-{split}"), model._engine.checkpoint
     labels = {(row["english"], sentence_key(row["french"])): True for row in rows} | {
         (row["english"], sentence_key(row["french"])): row["label"] == "right"
         for row in cases(f"labels-{split}")
     }
-    sources, checkpoint = [row["english"] for row in rows], engine.checkpoint
-    without_limit = Engine(replace(checkpoint, metadata=replace(checkpoint.metadata, weakest_below=0)))
+    sources = [row["english"] for row in rows]
+    # A model stores the limit of its day. This uses review.py's, so that a new limit needs no new training.
+    engine, without_limit = (
+        Engine(replace(checkpoint, metadata=replace(checkpoint.metadata, weakest_below=limit)))
+        for limit in (LIMIT_WITH_TRIGRAMS, 0)
+    )
     found, unlabelled = [], []
     for line, other, [best, *_] in zip(
         translate_lines(engine, sources),

@@ -3,6 +3,7 @@
 import csv
 import re
 import statistics
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,9 @@ def cases(name: str) -> list[dict[str, str]]:
 
 def guided_weights(model: Translator, sentence: str, pronoun: str = "it") -> dict[str, float]:
     """The guided head's weights from the pronoun to each word."""
+    warnings.filterwarnings(
+        "ignore", "This model never trained on"
+    )  # Such a sentence is scored like any other.
     # The encoder does not depend on the translation, so giving one saves a search.
     head = next(head for head in model.inspect(sentence, target=".").attention if head.guided)
     row = head.weights[[query.lower() for query in head.queries].index(pronoun.lower())]

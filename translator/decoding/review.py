@@ -21,8 +21,8 @@ MIN_SENTENCES = 30  # Fewer validation sentences are too few to set a limit by.
 LITERAL_SHARE = 0.1
 
 # The limits for `trust`. benchmarks/newcomers.py fits both on labelled translations by the starter.
-LIMIT = 0.48
-LIMIT_WITH_TRIGRAMS = 0.38
+LIMIT = 0.45
+LIMIT_WITH_TRIGRAMS = 0.34
 NEW_TRIGRAMS_WEIGHT = 1.5  # Any weight from 1 to 2 parts right from wrong translations about equally well.
 
 
