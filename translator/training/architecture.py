@@ -48,6 +48,5 @@ def flag_against_qk_norm(options: TrainOptions) -> str | None:
 def layer_weights(config: Config) -> int:
     """How many numbers the matrices of all the layers hold."""
     attention, feed_forward = 4 * config.d_model**2, 2 * config.d_model * config.d_ff
-    return config.encoder_layers * (attention + feed_forward) + config.decoder_layers * (
-        2 * attention + feed_forward
-    )
+    encoder_layer, decoder_layer = attention + feed_forward, 2 * attention + feed_forward
+    return config.encoder_layers * encoder_layer + config.decoder_layers * decoder_layer

@@ -75,14 +75,11 @@ def choose(
 
     def affords(fields: dict[str, Any]) -> float:
         """How many target pieces the budget trains a model of that shape on."""
+        if options.steps:
+            return options.steps * (options.batch or 1024)
         config = Config(merges, **fields)
-        weights = layer_weights(config)
         work = 60 * minutes * speed(config.d_model)
-        return (
-            options.steps * (options.batch or 1024)
-            if options.steps
-            else work / (6 * (weights + merges * config.d_model))
-        )
+        return work / (6 * (layer_weights(config) + merges * config.d_model))
 
     # The largest size that still gets enough training. A short default run has one size on every machine,
     # so that a class which follows the tour all see the same layers.

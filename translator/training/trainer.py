@@ -40,9 +40,8 @@ PATIENCE = 4  # validations in which neither loss nor BLEU improves, before the 
 COOL_DOWN = 0.05  # of the run. Even an early end lets the learning rate fall to 0, which often helps.
 ENOUGH_TO_CHOOSE = 20  # validation pairs; a score on fewer is noise
 BLOWN_UP = 3  # A run that ends with this many times the loss of an untrained model has diverged.
-HOPELESS = (
-    1e4  # A loss above this ends the run at once. So does a negative one, which only rounding can give.
-)
+# A loss above this ends the run at once. So does a negative one, which only rounding can give.
+HOPELESS = 1e4
 SAVE_SECONDS = 10.0
 SAVE_GAP = 50  # times as long as a save takes, so that a large model spends only 2% of its run on saving
 SNAPSHOTS = (0, 0.02, 0.05, 0.1, 0.25, 0.5)  # shares of the run, for `inspect --history`
@@ -60,12 +59,8 @@ class Trainer:
         config, shipped = self.model.config, is_shipped(self.model)
         self.batcher = Batcher(data.examples, self.model, self.seed)
 
-        bf16 = (
-            shipped
-            and fast.enabled("bf16")
-            and bf16_pays(ranks.device, config.d_model)
-            and not state.options.fp32
-        )
+        bf16_allowed = shipped and fast.enabled("bf16") and not state.options.fp32
+        bf16 = bf16_allowed and bf16_pays(ranks.device, config.d_model)
         dtype = torch.bfloat16 if bf16 else torch.float32
         self.generator = torch.Generator(ranks.device)
         pooled = shipped and config.dropout and fast.enabled("dropout") and ranks.device.type == "cpu"
@@ -248,10 +243,8 @@ class Trainer:
         return {name: weight.to("cpu", copy=True) for name, weight in self.model.state_dict().items()}
 
     def take_snapshot(self, done: float) -> None:
-        snapshots, small = (
-            self.state.snapshots,
-            self.state.checkpoint.metadata.parameters <= SNAPSHOT_PARAMETERS,
-        )
+        snapshots = self.state.snapshots
+        small = self.state.checkpoint.metadata.parameters <= SNAPSHOT_PARAMETERS
         if small and sum(done >= share for share in SNAPSHOTS) > len(snapshots):
             snapshots[self.log.step] = {
                 name: w.to("cpu", torch.half) for name, w in self.model.state_dict().items()
