@@ -1,36 +1,41 @@
 """What each part of fast/ buys: how much longer three jobs take when TRANSLATOR_PLAIN turns it off.
 
 python benchmarks/speedups.py [JOB...]
+
+Training is timed in its loop, by the run's own log, and translating as a whole process.
 """
 
+import json
 import sys
 
 from common import DATA, EN_DE, ENVIRONMENT, MULTI30K, TRANSLATOR, lines, measure
 
-ROUNDS = 2
-NEWS = "\n".join(lines(DATA / "wmt14" / "en-de.en")[:96])
-TRAIN = [*TRANSLATOR, "train", "--name", "speedups", "--overwrite", "--corpus", MULTI30K / "train", *EN_DE]
-TRAINING = ("loss", "muon", "packing", "process")
+NEWS = "\n".join(lines(DATA / "wmt14" / "en-de.en")[:64])
+SMALL = ["--corpus", MULTI30K / "train", *EN_DE, "--size", "small", "--steps", 60, "--batch", 1536]
+
+
+def train(*flags: object) -> float:
+    measure(*TRANSLATOR, "train", *SMALL, *flags, "--name", "speedups", "--overwrite")
+    [model] = json.loads(measure(*TRANSLATOR, "models", "speedups", "--json").output)
+    return model["curve"][-1]["seconds"]
+
+
+def translate() -> float:
+    return measure(*TRANSLATOR, "translate", "-m", "t5-small", "--to", "de", text=NEWS).seconds
+
+
 JOBS = {
-    "small": ([*TRAIN, "--size", "small", "--steps", 200], ("bf16", *TRAINING)),
-    "dropout": ([*TRAIN, "--dropout", 0.1, "--size", "small", "--steps", 200], ("dropout",)),
-    "t5-small": (
-        [*TRANSLATOR, "translate", "-m", "t5-small", "--to", "de"],
-        ("cache", "matrices", "process", "top"),
-    ),
+    "small": (train, ("loss", "muon", "packing", "process")),
+    "bf16": (train, ("bf16",)),
+    "dropout": (lambda: train("--dropout", 0.1), ("dropout",)),
+    "t5-small": (translate, ("matrices", "process", "top")),
+    "cache": (translate, ("cache",)),
 }
 
-
-def seconds(command: list[object], off: str) -> float:
-    ENVIRONMENT["TRANSLATOR_PLAIN"] = off
-    return measure(*command, text=NEWS).seconds
-
-
 for job in sys.argv[1:] or JOBS:
-    command, tricks = JOBS[job]
-    rounds = [[seconds(command, off) for off in ("", *tricks)] for _ in range(ROUNDS)]
-    fast, *others = map(min, zip(*rounds, strict=True))
-    print(
-        f"{job}: {fast:.1f} s;",
-        ", ".join(f"{t} {s / fast - 1:+.0%}" for t, s in zip(tricks, others, strict=True)),
-    )
+    (run, tricks), seconds = JOBS[job], {}
+    for off in ("", *tricks):
+        ENVIRONMENT["TRANSLATOR_PLAIN"] = off
+        seconds[off] = run()
+    changes = ", ".join(f"{trick} {seconds[trick] / seconds[''] - 1:+.0%}" for trick in tricks)
+    print(f"{job}: {seconds['']:.1f} s; {changes}", flush=True)

@@ -34,9 +34,10 @@ def test_format_1_resumes(copy, numbers):
     assert read_checkpoint(copy)[1].run["log"]["step"] > before
 
 
-def test_format_2_opens_whole_and_resumes(home):
-    path = shutil.copytree(FORMAT_1.with_name("format-2"), home / "copy")
-    assert folder.read_manifest(path)["format"] == 2
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_format_opens_whole_and_resumes(home, version):
+    path = shutil.copytree(FORMAT_1.with_name(f"format-{version}"), home / "copy")
+    assert folder.read_manifest(path)["format"] == version
     model = Translator.load("copy")
     assert model.translate("seven one five") == "sieben eins fünf"
     assert len(model.inspect("one two", history=True).answer.frames) > 1

@@ -185,9 +185,7 @@ def _page_out(weight: Tensor) -> None:
 
 def why_no_int8(model: Transformer) -> str | None:
     """Why 8-bit products would not speed this model up here, if they would not."""
-    return _why_not(model) or (
-        None if any(map(_works, INT8_KINDS)) else "this build of torch has no kernels for it"
-    )
+    return _why_not(model) or (None if any(map(_works, INT8_KINDS)) else NO_KERNELS)
 
 
 def _why_not(model: Transformer) -> str | None:
