@@ -15,7 +15,7 @@ from common import record
 
 from translator import fast
 from translator.code import OURS
-from translator.course.lessons import Check, Lesson, distance, heads, positions, running
+from translator.course.lessons import Arm, Check, Lesson, distance, heads, positions, running
 from translator.course.lessons.digits import reversed_digits
 
 # A first design of `scaling` failed on seeds 100 to 109, so the present one gets ten others.
@@ -47,13 +47,14 @@ def same_order(random: Random) -> tuple[str, str]:
     return source, " ".join(reversed(target.split()))
 
 
+NARROW = [Arm("scaled", 0.02), Arm("unscaled", 0.02, {"score": "dot"})]
 LIMITS = {
     "distance": {
         "two nouns": {"pair": two_nouns},
         "the RNN for 3,000 steps": {"steps": 3000, "arms": distance.LESSON.arms[2:]},
     },
     "heads": {"an answer of two words": {"pair": two_words, "batch": 240}},
-    "scaling": {"d = 4": {"model": {"heads": 1, "d_k": 4}, "steps": 300}},
+    "scaling": {"d = 16": {"model": {"heads": 1, "d_k": 16}, "steps": 400, "arms": NARROW}},
     "positions": {"meaning settles the roles": {"pair": settled_roles}},
     "mask": {"digits in their own order": {"pair": same_order}},
 }
