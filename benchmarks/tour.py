@@ -10,23 +10,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from translator import Translator
+from translator.corpus.pronouns.lexicon import lexicon
 from translator.corpus.starter import EXAMPLE as TIRED
 
 WIDE = TIRED.replace("tired", "wide")
-ADJECTIVES = {"hungry", "nervous", "sad", "scared", "sick", "slow", "weak", "young"}
-ADJECTIVES |= {
-    "afraid",
-    "angry",
-    "busy",
-    "exhausted",
-    "happy",
-    "ill",
-    "lazy",
-    "old",
-    "shy",
-    "sleepy",
-    "thirsty",
-}
+ADJECTIVES = {one.words[0] for one, _ in lexicon().predicates if one.form == "adjectives"}
 WRONG = "L'animal n'a pas traversé la rue parce qu'elle était trop fatiguée."
 
 
@@ -62,10 +50,12 @@ def claims(model: Translator) -> Iterator[tuple[str, bool, object]]:
     frames = answer(history=True).frames
     yield "step 0 is noise", frames[0].step == 0 and "rue" not in frames[0].translation.split(), ""
     why = answer(compare=WIDE, why=True)
-    best, without = why.heads[0], model.translate(TIRED, ablate="encoder:3.3")
-    # The tour leaves two questions open, so their answers are only shown.
-    found = f"first is {best.kind}:{best.layer}.{best.head} at {best.effect:.2f}; without 3.3: {without}"
-    yield "the translations part at il and elle", why.words == ("il", "elle"), found
+    yield "the translations part at il and elle", why.words == ("il", "elle"), why.words
+    chain = [(head.kind, head.layer) for head in why.heads[:3]]
+    links = {("encoder", 1), ("encoder", 3), ("cross", 2)}
+    yield "an early, the guided and a cross head lead", set(chain) == links, chain
+    without = model.translate(WIDE, ablate="encoder:3.3")
+    yield "without the guided head, elle is lost", "qu'elle" not in without, without
 
 
 warnings.simplefilter("ignore")  # A model with a head switched off is rightly unsure.

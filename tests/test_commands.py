@@ -1,5 +1,6 @@
 """The installed command, and the API, on a model trained on the starter."""
 
+import inspect
 import json
 import os
 import pstats
@@ -18,6 +19,7 @@ from translator import Translator
 from translator.cli.app import app
 from translator.corpus import read_corpus
 from translator.corpus.starter import EXAMPLE
+from translator.model import attention
 
 ROOT = Path(__file__).parents[1]
 TIRED = "L'animal n'a pas traversé la rue parce qu'il était trop fatigué"
@@ -140,8 +142,14 @@ def test_the_tours_commands_run(trained, t5, tour, tmp_path, monkeypatch):
     )
     assert len(lines) > 10
     for line in lines:
-        result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
-        assert result.exit_code == 0 and result.stdout, line
+        words = shlex.split(line, comments=True)
+        if words[0] == "check":  # The reader has filled in the stub by now.
+            answer = inspect.getsource(attention.attention)
+            Path("attention.py").write_text(f"import math\nfrom torch import Tensor\n{answer}", "utf-8")
+        # test_lessons.py and the benchmark run lessons at their full length.
+        short = ["--steps", "2"] if words[0] == "lesson" else []
+        result = CliRunner().invoke(app, [*words, *short], catch_exceptions=False)
+        assert result.exit_code == 0 and (result.stdout or words[0] == "exercise"), line
 
 
 def test_a_wheel_holds_all_that_the_three_commands_need(tmp_path):

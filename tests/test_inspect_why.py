@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from translator import Translator, TranslatorError
 from translator.cli.inspect import inspect as command
 from translator.corpus.starter import EXAMPLE
 from translator.decoding.ablation import block_name
+from translator.decoding.engine import Engine
 from translator.errors import UsageError
 from translator.inspection.questions import why
 from translator.model.probe import Probe
@@ -66,10 +68,15 @@ def test_the_guided_head_carries_the_pronoun_and_every_view_labels_it(model):
     result = model.inspect(EXAMPLE, compare=WIDE, why=True)
     data = json.loads(json.dumps(result.to_json(), allow_nan=False))
     effects = [head["effect"] for head in data["why"]["heads"]]
-    best = data["why"]["heads"][0]
-    assert effects == sorted(effects, reverse=True) and best["guided"] and best["effect"] > 0.5
+    [guided] = (head for head in data["why"]["heads"] if head["guided"])
+    assert effects == sorted(effects, reverse=True) and guided["effect"] > 0.5
     assert data["why"]["words"] == ["il", "elle"] and data["compare"]["source"] == WIDE
-    assert prose(result).startswith(f"Head encoder:{best['layer']}.{best['head']} (guided) carries")
+    # An earlier head, which brings the adjective to "it", may carry as much. The headline labels whichever is guided.
+    best, checkpoint = data["why"]["heads"][0], model._engine.checkpoint
+    for head, label in (([best["layer"], best["head"]], " (guided)"), (None, "")):
+        relabelled = replace(checkpoint, metadata=replace(checkpoint.metadata, guided=head))
+        found = Translator(Engine(relabelled)).inspect(EXAMPLE, compare=WIDE, why=True)
+        assert prose(found).startswith(f"Head encoder:{best['layer']}.{best['head']}{label} carries")
     assert "guided" in picture(result) and '"view":"why"' in page(result) and '"unpaired"' in page(result)
     assert max(map(len, printed(result, 40).splitlines())) <= 40
 
@@ -155,9 +162,8 @@ def test_the_command_surveys_a_file_as_a_spreadsheet_saves_it(starter, tmp_path,
     path.write_bytes(f"\ufeff{EXAMPLE}\t{WIDE}\r\n\r\n{WIDE}\t{EXAMPLE}\t\r\n{WIDE}\t{WIDE}".encode())
     command(model=str(starter), input=path, why=True)
     out, err = capsys.readouterr()
-    assert (
-        "(guided) leads" in out and "±" in out and "Skipped line 4: The two translations are the same" in err
-    )
+    assert " leads with a mean effect" in out and "* guided" in out and "±" in out
+    assert "Skipped line 4: The two translations are the same" in err
     with path.open() as piped:
         monkeypatch.setattr("sys.stdin", piped)
         command(model=str(starter), input=Path("-"), why=True, as_json=True)

@@ -80,7 +80,11 @@ def test_the_marked_places_hold_the_pronoun_and_its_noun():
         assert (name, nom) == ((noun.english, noun.french) if noun else ("it", "il"))
         assert it == english_pronoun(noun)
         assert not noun or (il.startswith("elle"), il.endswith("s")) == (noun.feminine, noun.plural)
-        assert (spans[2] is not None) == bool(noun and noun.family == "creature")
+        if spans[2]:
+            pronoun, name = (texts[2][a:b] for a, b in spans[2])
+            assert pronoun[0] in "它他她" and name == noun.chinese
+        elif noun:  # A thing's noun is repeated instead.
+            assert noun.family != "creature" and texts[2].count(noun.chinese) >= 2
 
 
 def test_a_held_out_sentence_has_a_new_frame_and_a_new_pairing():

@@ -38,7 +38,7 @@ def evaluate(
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     from translator.store.outputs import check_output, writing
-    from translator.store.provenance import trained_with_a_file
+    from translator.store.registry import trained_with_a_file
 
     names: Sequence[str | None] = models or [None]
     check_output(output, code, corpora=[corpus], models=names, to=to)

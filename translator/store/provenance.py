@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from translator.code import Code, edits
 from translator.code.digests import digest, shipped
-from translator.store import registry
 from translator.store.metadata import Metadata
 
 
@@ -15,12 +14,6 @@ def with_code(metadata: Metadata, code: Code) -> Metadata:
     return replace(
         metadata, code_digest=digest("\n".join(parts)), code_edits=list(found), code_file=code.file_name
     )
-
-
-def trained_with_a_file(model: str | None) -> bool:
-    """Whether this name or folder is a model that was trained with --code."""
-    metadata = registry.entry_at(path).metadata if (path := registry.locate(model)) else None
-    return bool(metadata and metadata.code_file and metadata.code_edits)
 
 
 def other_code(name: str, metadata: Metadata, code: Code) -> str | None:

@@ -135,6 +135,12 @@ def locate(model: str | None, to: str | None = None) -> Path | None:
     return path if holds_model(path) or (path / "config.json").is_file() else None
 
 
+def trained_with_a_file(model: str | None) -> bool:
+    """Whether this name or folder is a model that was trained with --code."""
+    metadata = entry_at(path).metadata if (path := locate(model)) else None
+    return bool(metadata and metadata.code_file and metadata.code_edits)
+
+
 def _expanded(path: str) -> Path:
     """As a shell does, this leaves ~name alone if there is no such user. Path.expanduser would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -1,6 +1,7 @@
 """Put a planned sentence into English, French or Chinese, with its agreement and elision."""
 
 import re
+import zlib
 from functools import cache
 from typing import NamedTuple
 
@@ -154,13 +155,17 @@ def _french_remark(plan: Plan) -> str:
 
 
 def _chinese_remark(plan: Plan) -> str:
-    """Chinese has a pronoun for a creature. Of a thing it repeats the noun, and of the weather it says neither."""
+    """Chinese has a pronoun for a creature, more often repeats a thing's noun, and says neither of the weather.
+
+    A third of the things get the pronoun too. So a model that is in doubt writes that, and not the wrong noun.
+    """
     noun, text = plan.referent, plan.predicate.words[CHINESE]
     if plan.degree == TOO:
         text = f"太{text}了"
     elif plan.predicate.form == "adjectives":
         text = (plan.degree[CHINESE] if plan.degree else "很") + text
-    if not noun or noun.family != "creature":
+    repeats = zlib.crc32(repr((plan.clause, plan.verb, text, noun and noun.chinese)).encode()) % 3
+    if not noun or (noun.family != "creature" and repeats):
         return noun.chinese + text if noun else text
     pronoun = ("她" if noun.feminine else "他") if noun.kind in PEOPLE else "它"
     return _PRONOUN.format(pronoun + "们" if noun.plural else pronoun) + text
