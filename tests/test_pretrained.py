@@ -36,6 +36,8 @@ from translator.store.pretrained import read_parts
 
 PAIRS = number_pairs(100)
 SOURCES = [source for source, _ in PAIRS]
+# The lowest huggingface_hub that we allow brings this release, which writes these two files otherwise.
+needs_a_later_peer = pytest.mark.skipif(transformers.__version__ == "5.0.0", reason="transformers is 5.0.0")
 CPU = torch.device("cpu")
 
 
@@ -262,6 +264,7 @@ def test_t5_small_has_no_chinese(t5):
         Translator(Engine(t5)).translate("Hello", to="zh")
 
 
+@needs_a_later_peer
 def test_t5_smalls_tokenizer_as_transformers_5_saves_it(t5, tmp_path):
     transformers.AutoTokenizer.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
     transformers.AutoConfig.from_pretrained("google-t5/t5-small").save_pretrained(tmp_path)
@@ -305,6 +308,7 @@ def edit_json(path, **changes):
 
 
 @pytest.mark.parametrize("separate", [False, True])
+@needs_a_later_peer
 def test_marians_lm_head_counts_only_if_the_config_unties_it(tmp_path, separate):
     marian(tmp_path, separate)
     expected, junk = load(str(tmp_path)).transformer.state_dict(), torch.randn(120, 32)

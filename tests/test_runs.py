@@ -354,8 +354,9 @@ def test_a_run_holds_its_name_and_saves_on_sigterm(run, numbers):
 def test_a_reader_always_gets_one_whole_save(settings, home):
     train(replace(settings, steps=1), "m")
     saver = (
-        "import sys, pathlib, itertools; from translator.store import folder\n"
-        "path = pathlib.Path(sys.argv[1]); manifest, files = folder.read(path)\n"
+        "import sys, json, pathlib, itertools; from translator.store import folder\n"
+        "path = pathlib.Path(sys.argv[1]); _, files = folder.read(path)\n"
+        "manifest = json.loads((path / folder.MANIFEST).read_bytes())\n"
         "for n in itertools.count():\n"
         "    folder.write(path, manifest | {'n': n}, [*files.items(), ('n.json', str(n).encode())]); print(flush=True)"
     )

@@ -55,9 +55,8 @@ class RelativePositions(nn.Module):
         if probe.window is not None:
             distances = probe.distances(x).abs()[:, None]
             mask = torch.where(distances <= probe.window, mask, MASKED)
-            if (
-                not self.causal
-            ):  # Padding must see itself, or it might see no key, and a softmax of nothing is NaN.
+            if not self.causal and self.config.encoder == "attention":
+                # Padding may now see no key at all, and the softmax of nothing is NaN. So it sees itself.
                 mask = torch.where((mask == MASKED).all(dim=-1, keepdim=True) & (distances == 0), 0, mask)
         if self.table is not None:
             bias = self.table(self.buckets(probe.distances(x))).permute(0, 3, 1, 2).contiguous()
