@@ -142,6 +142,15 @@ def test_an_empty_value_is_refused(name):
         Translator.train(**{name: ""}, overwrite=True)
 
 
+@pytest.mark.parametrize("path", ["data\0.tsv", Path("a\0b")], ids=["text", "Path"])
+def test_a_path_with_a_nul_is_refused(path):
+    for keywords in ({"corpus": path}, {"corpus": ["starter", path]}, {"init": path}, {"code": path}):
+        with pytest.raises(TranslatorError, match="NUL character"):
+            Translator.train(**keywords)
+    with pytest.raises(TranslatorError, match="NUL character"):
+        Translator.load(path)
+
+
 def test_the_widest_window_changes_nothing_and_a_wider_one_is_refused(model):
     assert model.translate("one two", window=10**18 - 1) == model.translate("one two")
     for call in (model.translate, model.inspect):

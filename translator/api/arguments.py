@@ -128,6 +128,15 @@ def _check_value(value: Any, parameter: inspect.Parameter) -> None:
     if isinstance(value, int) and abs(value) >= LARGEST:
         raise UsageError(f"{flag} is far too large. Give a number of at most 18 digits.")
     items = value if isinstance(value, list | tuple) else [value]
+    paths = [item for item in items if isinstance(item, str | os.PathLike)]
+    if _takes_path(parameter.annotation) and any("\0" in os.fsdecode(path) for path in paths):
+        raise UsageError(
+            f"The argument '{parameter.name}' holds a NUL character, which no path can. Check its backslashes."
+        )
     empty = not items or any(isinstance(item, str) and not item.strip() for item in items)
     if empty and parameter.default is None and parameter.name not in _MAY_BE_EMPTY:
         raise UsageError(f"{flag} is empty. Give it a value, or leave it out.")
+
+
+def _takes_path(kind: Any) -> bool:
+    return get_origin(kind) is os.PathLike or any(map(_takes_path, get_args(kind)))
