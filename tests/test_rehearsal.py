@@ -11,6 +11,7 @@ from conftest import number_pairs, shared
 
 from translator import Translator, TranslatorError, read_pairs
 from translator.corpus import from_pairs
+from translator.errors import TranslatorWarning
 from translator.store import folder
 from translator.store.loading import load
 from translator.store.log import Validation
@@ -220,3 +221,12 @@ def test_a_run_says_when_the_default_model_has_changed(numbers):
     said = train(numbers, name="two", **flags)[1]
     assert "two is now the default model, in place of one" in said and "--model one" in said
     assert "default" not in train(numbers, name="two", overwrite=True, **flags)[1]
+
+
+def test_an_overlong_pair_among_few_is_reported_at_its_line(parent):
+    # Of two pairs one is held out at first, and then trained on after all.
+    for line in (1, 2):
+        pairs = [("ten " * 300, "zehn"), ("ten one", "zehn eins")]
+        pairs = pairs if line == 1 else pairs[::-1]
+        with pytest.warns(TranslatorWarning, match=rf"256 pieces \(at line {line}\)"):
+            train(pairs, init=parent)

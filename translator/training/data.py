@@ -97,7 +97,7 @@ def prepare_data(
             f"No pair is left to train on: in each, {too_long}. Split the text into sentences."
         )
     if examples.too_long:
-        first = corpus.lines[examples.too_long[0]]
+        first = min(corpus.lines[i] for i in examples.too_long)
         report(Note(Drop(len(examples.too_long), first).describe(too_long), warning=True))
     if init and examples.unspellable:
         text = (

@@ -49,6 +49,7 @@ def read_pairs(options: TrainOptions, lists: Lists, report: Report) -> tuple[Cor
     if not valid or own >= FEW_PAIRS:
         rest, held = hold_out(corpus.pairs[:own], min(VALID_PAIRS, own // 10), seed=0)
         kept, valid = [*rest, *kept[own:]], valid + [corpus.pairs[i] for i in held]
+        corpus = replace(corpus, held_out_lines={corpus.pairs[i]: corpus.lines[i] for i in held})
     if ready:
         kept = _unlike(valid, corpus, kept, report)
     lines = [corpus.lines[i] for i in kept]

@@ -111,7 +111,8 @@ def plan_rehearsal(
         share=share if rehearsed else 0.0,
     )
     if not criterion.held_out:
-        corpus = replace(corpus, pairs=corpus.pairs + valid, lines=corpus.lines + [0] * len(valid))
+        lines = corpus.lines + [corpus.held_out_lines.get(pair, 0) for pair in valid]
+        corpus = replace(corpus, pairs=corpus.pairs + valid, lines=lines)
         valid = corpus.pairs
     return Rehearsal(corpus, valid, criterion, rehearsed), replace(heritage, corpora=corpora)
 
