@@ -230,3 +230,11 @@ def test_an_overlong_pair_among_few_is_reported_at_its_line(parent):
         pairs = pairs if line == 1 else pairs[::-1]
         with pytest.warns(TranslatorWarning, match=rf"256 pieces \(at line {line}\)"):
             train(pairs, init=parent)
+
+
+@pytest.mark.parametrize("flags", [{}, {"to": "en"}], ids=str)
+def test_pairs_that_name_no_language_are_in_the_parents(numbers, flags):
+    parent = train(numbers, source="de", to="en", layers=1, width=16)[0].path
+    outcome, said = train([(german, english) for english, german in TENS], init=parent, **flags)
+    assert (outcome.metadata.source_language, *outcome.metadata.targets) == ("de", "en")
+    assert "rehearses numbers.tsv" in said

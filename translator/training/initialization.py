@@ -110,7 +110,11 @@ def model_to_fine_tune(
         prefix = []
     if language_code(source) != language_code(metadata.source_language) or not _offers(metadata, target):
         pair = f"{language_name(source)} to {language_name(target)}"
-        report(Note(f"{base.name} was not trained on {pair}, so expect to need many pairs.", warning=True))
+        text = (
+            f"{base.name} was not trained on {pair}, so expect to need many pairs, and to lose what it knew. "
+            "If those are not the corpus's languages, give --from and --to."
+        )
+        report(Note(text, warning=True))
     config = replace(base.transformer.config, dropout=settings.dropout)
     copier = base.tokenizer.copier
     tokenizer = replace(base.tokenizer, copier=copier and Copier.learn(corpus.pairs, copier))

@@ -16,8 +16,9 @@ from translator.store import folder, registry
 from translator.store.checkpoint import Checkpoint, read_checkpoint
 from translator.store.hashes import TrainingHashes
 from translator.store.loading import load
+from translator.store.metadata import Metadata
 from translator.store.provenance import other_code, with_code
-from translator.text.languages import language_name
+from translator.text.languages import closest_language, language_name
 from translator.training import Note, Outcome, Report, causality
 from translator.training.architecture import architecture_fields
 from translator.training.data import TrainingData, fingerprints, prepare_data
@@ -144,8 +145,8 @@ def _begin(
         report(Note(other, warning=True))
     speed = partial(flops, ranks.device, bool(options.fp32), ranks.count)
     checksums, rehearsal, heritage = fingerprints(corpus, valid), Rehearsal(corpus, valid), Heritage()
-    if base and corpus.target_language == "und":
-        corpus = replace(corpus, target_language=base.metadata.target(None))
+    if base:
+        corpus = _in_parents_languages(corpus, options, base.metadata)
     options = options.completed(corpus)
     if base and knows_languages(base, corpus):
         translate = partial(_translate_for_rehearsal, base, corpus, options, speed, ranks, report)
@@ -177,6 +178,18 @@ def _begin(
     state = TrainingState(options, settings, checksums, model, heritage=heritage)
     state.parent_tokenizer = base.tokenizer if base else None
     return state, data, rehearsal
+
+
+def _in_parents_languages(corpus: Corpus, options: TrainOptions, parent: Metadata) -> Corpus:
+    """A language that neither the user nor the file names is the parent's, so that the parent is rehearsed."""
+    source, target = corpus.source_language, corpus.target_language
+    # A file that names no language is read as English into an unknown one.
+    source_is_unnamed = not options.source and (source == "und" or (source, target) == ("en", "und"))
+    if target == "und":
+        target = parent.target(None)
+    if source_is_unnamed and (target in parent.targets or closest_language(target, parent.targets)):
+        source = parent.source_language
+    return replace(corpus, source_language=source, target_language=target)
 
 
 def _translate_for_rehearsal(
