@@ -147,7 +147,9 @@ def test_kept_arms_replace_nothing_and_are_never_the_default(own, numbers):
     for to in (None, "und"):
         with pytest.raises(TranslatorError, match="There is no model yet"):
             Translator.load(to=to)
-    Translator.train(numbers, steps=1, name="real")
+    events = []
+    Translator.train(numbers, steps=1, name="real", progress=events.append)
+    assert events[-1].former_default is None
     again = translator.lesson(own(), steps=1, keep=True)
     assert [arm.kept for arm in again.arms] == ["lesson-mine-a-2", "lesson-mine-b-2"]
     assert Translator.load().name == "real"

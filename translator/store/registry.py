@@ -72,6 +72,11 @@ def entries() -> list[StoredModel]:
     return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
 
 
+def possible_defaults() -> list[StoredModel]:
+    """The stored models but for lessons' arms, which are used only by name. The first is the default."""
+    return [one for one in entries() if not (one.metadata and one.metadata.is_arm)]
+
+
 def entry_at(path: Path) -> StoredModel:
     name, resumable = path.name or path.resolve().name, _resumable(path)
     try:
@@ -118,10 +123,9 @@ def locate(model: str | None, to: str | None = None) -> Path | None:
     """The folder that MODEL means, or None if it can only be a Hugging Face id.
 
     With no MODEL, it is the latest model that writes the language `to`, or failing that the latest of all.
-    A lesson's arm is used only by name.
     """
     if model is None:
-        if not (stored := [one for one in entries() if not (one.metadata and one.metadata.is_arm)]):
+        if not (stored := possible_defaults()):
             raise TranslatorError(
                 "There is no model yet. Run 'translator train', or try a pretrained one: --model t5-small --to de."
             )

@@ -37,7 +37,7 @@ def train(
 ) -> Outcome:
     """Train a model and store it. `started`, on the monotonic clock, is when the budget began."""
     # A resumed run may have become the default at a save on the way, and been killed before it could say so.
-    default_before = [] if resume else registry.entries()[:1]
+    default_before = [] if resume else registry.possible_defaults()[:1]
     with (
         join(choose_device(device)) as ranks,
         ExitStack() as locks,
@@ -94,7 +94,7 @@ def _changes(state: TrainingState, criterion: Criterion, count: int) -> list[Cha
 
 def _displaced_by(path: Path) -> str | None:
     """The model that commands would use by default, if the one at `path` were not the latest."""
-    stored = registry.entries()
+    stored = registry.possible_defaults()
     return stored[1].name if len(stored) > 1 and stored[0].path == path else None
 
 
