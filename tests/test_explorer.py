@@ -148,6 +148,17 @@ def test_a_request_can_name_only_a_stored_model(client, home, tmp_path, monkeypa
         assert refused.status_code == 400 and "first, second" in refused.json["error"]
 
 
+def test_a_visitor_is_not_told_where_the_owners_files_are(home, tmp_path):
+    store(home / "second", tiny())
+    client = client_of(first := store(tmp_path / "first", tiny()), required=True)
+    client.get("/?token=secret")
+    for file in (*first.glob("*.safetensors"), *(home / "second").glob("*.safetensors")):
+        file.unlink()
+    for refused, name in ((ask(client, ["history"]), "first"), (ask(client, model="second"), "second")):
+        assert f"The model in {name} is damaged" in refused.json["error"]
+        assert str(tmp_path) not in refused.text and str(home) not in refused.text
+
+
 def test_a_folder_does_not_hide_the_stored_model_of_its_name(home, tmp_path):
     store(home / "mine", tiny())
     folder = shutil.copytree(home / "mine", tmp_path / "mine")

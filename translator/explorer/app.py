@@ -80,7 +80,7 @@ def create_app(models: Models, sentence: str | None, access: Access) -> Flask:
     @app.errorhandler(msgspec.DecodeError)
     @app.errorhandler(UnicodeDecodeError)
     def bad_question(error: Exception) -> Response:
-        return _json({"error": str(error)}, 400)
+        return _json({"error": models.without_folders(str(error)) if access.required else str(error)}, 400)
 
     @app.errorhandler(Busy)
     def busy(error: Busy) -> Response:

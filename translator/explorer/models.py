@@ -1,8 +1,9 @@
 """The models that a request may name: the one that the explorer was started with, and the stored ones."""
 
+import os
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -43,6 +44,9 @@ class Models:
         With `follow`, the first is loaded anew when it is trained again, as the stored ones are.
         """
         self._code = code_of(first.transformer)
+        if not first.path and (place := registry.locate(first.name)):
+            # A pretrained model in a folder is named by its path, which is not for visitors to see.
+            first = replace(first, name=place.resolve().name)
         self.turns = Turns()
         self._threads, self._loading = torch.get_num_threads(), Lock()
         self._load = lru_cache(maxsize=4)(self._load_anew)
@@ -73,6 +77,15 @@ class Models:
             )
         with self._loading:
             return self._load(name, registry.home() / name, _stamp(registry.home() / name))
+
+    def without_folders(self, message: str) -> str:
+        """A failure's message for visitors: it names a model or the --code file, but not where that is."""
+        files = [Path(self._code.path), self.first.engine.checkpoint.path]
+        homes = [registry.home(), *(file.parent for file in files if file)]
+        spellings = {str(one) for home in homes for one in (home, home.absolute()) if one.name}
+        for spelling in sorted(spellings, key=len, reverse=True):
+            message = message.replace(spelling + os.sep, "")
+        return message
 
     def choose_threads(self, served: Served) -> None:
         narrow = served.engine.checkpoint.transformer.config.d_model < NARROW
