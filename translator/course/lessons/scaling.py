@@ -66,9 +66,8 @@ LESSON = Lesson(
         "scaled 除以这个数，unscaled 不除。",
     ),
     limit=Say(
-        "A narrow head hardly needs the division: at d = 16 both models learn. Nor does a model whose queries "
-        "start out smaller by the same factor, as T5's do.",
-        "窄的头几乎不需要缩放：d = 16 时两个模型都学得会。如果像 T5 那样，一开始就把查询缩小同样的倍数，也不需要。",
+        "A narrow head hardly needs the division: at d = 16 both models learn.",
+        "窄的头几乎不需要缩放：d = 16 时两个模型都学得会。",
     ),
     pair=pair,
     examples=[reversed_digits([3, 1, 4, 5, 9, 2, 6, 8])],
