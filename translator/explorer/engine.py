@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import lru_cache
 from threading import Lock
+from typing import NamedTuple
 
 from translator.decoding.engine import Engine
 from translator.decoding.search import Beam, Choices, Hypothesis
@@ -15,11 +16,21 @@ LONG = 200  # characters. A longer sentence is searched alone, since a batch wai
 Results = dict[str, list[Hypothesis]]  # by sentence
 
 
+class Settings(NamedTuple):
+    """The arguments of `Engine.search`, in its order. Searches can share a batch only if these are equal."""
+
+    to: str | None
+    beam: int
+    n_best: int
+    probe: Probe
+    retry: bool
+
+
 class SharedEngine(Engine):
     def __init__(self, checkpoint: Checkpoint, turns: Turns) -> None:
         super().__init__(checkpoint)
         self._turns, self._lock = turns, Lock()
-        self._open_batches: dict[tuple, tuple[list[str], Future[Results]]] = {}  # by the search's settings
+        self._open_batches: dict[Settings, tuple[list[str], Future[Results]]] = {}
         # A sentence's trace, its warnings and each ablation's "before" all need the same search.
         self._remembered = lru_cache(maxsize=256)(self._search_in_batch)
 
@@ -33,11 +44,12 @@ class SharedEngine(Engine):
         retry: bool = True,
         new_beam: Callable[[int, int, int, int], Beam] = Beam,
     ) -> list[list[Hypothesis]]:
+        settings = Settings(to, beam, n_best, probe, retry)
         if new_beam is not Beam:  # The caller wants to watch this search.
-            return self._search_alone(sentences, (to, beam, n_best, probe, retry), new_beam)
-        return self._remembered(tuple(sentences), (to, beam, n_best, probe, retry))
+            return self._search_alone(sentences, settings, new_beam)
+        return self._remembered(tuple(sentences), settings)
 
-    def _search_in_batch(self, sentences: tuple[str, ...], settings: tuple) -> list[list[Hypothesis]]:
+    def _search_in_batch(self, sentences: tuple[str, ...], settings: Settings) -> list[list[Hypothesis]]:
         if sum(map(len, sentences)) > LONG:
             return self._search_alone(sentences, settings)
         with self._lock:
@@ -57,7 +69,7 @@ class SharedEngine(Engine):
         return [found[one] for one in sentences] if found else self._search_alone(sentences, settings)
 
     def _search_alone(
-        self, sentences: Sequence[str], settings: tuple, new_beam: Callable[..., Beam] = Beam
+        self, sentences: Sequence[str], settings: Settings, new_beam: Callable[..., Beam] = Beam
     ) -> list[list[Hypothesis]]:
         """A search that may take long, and so lets others go between its steps."""
 
@@ -72,5 +84,4 @@ class SharedEngine(Engine):
             beam.step = pause_and_step  # type: ignore[method-assign]
             return beam
 
-        to, width, n_best, probe, retry = settings
-        return super().search(sentences, to, width, n_best, probe, retry, pausing_beam)
+        return super().search(sentences, *settings, pausing_beam)
