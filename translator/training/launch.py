@@ -116,7 +116,7 @@ def _stop_on_signal(report: Report) -> Iterator[Callable[[], bool]]:
     try:
         yield lambda: bool(asked)
     except KeyboardInterrupt:
-        report(Note("Stopped at once, without a new save. Whatever was saved before is whole."))
+        report(Note(f"Stopped at once, without a new save. {_KEPT}"))
         raise
     finally:
         for number, handler in before.items():

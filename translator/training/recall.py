@@ -119,7 +119,7 @@ def read_again(
     if learnt.spec == "starter":  # It is our own text, and releases reword much of it.
         seen[:] = True
     new = corpus.pairs + valid
-    trained, held_out = (without(new, compress(pairs, chosen)) for chosen in (seen, ~seen))
+    trained, held_out = without(new, compress(pairs, seen)), without(new, compress(pairs, ~seen))
     return Known(learnt.spec, _sample(trained, MOST_PAIRS), _sample(ready or held_out, VALID_PAIRS))
 
 

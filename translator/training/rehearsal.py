@@ -127,7 +127,8 @@ def rehearsal_share(own: Sequence[Pair]) -> float:
 def _new_part(corpus: Corpus, valid: list[Pair], named: Sequence[Known]) -> tuple[Corpus, list[Pair]]:
     """The run's pairs, without those of the `named` corpora, which the parent knows. They are only rehearsed."""
     old = {pair for known in named for pair in known.pairs + known.valid}
-    if not old or not (new := [i for i, pair in enumerate(corpus.pairs) if pair not in old]):
+    new = [i for i, pair in enumerate(corpus.pairs) if pair not in old]
+    if not old or not new:
         return corpus, valid
     pairs, lines = [corpus.pairs[i] for i in new], [corpus.lines[i] for i in new]
     return replace(corpus, pairs=pairs, lines=lines, referents={}), [one for one in valid if one not in old]
@@ -158,7 +159,8 @@ def mix(data: TrainingData, rehearsal: Rehearsal, checkpoint: Checkpoint) -> Tra
     weights = pieces[1:] ** 0.25
     share = rehearsal.criterion.share
     shares = np.array([1 - share, *(share * weights / weights.sum())])
-    repeats = shares * (pieces / shares).max() / pieces
+    total = (pieces / shares).max()  # the fewest pieces in which each corpus fits whole within its share
+    repeats = shares * total / pieces
     rows = [
         np.resize(Random(0).sample(range(len(part)), len(part)), round(times * len(part)))
         for part, times in zip(parts, repeats, strict=True)

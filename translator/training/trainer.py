@@ -89,7 +89,7 @@ class Trainer:
             self.validate(0)
             self.report(Note(f"Validation BLEU before fine-tuning: {log.validations[0].bleu:.1f}."))
         if settings.seconds and log.allowance is None:
-            # The budget covers start-up, and the last validation and save.
+            # The budget includes start-up, and the seconds that the last validation and save will need.
             reserve = 2.5 + 1.5 * self.validation_seconds + self.state.checkpoint.metadata.parameters / 30e6
             left = max(settings.seconds - (time.monotonic() - started) - reserve, settings.seconds / 4)
             [log.allowance] = self.ranks.largest(left)
@@ -125,8 +125,11 @@ class Trainer:
                 peak = settings.muon_learning_rate or settings.adam_learning_rate
                 rate = peak * self.optimizer.learning_rate_factor
                 log.note_loss(Loss(log.step, round(time.monotonic() - origin, 3), latest, rate))
-            [first_loss] = [first_loss] if pieces else self.ranks.largest(latest)
-            loss, pieces = 0.9 * loss + 0.1 * latest if pieces else latest, pieces + count
+            if pieces:
+                loss = 0.9 * loss + 0.1 * latest
+            else:  # This was the first update since the run began or was resumed.
+                loss, first_loss = latest, self.ranks.largest(latest)[0]
+            pieces += count
 
             if self.ranks.rank == 0 and (now := time.monotonic()) >= report_at:
                 report_at = now + 0.25
