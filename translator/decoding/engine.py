@@ -76,6 +76,7 @@ class Engine:
         results: list[list[Hypothesis]] = [[] for _ in sentences]
 
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
+            """Search these sentences. A translation may be about `stretch` times as long as its source."""
             sources = [[*prefix, *encoded[i], end] for i in indices]
             beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
             for one in beams:

@@ -71,8 +71,10 @@ class Batch:
     def start(cls, model: Transformer, new: Sequence[tuple[Sequence[int], Any]], probe: Probe) -> "Batch":
         rows = [torch.tensor(ids, device=model.embedding.device) for ids, _ in new]
         source = pad_sequence(rows, batch_first=True, padding_value=model.config.pad_id)
-        none, beams = source[:, :0], [beam for _, beam in new]
-        return cls(beams, source, model.encode(source, probe), Cache(), none, none[:, None].bool())
+        positions = source.new_empty(len(new), 0)  # The cache holds no piece yet.
+        ancestors = positions[:, None].bool()
+        beams = [beam for _, beam in new]
+        return cls(beams, source, model.encode(source, probe), Cache(), positions, ancestors)
 
     def run(self, model: Transformer, probe: Probe, steps: int) -> Iterator[tuple[list[Any], Tensor]]:
         for _ in range(steps):
@@ -139,7 +141,8 @@ def merge(model: Transformer, batches: list[Batch]) -> Batch:
         visible = batch.ancestors.take_along_dim(kept[:, None, : batch.cache.length], dim=2)
         ancestors.append(_fit(_fit(visible, 2, length), 1, width))
     cache = Cache()
-    cache.length, columns = length, [_fit(kept, 1, length + STEPS * width) for kept in columns]
+    cache.length = length
+    columns = [_fit(kept, 1, length + STEPS * width) for kept in columns]  # with room for the steps to come
     # Each block's old tensors are freed before the next block is copied, so the cache is never held twice.
     for block in list(batches[0].cache.target):
         k, v = zip(*(batch.cache.target.pop(block) for batch in batches), strict=True)

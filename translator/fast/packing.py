@@ -70,7 +70,9 @@ class Packer:
         def apart(queries: Tensor, keys: Tensor) -> Tensor:
             return torch.where(queries[:, None, :, None] == keys[:, None, None, :], 0.0, MASKED)
 
-        masks = apart(source, source), apart(target, target), apart(target, source)
+        masks = dict(
+            encoder=apart(source, source), decoder=apart(target, target), cross=apart(target, source)
+        )
         return PackingProbe(places=(source_positions, target_positions), masks=masks)
 
 
@@ -79,16 +81,17 @@ class PackingProbe(Probe):
     """Keeps the pairs of a row apart: positions start again in each, and a query sees its own pair alone."""
 
     places: tuple[Tensor, Tensor]  # the positions (B, n) of the source's pieces and of the target's
-    masks: tuple[Tensor, Tensor, Tensor]  # (B, 1, Q, K), for the encoder, the decoder and cross-attention
+    masks: dict[str, Tensor]  # (B, 1, Q, K), by the kind of attention
 
     def at(self, part: str | int) -> Self:
         return replace(self, path=f"{self.path}{part}.")
 
     def positions(self, x: Tensor) -> Tensor:
-        return self.places[self.path.startswith("decoder")]
+        source, target = self.places
+        return target if self.path.startswith("decoder") else source
 
     def arrange(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Inputs:
-        kind = 2 if "cross" in self.path else int(self.path.startswith("decoder"))
+        kind = "cross" if "cross" in self.path else self.path.partition(".")[0]
         return q, k, v, mask + self.masks[kind].to(mask)
 
 
