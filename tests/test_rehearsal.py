@@ -238,3 +238,10 @@ def test_pairs_that_name_no_language_are_in_the_parents(numbers, flags):
     outcome, said = train([(german, english) for english, german in TENS], init=parent, **flags)
     assert (outcome.metadata.source_language, *outcome.metadata.targets) == ("de", "en")
     assert "rehearses numbers.tsv" in said
+
+
+def test_a_small_corpus_that_is_named_again_is_rehearsed_whole(parent, tmp_path, rehearsals):
+    tens = table(tmp_path / "tens.tsv", TENS)
+    child = train(tens, init=parent)[0].path
+    train([tens, ("eleven", "elf")], init=child)
+    assert set(TENS) <= set(rehearsals[-1].rehearsed[-1].pairs)

@@ -22,7 +22,7 @@ from translator.store.checkpoint import Checkpoint
 from translator.text.languages import closest_language, language_code
 from translator.text.tokenizer import GAP
 from translator.training.options import LISTED, TrainOptions
-from translator.training.reading import VALID_PAIRS
+from translator.training.reading import FEW_PAIRS, VALID_PAIRS
 
 T = TypeVar("T")
 
@@ -112,7 +112,7 @@ def read_again(
         return None
     ready = read(learnt.valid or (learnt.spec if has_split(str(learnt.spec), "valid") else None), "valid")
     if named:
-        held = set(valid)
+        held = set(valid) if len(pairs) >= FEW_PAIRS else set()  # A small corpus can spare no pair.
         return Known(
             learnt.spec, [p for p in pairs if p not in held], ready or [p for p in pairs if p in held]
         )
