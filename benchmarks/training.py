@@ -22,7 +22,7 @@ from common import (
     results,
 )
 
-MINUTES = ("0.5", "1", "2")
+MINUTES = ("0.5", "1", "2", "10")
 SOURCES = "\n".join(lines(MULTI30K / "test_2016_flickr.en.gz")) + "\n"
 REFERENCES = lines(MULTI30K / "test_2016_flickr.de.gz")
 
