@@ -16,6 +16,7 @@ HELD_OUT = 10
 # The share of creatures that have to be animals. "He" and "she" teach less, as they give the answer away.
 ANIMALS = 0.6
 PLURALS = 0.22
+ELIDED = 4  # how many times as often a noun that begins with a vowel in French is drawn
 SPEAKERS = 0.15  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
 
 
@@ -77,6 +78,13 @@ def _topics() -> list[Topic]:
                 Topic(one, kinds, [(scene, side)], verb_decides=True) for one in scene.decided[side]
             ] * 2
     return topics
+
+
+@cache
+def _nouns_to_draw(kind: str) -> list[Noun]:
+    """A model writes "le" or "l'" before it writes the noun, so the few nouns that take "l'" need more practice."""
+    nouns = lexicon().singulars[kind]
+    return nouns + [noun for noun in nouns if noun.french[0] in "aâeéèiîou"] * (ELIDED - 1)
 
 
 class _Planner:
@@ -163,7 +171,7 @@ class _Planner:
         if "animal" in kinds and "man" in kinds and rng.random() < ANIMALS:
             kinds = ["animal"]
         [kind] = rng.choices(kinds, [len(singulars[kind]) for kind in kinds])
-        noun = rng.choice(singulars[kind])
+        noun = rng.choice(_nouns_to_draw(kind))
         return self.words.plurals.get(noun, noun) if rng.random() < plural else noun
 
     def phrase(self, noun: Noun) -> Phrase:
