@@ -87,7 +87,7 @@ def test_the_marked_places_hold_the_pronoun_and_its_noun():
             assert noun.family != "creature" and texts[2].count(noun.chinese) >= 2
 
 
-@pytest.mark.parametrize("family", ["creature", "place"])
+@pytest.mark.parametrize("family", ["place", "object"])
 def test_the_kind_of_noun_does_not_give_its_gender_away(family):
     nouns = [plan.referent for plan in plans("train") if plan.referent and plan.referent.family == family]
     assert sum(noun.feminine for noun in nouns) / len(nouns) == pytest.approx(0.5, abs=0.05)

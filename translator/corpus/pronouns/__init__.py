@@ -107,20 +107,20 @@ class _Planner:
         topics = _topics()
         while True:
             for topic in self.rng.sample(topics, len(topics)):
-                # Most French animals are masculine and most places feminine. Unless the gender is drawn first,
-                # the predicate alone gives the pronoun away, and a model has no need to find the noun.
+                # Most French places are feminine. Unless a thing's gender is drawn first, the predicate alone
+                # gives "elle" away, and a model has no need to find the noun.
                 tries: list[bool | None] = [self.rng.random() < 0.5] * 80
                 tries += [None] * 20
                 # Some predicates fit few nouns, and none of those pairings may be in this split.
                 yield from islice(filter(None, (self.plan(topic, feminine) for feminine in tries)), 1)
 
     def plan(self, topic: Topic, feminine: bool | None) -> Plan | None:
-        """A sentence drawn at random, or None if it is unfit. With `feminine` None, its noun has either gender."""
+        """A sentence drawn at random, or None if it is unfit. `feminine` asks for a thing of that gender."""
         rng, predicate = self.rng, topic.predicate
         scene, side = rng.choice(topic.places)
         allowed = scene.subjects, scene.objects
         noun = self.noun([kind for kind in allowed[side] if kind in topic.kinds or not topic.kinds])
-        if feminine not in (None, noun.feminine):
+        if noun.family != "creature" and feminine not in (None, noun.feminine):
             return None
         if _is_held_out(noun.english, predicate.words[0]) != self.held_out:
             return None
