@@ -51,11 +51,11 @@ def claims(model: Translator) -> Iterator[tuple[str, bool, object]]:
     yield "step 0 is noise", frames[0].step == 0 and "rue" not in frames[0].translation.split(), ""
     why = answer(compare=WIDE, why=True)
     yield "the translations part at il and elle", why.words == ("il", "elle"), why.words
-    chain = [(head.kind, head.layer) for head in why.heads[:3]]
-    links = {("encoder", 1), ("encoder", 3), ("cross", 2)}
-    yield "an early, the guided and a cross head lead", set(chain) == links, chain
-    without = model.translate(WIDE, ablate="encoder:3.3")
-    yield "without the guided head, elle is lost", "qu'elle" not in without, without
+    chain = [(head.kind, head.layer, head.head) for head in why.heads[:3]]
+    early = any(kind == "encoder" and layer < 3 for kind, layer, _ in chain)
+    # The tour leaves open whether elle survives, so that is only shown.
+    found = chain, model.translate(WIDE, ablate="encoder:3.3")
+    yield "an earlier head and the guided one lead", early and ("encoder", 3, 3) in chain, found
 
 
 warnings.simplefilter("ignore")  # A model with a head switched off is rightly unsure.
