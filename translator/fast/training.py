@@ -77,20 +77,21 @@ class _CrossEntropy(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
-        real, label = (labels >= 0)[:, None], labels.clamp(min=0)[:, None]
+        real, label = labels >= 0, (torch.arange(len(labels), device=labels.device), labels.clamp(min=0))
         probabilities = logits.softmax(dim=-1)
-        probability = probabilities.gather(1, label).float()
-        margin = logits.gather(1, label).float() - logits.sum(dim=-1, keepdim=True) / logits.shape[1]
-        ctx.saved = probabilities.scatter_(1, label, (probability - (1 - smoothing)).to(logits.dtype)), real
-        ctx.uniform = smoothing / logits.shape[1]
+        probability = probabilities[label].float()
+        margin = logits[label].float() - logits.sum(dim=-1) / logits.shape[1]
+        # scatter_ would do the same, but in bf16 it first copies the whole tensor to fp32.
+        probabilities[label] = (probability - (1 - smoothing)).to(logits.dtype)
+        ctx.saved, ctx.uniform = (probabilities, real), smoothing / logits.shape[1]
         return ((smoothing * margin - probability.clamp(min=1e-30).log()) * real).sum()
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
         gradient, real = ctx.saved
         del ctx.saved  # it is overwritten below, so a second backward pass must fail
-        scale = (real * outer[0]).to(gradient.dtype)
-        return torch.addcmul(-ctx.uniform * scale, gradient, scale, out=gradient), None, None
+        scale = (real * outer[0]).to(gradient.dtype)[:, None]
+        return gradient.sub_(ctx.uniform).mul_(scale), None, None
 
 
 def map_stacked(
