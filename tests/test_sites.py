@@ -205,8 +205,8 @@ def test_a_page_gets_a_language_tag_and_its_direction(target, before, after):
     assert translate(before, "html", Shouter(target=target)) == after
 
 
-def filled(message, change=str.upper):
-    catalogue = rewrite(f'#, icu-format\nmsgid "{message}"\nmsgstr ""', "po", change)
+def filled(message, change=str.upper, flag="icu-format"):
+    catalogue = rewrite(f'#, {flag}\nmsgid "{message}"\nmsgstr ""', "po", change)
     return re.search('msgstr "(.*)"$', catalogue)[1]
 
 
@@ -218,6 +218,8 @@ def filled(message, change=str.upper):
         "{n, PLURAL, one {«a cat»} other {# «cats»}}",
         "{n, selectordinal, one {#st} other {#th}} «at» {d, date, ::yyyyMMdd} «for» {p, number, #,##0.0}",
         "{n, plural, other {«it» '{is}' «or isn''t» '#' «so»}}",
+        "«we have» {0,choice,0#«no files»|1#«one file»|1<{0,number,integer} «files»} «here»",
+        "{0, choice, -∞<«less» '|' «so» | 0≤{1,choice,0#|1#«a cat»} «too»|}",
     ],
 )
 def test_only_the_text_of_an_icu_message_changes(sample):
@@ -229,6 +231,18 @@ def test_what_the_model_writes_is_no_icu_syntax():
     assert filled("{n, plural, other {so}}", lambda _: "# {a} l'") == "{n, plural, other {'#' '{'a'}' l''}}"
     with pytest.raises(TranslatorError, match="Line 2 .*ICU"):
         filled("{n, plural, one {a")
+
+
+@pytest.mark.parametrize(
+    ("message", "written", "expected"),
+    [
+        ("of {0}", "l'ami X1Q", "l''ami {0}"),
+        ("{0,choice,0#none|1#one}", "l'un | #", "{0,choice,0#l''un '|' '#'|1#l''un '|' '#'}"),
+        ("{0,choice,1<it''''s {0}}", "l'ami X1Q", "{0,choice,1<l''''ami {0}}"),
+    ],
+)
+def test_what_the_model_writes_is_no_java_syntax(message, written, expected):
+    assert filled(message, lambda _: written, "java-format") == expected
 
 
 def test_a_catalogue_keeps_its_dates_credits_and_obsolete_entries():

@@ -110,8 +110,8 @@ def _fill(
             raise Malformed(line, "this entry has more plural forms than the header says")
         sources = {f"msgstr[{form}]": plurals.source(form, singular, plural) for form in range(plurals.forms)}
     comments, flags = _with_fuzzy_flag(entry["comments"])
-    is_icu = "icu-format" in flags or (
-        uses_icu and not any(flag.endswith("-format") for flag in flags - {"java-format"})
+    is_icu = bool(flags & {"icu-format", "java-format"}) or (
+        uses_icu and not any(flag.endswith("-format") for flag in flags)
     )
     strings = [
         keyword + written[form]
@@ -137,7 +137,7 @@ def _translated(source: str, flags: set[str], is_icu: bool, translate: Translate
     check_length(len(source), line)
     has_typed_argument = icu.TYPED_ARGUMENT.search(source)
     if has_typed_argument or (is_icu and re.search("[{}]|''", source)):
-        message = icu.rewrite(source, lambda parts: translate(_find_markup(parts), line), line)
+        message = icu.rewrite(source, lambda parts: translate(_find_markup(parts), line), line, flags)
         if message is not None:
             return message
         if has_typed_argument:
