@@ -9,11 +9,12 @@ from typing import Literal, NamedTuple
 # value: it takes a word's place in a sentence, such as {{ name }}
 # statement: no sentence runs across it, so {% if %} and {% endif %} stay in order
 # title: a statement after which the rest of the line is a sentence of its own
+# fence: the opener is a title and the closer a statement, and what lies between them is prose
 # container: a statement that owns the indented lines below it, which are therefore not a code block
 # suffix: it belongs to the link or emphasis just before it, such as { .button }
 # open, close: a pair that goes around words
 # literal: it is left to the format's own parser, and delimiters inside it mean nothing
-Kind = Literal["value", "statement", "title", "container", "suffix", "open", "close", "literal"]
+Kind = Literal["value", "statement", "title", "fence", "container", "suffix", "open", "close", "literal"]
 
 
 class Delimiters(NamedTuple):
@@ -40,6 +41,15 @@ _COMPONENT = rf"""[A-Z][a-z][\w.]*+(?:\s(?:[^<>{{}}"']++|"[^"<]*+"|'[^'<]*+'|{_B
 _PHP = r"""(?:(?://|#)(?:(?!\?>).)*+|/\*[^*]*+\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!<\?|\?>)(?s:.))*+"""
 _FIELD = r"[\w-]++: .*+(?:\n {4}.*+)*+"
 _ADMONITION = r'(?:!!! |\?\?\?\+? |===[!+]{0,2} (?="))'
+# MyST's directives that hold prose. After the first kind a title may follow, and after the second a setting.
+_DIRECTIVE = (
+    r"\{(?:admonition|attention|caution|danger|error|hint|important|note|seealso|tip|todo|warning|aside|margin"
+    r"|sidebar|topic|rubric|epigraph|highlights|pull-quote|(?:list-)?table|dropdown|toggle|card|tab(?:-set|-item)?"
+    r"|grid-item(?:-card)?|exercise|prf:\w++)\}"
+    r"|\{(?:figure|grid|card-carousel|container|div|only|solution)\}.*+"
+    r"|\{(?:version-?(?:added|changed|removed)|deprecated)\} *+\S*+"
+)
+_AFTER_DIRECTIVE = r"[`~:]{3} ?\{[\w:-]+\}.{0,500}\n"
 
 _SHARED = [
     # Front matter. Text between two rules differs from it in having no key on its first line.
@@ -147,8 +157,14 @@ HTML = [
 
 MARKDOWN = [
     Delimiters(
+        "fence",
+        rf"(?P<name>`{{3,}}+|~{{3,}}+)(?<=^[ \t>]{{0,40}}(?:[-*+] +|\d+[.)] +)?[`~]+) ?(?:{_DIRECTIVE})",
+        rf"NAME(?<=^[ \t>]{{0,40}}NAME)[`~]*+{_ALONE}|\Z",
+    ),
+    Delimiters(
         "literal",
-        r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<name>`{3,}+(?!.*`)|~{3,}+)",
+        r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<name>`{3,}+(?!.*`)|~{3,}+)"
+        rf"(?! ?(?:{_DIRECTIVE}))",
         r"^[ \t>]*+NAME[`~]*+[ \t]*+$|\Z",
     ),
     Delimiters("literal", r"(?<![`\\])(?P<name>`++)", r"(?<!`)NAME(?!`)", _PARAGRAPH_END),
@@ -174,6 +190,15 @@ MARKDOWN = [
         "statement", rf"{_LINE_START}</?{_COMPONENT}(?={_ALONE}|[^\n]{{0,2000}}</[A-Z][\w.]*+>{_ALONE})"
     ),
     Delimiters("statement", rf"</?(?=[A-Z]\w*+\.[A-Z]|[A-Z][^<>]*\{{\.\.\.){_COMPONENT}|</?>"),
+    # MyST's directives between colons, and the options of any directive.
+    Delimiters("title", rf"{_LINE_START}:::++ ?(?:{_DIRECTIVE})"),
+    Delimiters(
+        "statement",
+        rf"{_LINE_START}(?P<name>:::++) ?\{{(?:code[\w-]*+|math|mermaid|toctree|raw|eval-rst|image|\w*include)\}}",
+        r"^[ \t>]*+NAME",
+    ),
+    Delimiters("statement", rf":(?<={_AFTER_DIRECTIVE}[ \t>]*:)[\w-]++:.*+(?:\n[ \t>]*+:[\w-]++:.*+)*+"),
+    Delimiters("statement", rf"---(?<={_AFTER_DIRECTIVE}[ \t>]*---)$", r"^[ \t>]*+---$", r"\n[ \t>]*+\n"),
     # MyST's roles and labels, VitePress's snippets and kramdown's comments.
     Delimiters("value", r"\{[\w:-]++\}`[^`\n]++`"),
     Delimiters("statement", r"^\([\w:.-]++\)=$|^<<< \S.*+"),

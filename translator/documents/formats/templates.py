@@ -167,25 +167,36 @@ def _find(text: str, table: list[Delimiters]) -> Iterator[tuple[Kind, int, int]]
             found[pattern] = _compile(pattern).search(text, at)
         return found[pattern]
 
-    def end_of(row: Delimiters, opening: regex.Match) -> int | None:
+    def closer_of(row: Delimiters, opening: regex.Match) -> regex.Match | None:
         if not row.closer:
-            return opening.end()
+            return opening
         name = regex.escape(opening.groupdict().get("name") or "")
         closing = following(row.closer.replace("NAME", name), opening.end())
         limit = following(row.limit.replace("NAME", name), opening.end()) if row.limit else None
-        return closing.end() if closing and not (limit and limit.start() < closing.start()) else None
+        return closing if closing and not (limit and limit.start() < closing.start()) else None
 
     # Every opener begins a line or begins with a sign, so the search passes quickly over words.
-    any_opener = _compile(rf"(?:^|(?=[^\w\s]))(?:{'|'.join(row.opener for row in table)})")
+    any_opener = rf"(?:^|(?=[^\w\s]))(?:{'|'.join(row.opener for row in table)})"
     openers, at = [(row, _compile(row.opener)) for row in table], 0
-    while candidate := any_opener.search(text, at):
+    fences = [(len(text), len(text))]  # where the closer of each open fence is, the innermost last
+    while fences:
+        if not (candidate := following(any_opener, at)) or candidate.start() >= fences[-1][0]:
+            start, at = fences.pop()
+            if start < at:
+                yield "statement", start, at
+            continue
         start = candidate.start()
         at = start + 1
         for row, opener in openers:
-            if (opening := opener.match(text, start)) and (end := end_of(row, opening)):
-                if row.kind != "literal":
-                    yield row.kind, start, end
-                at = end
+            closing = (opening := opener.match(text, start)) and closer_of(row, opening)
+            if opening and closing and closing.end() <= fences[-1][0]:
+                if row.kind == "fence":
+                    fences.append(closing.span())
+                    yield "title", start, (at := opening.end())
+                else:
+                    at = closing.end()
+                    if row.kind != "literal":
+                        yield row.kind, start, at
                 break
 
 
