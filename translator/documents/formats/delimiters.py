@@ -36,7 +36,9 @@ _ALONE = r"(?=[ \t]*+$)"
 _CODE_TAGS = (
     "highlight|comment|codeblock|code-toggle|code|javascript|stylesheet|style|schema|mermaid|katex|math"
 )
-_COMPONENT = rf"""[A-Z][a-z][\w.]*+(?:\s(?:[^<>{{}}"']++|"[^"<]*+"|'[^'<]*+'|{_BRACES})*+|/)?>"""
+_ATTRIBUTES = rf"""(?:\s(?:[^<>{{}}"']++|"[^"]{{0,2000}}+"|'[^'<]*+'|{_BRACES})*+|/)?>"""
+_NAMESPACED = r"[a-zA-Z][\w-]*+:[a-zA-Z][\w.:-]*+"
+_COMPONENT = rf"(?:{_NAMESPACED}|[A-Z][a-z][\w.]*+){_ATTRIBUTES}"
 # PHP up to its closer, which means nothing inside a string or a /* comment */.
 _PHP = r"""(?:(?://|#)(?:(?!\?>).)*+|/\*[^*]*+\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!<\?|\?>)(?s:.))*+"""
 _FIELD = r"[\w-]++: .*+(?:\n {4}.*+)*+"
@@ -69,6 +71,8 @@ _SHARED = [
     Delimiters("value", r"<(?P<name>code|kbd|samp)>", r"</NAME>", r"<NAME\b|</pre>"),
     # A tag whose name a template fills in.
     Delimiters("statement", r"</?(?:\{\{[^{}]*+\}\}|<[?%]=[^<>]*+>)[^<>]*+>"),
+    # An empty tag of JSP, JSF or XSLT, such as <c:out value="a"/>.
+    Delimiters("value", rf"<{_NAMESPACED}{_ATTRIBUTES}(?<=/>)"),
     # Jinja, Django, Liquid, Twig and Nunjucks.
     Delimiters("statement", rf"\{{%-?\s*+(?P<name>{_CODE_TAGS})\b", r"\{%-?\s*+endNAME\s*+-?%\}"),
     Delimiters("statement", r"\{%", r"%\}", r"\{%"),
@@ -190,6 +194,8 @@ MARKDOWN = [
         "statement", rf"{_LINE_START}</?{_COMPONENT}(?={_ALONE}|[^\n]{{0,2000}}</[A-Z][\w.]*+>{_ALONE})"
     ),
     Delimiters("statement", rf"</?(?=[A-Z]\w*+\.[A-Z]|[A-Z][^<>]*\{{\.\.\.){_COMPONENT}|</?>"),
+    # CommonMark knows no tag with a namespace. An address in angle brackets can look like one.
+    Delimiters("statement", rf"<(?!(?:mailto|urn|doi|tel):)/?{_NAMESPACED}{_ATTRIBUTES}"),
     # MyST's directives between colons, and the options of any directive.
     Delimiters("title", rf"{_LINE_START}:::++ ?(?:{_DIRECTIVE})"),
     Delimiters(
