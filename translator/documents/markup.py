@@ -11,6 +11,7 @@ from translator.documents.lines import MAX_LINE
 from translator.text.languages import UNSPACED
 
 MAX_DEPTH = 200
+CUSTOM_TAG = re.compile(r"</?(?:[a-zA-Z]\w*+-|[A-Z][a-z]++[A-Z])")  # <router-link>, or Vue's <RouterLink>
 
 
 class Mark(NamedTuple):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
+from itertools import pairwise
 from typing import Literal
 
-from translator.documents.markup import Mark, Parts, Translate, check_length, has_words, join
+from translator.documents.markup import CUSTOM_TAG, Mark, Parts, Translate, check_length, has_words, join
 
 _BREAK = Mark("break", "")
 
@@ -34,7 +35,8 @@ class Passage:
 
     def translated(self, translate: Translate, write: Callable[[Parts], str]) -> str:
         """A passage that the model leaves as it is keeps the file's own spelling."""
-        parts = _separate_links(_separate_controls(_separate_labels(_hide_footnotes(self.parts))))
+        parts = _separate_custom(_hide_footnotes(self.parts))
+        parts = _separate_links(_separate_controls(_separate_labels(parts)))
         result = translate(parts, self.line)
         return "".join(self.written) if result is parts else write(result)
 
@@ -51,6 +53,36 @@ def _hide_footnotes(parts: Parts) -> Parts:
         elif _is(part, "close", "sup") and opened is not None:
             result[opened:], opened = [Mark("point", join(result[opened:], escape))], None
     return result
+
+
+def _separate_custom(parts: Parts) -> Parts:
+    """A custom element may be a word or a whole panel. It is part of a sentence that leads up to it or goes on after.
+
+    Read <router-link>the guide</router-link> first.    one sentence
+    <v-tab>Home</v-tab> <v-tab>Shop</v-tab>             two
+    """
+    tags = [
+        (at, part) for at, part in enumerate(parts) if isinstance(part, Mark) and CUSTOM_TAG.match(part.raw)
+    ]
+    result, opened = parts[:], list[tuple[int, Mark, str]]()
+    edges = [-1, *(at for at, _ in tags), len(parts)]
+    gaps = [_words(parts[start + 1 : end]) for start, end in pairwise(edges)]
+    for (at, tag), (before, after) in zip(tags, pairwise(gaps), strict=True):
+        result[at] = Mark("break", tag.raw)
+        if tag.kind == "open":
+            opened.append((at, tag, before))
+        elif tag.kind != "close":
+            if _leads_on(before, after):
+                result[at] = Mark("copy", tag.raw)
+        elif opened and opened[-1][1].name == tag.name:
+            start, opening, before = opened.pop()
+            if _leads_on(before, after):
+                result[start], result[at] = opening, tag
+    return result
+
+
+def _leads_on(before: str, after: str) -> bool:
+    return before[-1:].isalnum() or before.endswith(",") or after[:1].islower()
 
 
 def _separate_labels(parts: Parts) -> Parts:

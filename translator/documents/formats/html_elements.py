@@ -4,7 +4,7 @@ import re
 from html import unescape
 from typing import NamedTuple
 
-from translator.documents.markup import check_depth, closes_itself
+from translator.documents.markup import CUSTOM_TAG, check_depth, closes_itself
 from translator.text.languages import is_tag, language_code
 
 
@@ -38,7 +38,7 @@ _ENDS = {
     "a": (names("a"), _BLOCKS),
     "body": (names("head"), set()),
 }  # fmt: skip
-# In an icon font, the text of <i class="material-icons">home</i> is the name of a picture.
+# In an icon font, the text of <i class="material-icons">home</i> is the name of a picture, as in <mat-icon>.
 _KEEPING_CLASS = re.compile(r"(?i)(?<!\S)(?:notranslate(?!\S)|material-(?:icons|symbols))")
 _NAME = re.compile(r"</?([\w:-]*+)")
 # A name stops at the end of a template's token, which may touch it: {% if a %}title="b"{% endif %}
@@ -86,21 +86,22 @@ class OpenElements:
     def read(self, tag: Tag, line: int) -> Element:
         """Pass a start or an end tag, and return the element that it belongs to."""
         if tag.raw.startswith("</"):
-            return self._end(tag.name)
+            return self._end(tag)
         self._end_implied(tag.name)
         opted_out = self._opts_out(tag, inherited=self.stack[-1].verbatim)
-        element = Element(tag.name, opted_out, opted_out or tag.name in _VERBATIM, self._is_inline(tag.name))
+        verbatim = opted_out or tag.name in _VERBATIM or tag.name.endswith("-icon")
+        element = Element(tag.name, opted_out, verbatim, self._is_inline(tag))
         if tag.name not in _VOID and not closes_itself(tag.raw):
             self.stack.append(element)
             check_depth(len(self.stack) - 1, line)
         return element
 
-    def _end(self, name: str) -> Element:
+    def _end(self, tag: Tag) -> Element:
         for depth in range(len(self.stack) - 1, 0, -1):
-            if (element := self.stack[depth]).name == name:
+            if (element := self.stack[depth]).name == tag.name:
                 del self.stack[depth:]
                 return element
-        return self.stack[-1]._replace(name=name, inline=self._is_inline(name))
+        return self.stack[-1]._replace(name=tag.name, inline=self._is_inline(tag))
 
     def _end_implied(self, name: str) -> None:
         ended, scope = _ENDS.get(name, ((), ()))
@@ -110,9 +111,10 @@ class OpenElements:
             if self.stack[depth].name in ended:
                 del self.stack[depth:]
 
-    def _is_inline(self, name: str) -> bool:
+    def _is_inline(self, tag: Tag) -> bool:
         """Whatever is inside an <svg> or a <code> belongs to the same sentence as it does."""
-        return name in _INLINE or (self.stack[-1].verbatim and self.stack[-1].inline)
+        around = self.stack[-1]
+        return tag.name in _INLINE or bool(CUSTOM_TAG.match(tag.raw)) or (around.verbatim and around.inline)
 
     def _opts_out(self, tag: Tag, inherited: bool) -> bool:
         """Whether the author asks for no translation of an element, or says that it is in another language."""
