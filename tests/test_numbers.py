@@ -17,7 +17,8 @@ FRAMES = ["It is {} today.", "I see {} and {} here.", "{} is in the red book", "
 PATHS = [
     "notes/{}.txt", "/usr/local/{}", "~/{}/red", "../{}", r"C:\Program Files\{}\a.exe", r"\\home\{}", "{}.tar.gz",
     "src/{}", "old/{}/new", ".{}", "./{}.sh", "{}/", "my_{}/house", "{}.PDF", "D:\\", r"E:\2024\{}",
-    r"C:\Documents and Settings\my old photos\{}",
+    r"C:\Documents and Settings\my old photos\{}", r"Program Files\{}.exe", r"Program Files (x86)\Big App\{}",
+    r"{}\Old Photos\Summer Trip.jpg",
 ]  # fmt: skip
 
 
@@ -118,6 +119,18 @@ def test_a_number_that_chinese_counts_otherwise_is_left_to_the_model():
 @pytest.mark.parametrize("line", ["tea and/or milk", "e.g. at the U.S. bank", "a Ph.D. w/ us", "wait...what"])
 def test_prose_is_not_taken_for_a_path(line):
     assert shout(line)[0] == line.upper()
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        (r"Look in Team Notes\a.txt now", "Look in X1Q now"),
+        (r"Open Program Files\app.exe now", "Open X1Q now"),
+        (r"Run Scripts\activate and bin\go now", "Run X1Q and X2Q now"),
+    ],
+)
+def test_a_relative_path_takes_its_own_words_and_no_others(line, read):
+    assert shout(line, pretrained="t5")[1] == [read]
 
 
 @pytest.mark.parametrize("filler", ["1", "1.", "1 ", "a/", "a.", "-", "/a b"])

@@ -15,15 +15,22 @@ _FOLDER = rf"{_PART}(?: [A-Z(][\w()]*+){{0,3}}"  # Program Files (x86)
 # Windows folders often have small words too, as in "Documents and Settings".
 # The words that are excluded here more often lead on to a second path.
 _WINDOWS_FOLDER = rf"{_NAME}++(?: (?!(?:to|into|from|or|in|with) ){_NAME}++){{1,4}}\\"
+# The words with capitals that begin a relative path. A sentence's first word has one anyway: "Run Scripts\a.bat".
+_FIRST_WORDS = (
+    r"(?:(?:Program|Common|My|Application|Local|Saved|Visual|Documents and) |(?<=[a-z,] )|(?<=[\"“(]))"
+    r"(?:[A-Z]\w*+ ){0,3}(?:(?=[A-Z])|\(x86\)(?=\\))"
+)
+_LAST_PART = rf"(?:(?<=\\){_NAME}++(?: [A-Z0-9]{_NAME}*+){{1,4}}{_EXTENSION}|{_PART})"  # \Annual Report.docx
 _ABBREVIATION = r"[^\W\d]\.[a-zA-Z]\b|[Pp]h\.[Dd]|p\.e[xj]\b"
 # Two plain words around a slash are prose, as in "input/output", unless the first is one of these.
 _USUAL_FOLDERS = "src|lib|bin|usr|etc|var|tmp|docs?|tests|dist|img|assets|static|scripts|config|app"
 PATH = (
     rf"(?<!{_NAME})(?<![./\\])(?:"
     rf"(?:[A-Za-z]:|~|\.\.?|\\)?[/\\](?=\.*[^\W\d])"  # /usr/bin, C:\Users
-    rf"(?:(?:{_FOLDER}|\.\.)[/\\]|(?<=\\){_WINDOWS_FOLDER})*+(?:{_PART})?"
+    rf"(?:(?:{_FOLDER}|\.\.)[/\\]|(?<=\\){_WINDOWS_FOLDER})*+{_LAST_PART}?"
     rf"|[A-Za-z]:\\(?:{_PART}\\)*+(?:{_PART})?"  # D:\ and D:\2024
-    rf"|(?=\.?[^\W\d])(?:(?:{_PART}[/\\]){{2,}}+|{_PART}\\)(?:{_PART})?"  # src/main/java, but not "and/or"
+    rf"|(?:{_FIRST_WORDS}(?:{_PART})?|(?=\.?[^\W\d]){_PART})\\(?:{_FOLDER}[/\\])*+{_LAST_PART}?"  # My Music\a.mp3
+    rf"|(?=\.?[^\W\d])(?:{_PART}[/\\]){{2,}}+(?:{_PART})?"  # src/main/java, but not "and/or"
     rf"|{_PART}/(?:(?=[\w-]*?[_.]\w){_PART}|(?<!\bw/)(?![^\s.,;:!?)]))"  # notes/blue.txt, src/my_app, build/
     rf"|(?:{_USUAL_FOLDERS})/{_PART}"
     rf"|(?=\.?[\w-]*?[_.]\w)(?!{_ABBREVIATION}){_PART}/{_PART}"  # .git/config, my_app/src
