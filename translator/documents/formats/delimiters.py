@@ -12,9 +12,12 @@ from typing import Literal, NamedTuple
 # fence: the opener is a title and the closer a statement, and what lies between them is prose
 # container: a statement that owns the indented lines below it, which are therefore not a code block
 # suffix: it belongs to the link or emphasis just before it, such as { .button }
+# attribute: it is inside a tag, and Markdown's parser would not accept its name, such as @click
 # open, close: a pair that goes around words
 # literal: it is left to the format's own parser, and delimiters inside it mean nothing
-Kind = Literal["value", "statement", "title", "fence", "container", "suffix", "open", "close", "literal"]
+Kind = Literal[
+    "value", "statement", "title", "fence", "container", "suffix", "attribute", "open", "close", "literal"
+]
 
 
 class Delimiters(NamedTuple):
@@ -30,6 +33,7 @@ def _braces(depth: int) -> str:
 
 
 _BRACES = _braces(8)
+_PARENTHESES = _BRACES.replace("{", "(").replace("}", ")")
 _PARAGRAPH_END = r"\n[ \t>]*+\n|</(?:p|li|td|div|h\d)>"
 _LINE_START = r"(?<=^[ \t>]{0,40})"
 _ALONE = r"(?=[ \t]*+$)"
@@ -63,7 +67,7 @@ _SHARED = [
     Delimiters("statement", r"\A\s*+\+\+\+[ \t]*+$", r"^\+\+\+[ \t]*+$"),
     Delimiters(
         "statement",
-        r"<(?P<name>(?i:script|style)|CodeBlock)(?=[\s>])(?![^<>]*/>)",
+        r"<(?P<name>(?i:script|style)|CodeBlock|i18n)(?=[\s>])(?![^<>]*/>)",
         r"(?i)</NAME\s*+>",
         r"<NAME[\s>]",
     ),
@@ -140,7 +144,10 @@ HTML = [
     # Smarty and Svelte, Angular's plurals, and Blade's directives.
     Delimiters("statement", rf"(?=\{{(?:[#/:@*]|(?:if|else|elseif|foreach|include|block)\b)){_BRACES}"),
     Delimiters("value", rf"(?=\{{(?:\$|\s*+[\w.]++\s*+,\s*+(?:plural|select))){_BRACES}"),
-    Delimiters("statement", rf"{_LINE_START}@(?:[a-z]\w*+ ?\(.*\)|else|empty|csrf|end[a-z]++){_ALONE}"),
+    Delimiters("statement", r"(?<!\w)@php\b(?! ?\()", r"@endphp"),
+    Delimiters("value", rf"(?<!\w)@(?:lang|choice|json|js|yield){_PARENTHESES}"),
+    Delimiters("statement", rf"(?<!\w)@(?:[a-z]\w*+{_PARENTHESES}(?!\s*+\{{(?!\{{))|end[a-z]++)"),
+    Delimiters("statement", rf"{_LINE_START}@(?:[a-z]\w*+ ?\(.*\)|else|empty|csrf){_ALONE}"),
     # The blocks of Angular and Razor, Razor's values, and Velocity's directives.
     Delimiters(
         "statement",
@@ -196,6 +203,10 @@ MARKDOWN = [
     Delimiters("statement", rf"</?(?=[A-Z]\w*+\.[A-Z]|[A-Z][^<>]*\{{\.\.\.){_COMPONENT}|</?>"),
     # CommonMark knows no tag with a namespace. An address in angle brackets can look like one.
     Delimiters("statement", rf"<(?!(?:mailto|urn|doi|tel):)/?{_NAMESPACED}{_ATTRIBUTES}"),
+    Delimiters(
+        "attribute",
+        r"""[@#](?<=<[a-z][\w-]*(?:\s+[\w@#:.-]+(?:="[^"]{0,500}")?){0,20}\s+.)[\w:.-]++(?:="[^"]{0,500}+")?""",
+    ),
     # MyST's directives between colons, and the options of any directive.
     Delimiters("title", rf"{_LINE_START}:::++ ?(?:{_DIRECTIVE})"),
     Delimiters(
@@ -205,9 +216,9 @@ MARKDOWN = [
     ),
     Delimiters("statement", rf":(?<={_AFTER_DIRECTIVE}[ \t>]*:)[\w-]++:.*+(?:\n[ \t>]*+:[\w-]++:.*+)*+"),
     Delimiters("statement", rf"---(?<={_AFTER_DIRECTIVE}[ \t>]*---)$", r"^[ \t>]*+---$", r"\n[ \t>]*+\n"),
-    # MyST's roles and labels, VitePress's snippets and kramdown's comments.
+    # MyST's roles, labels and comments, VitePress's snippets and kramdown's comments.
     Delimiters("value", r"\{[\w:-]++\}`[^`\n]++`"),
-    Delimiters("statement", r"^\([\w:.-]++\)=$|^<<< \S.*+"),
+    Delimiters("statement", r"^\([\w:.-]++\)=$|^% .*+|^<<< \S.*+"),
     Delimiters("statement", r"\{::comment\}", r"\{:/(?:comment)?\}"),
     # Attribute lists, and then MDX's expressions. Only one that begins its line may hold a blank line.
     Delimiters("suffix", r"(?<!\\)\{(?::| *+[.#][a-zA-Z]| *+[\w-]++=[^=>])[^{}\n]*+\}"),
@@ -220,7 +231,7 @@ MARKDOWN = [
     Delimiters("container", rf"{_LINE_START}:[ \t]++"),  # a definition
     Delimiters("statement", rf"{_LINE_START}-++8<-++{_ALONE}", r"-8<-++"),
     Delimiters("statement", rf"{_LINE_START}-++8<-.*+"),
-    Delimiters("statement", r"^::: ++\w++(?:\.\w++)++(?:\n[ \t].*+)*+"),
+    Delimiters("statement", r"^::: ++\w++(?:(?:\.\w++)++|(?=\n\s++(?:handler|options):))(?:\n[ \t].*+)*+"),
     Delimiters("statement", r"^(?:\[TOC\]$|\*\[[^\[\]\n]++\]:)"),
     Delimiters("value", r"""(?<![\w+])\+\+(?:[\w"-]++\+)++\+"""),
     Delimiters("value", r"(?<![\w:])(?::(?=[\d_+-]*+[a-z])[a-z\d_+-]++:)++(?!\w)"),

@@ -147,6 +147,8 @@ def _disguise(kind: Kind, text: str, start: int, end: int) -> tuple[str, str]:
 
     A list item makes the indented lines below it prose. A comment lets any block begin on the next line.
     """
+    if kind == "attribute":
+        return "_=", ""
     if kind == "container":
         return ("- <!--", "-->") if _LINE_END.match(text, end) else ("- ", "")
     begins_line = start == 0 or text[start - 1] == "\n"
