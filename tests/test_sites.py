@@ -193,6 +193,25 @@ def test_placeholders_of_other_libraries_stay():
     )
 
 
+@pytest.mark.parametrize(
+    "syntax",
+    [
+        "%count%",
+        "%site_name",
+        "@user",
+        ":name",
+        "!link",
+        "&hellip;",
+        "{/link}",
+        ":py:func:`a`",
+        "`a <b>`_",
+        "|name|",
+    ],
+)
+def test_a_placeholder_of_a_framework_is_one_word(syntax):
+    assert filled(f"so {syntax} it is", lambda text: reverse(text).upper(), "a-flag") == f"IS IT {syntax} SO"
+
+
 def test_attributes_follow_their_link():
     assert rewrite("so [it](u){ .big } is", "markdown", reverse) == "is [it](u){ .big } so"
 
@@ -235,6 +254,7 @@ def filled(message, change=str.upper, flag="icu-format"):
         "{n, PLURAL, one {«a cat»} other {# «cats»}}",
         "{n, selectordinal, one {#st} other {#th}} «at» {d, date, ::yyyyMMdd} «for» {p, number, #,##0.0}",
         "{n, plural, other {«it» '{is}' «or isn''t» '#' «so»}}",
+        "<a href='{url}' id={a}>«see»</a> {n, plural, other {# «cats»}}",
         "«we have» {0,choice,0#«no files»|1#«one file»|1<{0,number,integer} «files»} «here»",
         "{0, choice, -∞<«less» '|' «so» | 0≤{1,choice,0#|1#«a cat»} «too»|}",
     ],

@@ -91,7 +91,8 @@ ADDRESS = (
 )
 _PLACEHOLDER = (
     r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}"  # {{ user }} and {% if user %}
-    r"|[$%]?\{[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
+    r"|[$%]?\{/?[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
+    r"|%[A-Za-z]\w++%(?![\w%(])|%[a-z]++_\w++"  # Symfony's %count%, and Drupal's %site_name
     r"|(?<!\d)%(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:<PRI\w++>|(?:hh|ll|[hlLjzt])?[A-Za-z@])"  # %s, %1$d, %(n).2f
     r"|%<\w++>[-+#\d.]*+[a-z]"  # Ruby's %<name>s
     r"|\$t\([^()\s]++\)|\[_\d\]"  # i18next's $t(key), and Maketext's [_1]
@@ -103,7 +104,7 @@ _RESET = r"\x1b\[(?:(?:0{0,2}|2[1-9]|[34]9)[;m])+(?<=m)"
 _COPIED = re.compile(f"({ADDRESS}|{_PLACEHOLDER})")
 _INLINE = re.compile(
     rf"(?P<copy>{ADDRESS}|{_PLACEHOLDER}|<code>[^<>]*+</code>|<https?://[^\s<>]*+>"
-    r"|(?<![A-Za-z0-9`])(?:`[^`\n]++(?<! )`|(?P<ticks>```?)(?!`).{1,1000}?(?P=ticks))(?!`))"
+    r"|(?<![A-Za-z0-9`])(?:(?::[\w:-]{1,30}:)?`[^`\n]++(?<! )`_{0,2}|(?P<ticks>```?)(?!`).{1,1000}?(?P=ticks))(?!`))"
     r"|(?P<tag></?[A-Za-z0-9][\w:.-]*+(?:\s[^<>=]*+=[^<>]*+| ?/)?>|<(?:v|lang)[ .][^<>]*+>)"
     rf"|(?P<close>(?:{_RESET}(?:\x1b\[K)?)+)|(?P<open>(?:(?!{_RESET})\x1b\[[\d;:]*+m(?:\x1b\[K)?)+)"
     r"|(?P<point>\x1b\[[\d;:?]*+[@-~]|\x1b\][^\x1b\x07]*+(?:\x07|\x1b\\)|\x1b\(B|\{\\[^{}]*+\})"

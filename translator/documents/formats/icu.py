@@ -9,7 +9,7 @@ Each branch is translated as a passage of its own. In the sentence around it, th
 import re
 from collections.abc import Callable
 
-from translator.documents.markup import Mark, Parts, check_depth, join
+from translator.documents.markup import Mark, Parts, check_depth, join, tag_mark
 
 # An argument with a type shows that a catalogue is in this syntax. A bare {name} could be Python's,
 # and {{price, number}} is i18next's.
@@ -27,6 +27,7 @@ _LIMIT = re.compile(r"[,|][^#<≤|{}]++[#<≤]")
 _END = re.compile(r"\|?\s*+\}")
 # An apostrophe before a sign of the syntax quotes everything up to the next single apostrophe.
 _QUOTED = r"'[{}%s](?:[^']++|'')*+'?"
+_TAG = r"<\w++ (?:[^<>{}]*+\{\w++\})++[^<>{}]*+>"  # one that holds an argument: <a href="{url}">
 _IN_PLURAL, _IN_CHOICE = "#", "|#<≤"
 _COUNT = r"#(?:(?:st|nd|rd|th)\b)?"  # an ordinal's ending is no word that a model could translate
 
@@ -43,7 +44,7 @@ def rewrite(message: str, translate: Callable[[Parts], Parts], line: int, flags:
         """The translation of the text from `at` to its end, and where that is. `signs` are syntax, as braces are."""
         check_depth(depth, line)
         own = {_IN_PLURAL: f"{_COUNT}|", _IN_CHOICE: r"\||'{4}|"}.get(signs, "")
-        syntax = re.compile(rf"{own}''|{_QUOTED % signs}|[{{}}]|\Z")
+        syntax = re.compile(rf"{own}''|{_QUOTED % signs}|{_TAG}|[{{}}]|\Z")
         start, parts, text = at, Parts(), ""
         while True:
             found = syntax.search(message, at)
@@ -57,7 +58,7 @@ def rewrite(message: str, translate: Callable[[Parts], Parts], line: int, flags:
                 break
             if raw == "{":
                 raw, at = argument(found.start(), depth, signs)
-            parts.append(Mark("copy", raw))
+            parts.append(tag_mark(raw) if raw[0] == "<" else Mark("copy", raw))
             text = ""
         if bool(raw) != (depth > 0):
             raise _NotIcu

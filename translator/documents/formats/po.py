@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from io import StringIO
+from typing import Literal
 
 from translator.documents.formats import icu
 from translator.documents.formats.plurals import Plurals, plural_forms
@@ -38,6 +39,8 @@ _NOT_PROSE = {
     "NAME OF TRANSLATORS",
     "EMAIL OF TRANSLATORS",
 }
+# Entities, the placeholders of Drupal and Laravel, and Sphinx's substitutions. In other text they may be prose.
+_COPIED = re.compile(r"""(&#?\w++;|(?<![^\s("'])(?:[@:!][a-z]\w++|\|\w++\|))""")
 _COLUMN_GAP = re.compile(r"(?<![ .!?])(  +)")  # as between an option and its help
 # The _ or & before a menu's access key, in "_Open", "Save &As" or "E_xit". Not in file_name, R&D or &amp;.
 _ACCESS_KEY = re.compile(r"(?:(?<!\S)|\b[A-Z][a-z]*+(?=.[a-z]))([_&])(?=([^\W\d_])[^\W_]*+(?![;_=]))")
@@ -156,10 +159,16 @@ def _find_markup(message: Parts) -> Parts:
     """The message with its placeholders, tags, line breaks and gaps between columns as marks."""
     parts = Parts()
     for piece in message:
-        for part in from_lines(piece.split("\n"), _continues) if isinstance(piece, str) else [piece]:
-            texts = _COLUMN_GAP.split(part) if isinstance(part, str) else None
-            parts += [Mark("break", t) if i % 2 else t for i, t in enumerate(texts) if t] if texts else [part]
-    return parts
+        parts += from_lines(piece.split("\n"), _continues) if isinstance(piece, str) else [piece]
+    return _marked(_marked(parts, _COLUMN_GAP, "break"), _COPIED, "copy")
+
+
+def _marked(parts: Parts, pattern: re.Pattern[str], kind: Literal["break", "copy"]) -> Parts:
+    result = Parts()
+    for part in parts:
+        texts = pattern.split(part) if isinstance(part, str) else None
+        result += [Mark(kind, t) if i % 2 else t for i, t in enumerate(texts) if t] if texts else [part]
+    return result
 
 
 def _with_access_key(parts: Parts, sign: str, letter: str) -> Parts:
