@@ -92,7 +92,7 @@ ADDRESS = (
 _PLACEHOLDER = (
     r"\{\{[^{}]*+\}\}|\{%[^{}]*%\}"  # {{ user }} and {% if user %}
     r"|[$%]?\{/?[\w.\[\]]*+(?:[!:][^{}\s]*+)?\}|(?<!\w)\$[A-Za-z_]{2}\w*"  # {name}, {0:>4}, ${name} and $name
-    r"|%[A-Za-z]\w++%(?![\w%(])|%[a-z]++_\w++"  # Symfony's %count%, and Drupal's %site_name
+    r"|%[A-Za-z]\w++%(?![-+#.*']*+[\w%(])|%[a-z]++_\w++"  # Symfony's %count%, and Drupal's %site_name
     r"|(?<!\d)%(?:\(\w++\)|\d++\$)?[-+#'\d.*]*+(?:<PRI\w++>|(?:hh|ll|[hlLjzt])?[A-Za-z@])"  # %s, %1$d, %(n).2f
     r"|%<\w++>[-+#\d.]*+[a-z]"  # Ruby's %<name>s
     r"|\$t\([^()\s]++\)|\[_\d\]"  # i18next's $t(key), and Maketext's [_1]

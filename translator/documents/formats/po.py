@@ -40,7 +40,8 @@ _NOT_PROSE = {
     "EMAIL OF TRANSLATORS",
 }
 # Entities, the placeholders of Drupal and Laravel, and Sphinx's substitutions. In other text they may be prose.
-_COPIED = re.compile(r"""(&#?\w++;|(?<![^\s("'])(?:[@:!][a-z]\w++|\|\w++\|))""")
+# The entity &amp; is the word "and", which the model must read.
+_COPIED = re.compile(r"""(&(?!amp;)#?\w++;|(?<![^\s("'])(?:[@:!][a-z]\w++|\|\w++\|))""")
 _COLUMN_GAP = re.compile(r"(?<![ .!?])(  +)")  # as between an option and its help
 # The _ or & before a menu's access key, in "_Open", "Save &As" or "E_xit". Not in file_name, R&D or &amp;.
 _ACCESS_KEY = re.compile(r"(?:(?<!\S)|\b[A-Z][a-z]*+(?=.[a-z]))([_&])(?=([^\W\d_])[^\W_]*+(?![;_=]))")
