@@ -212,6 +212,11 @@ def test_a_placeholder_of_a_framework_is_one_word(syntax):
     assert filled(f"so {syntax} it is", lambda text: reverse(text).upper(), "a-flag") == f"IS IT {syntax} SO"
 
 
+def test_a_tag_between_two_spaces_stays_between_its_words():
+    result = rewrite("use <Badge /> here and the link too", "markdown")
+    assert re.fullmatch("USE <Badge /> ?HERE AND THE LINK TOO", result)
+
+
 def test_attributes_follow_their_link():
     assert rewrite("so [it](u){ .big } is", "markdown", reverse) == "is [it](u){ .big } so"
 

@@ -19,6 +19,7 @@ from translator.text.languages import UNSPACED
 _UNNUMBERED = re.compile(r"%[^($%{]*[A-Za-z@>]|\{(?:[!:].*)?\}")  # a program fills %s and {} in their order
 _CHINESE = re.compile(f"[{UNSPACED}，。！？；：、]")
 _LINE_END = re.compile(rf" (?=[^\W\d_])|(?<={_CHINESE.pattern})(?=[{UNSPACED}])")
+_NEXT_WORD = re.compile(r"\S")
 
 Placed = list[str | int]  # a translation's texts, and for each mark its index in the passage
 
@@ -167,7 +168,9 @@ class Placement:
         if self._sources[n := bisect_left(self._sources, at)] == at:
             place = self._targets[n]
         elif passage.text[at - 1].isspace():
-            place = self._project(at, at + 1)[0]
+            # A space is linked to nothing, so a mark between two spaces goes by the next word.
+            word = _NEXT_WORD.search(passage.text, at)
+            place = self._project(*word.span())[0] if word else high
         else:
             place = self._project(at - 1, at)[1]
         return min(max(place, low), high)
