@@ -108,6 +108,7 @@ HTML = [
     "@if ($a > 1)\n«so» {$a|escape} {#if a > b}«it»{/if}\n@endif\n<?php\necho 'the end';",
     "@if (a > b) {\n«so» @Model.Name\n} @else if (c) { «it»\n}\n#if ($a > 1) «is» #end",
     '@php\n$a = "cat";\n@endphp\n<p @class(["a" => f($b)])>«so» @lang("a cat") @can("edit", $a) «it» @endcan',
+    "@if($a) {{ $b }} «so» @elseif($c) {!! $d !!} «it» @else «is» @endif",
     '<template>«so»</template>\n<i18n>\n{"en": {"a": "the cat"}}\n</i18n>',
     '@model Shop.Cart\n@{ var a = "the cat"; }\n<p>«so» @(a > f(b)) «is» @* a note *@<xmp>a cat</xmp>',
     '<i class="big material-icons">home</i> «so» <span class=material-symbols-outlined>search</span>',

@@ -146,13 +146,16 @@ HTML = [
     Delimiters("value", rf"(?=\{{(?:\$|\s*+[\w.]++\s*+,\s*+(?:plural|select))){_BRACES}"),
     Delimiters("statement", r"(?<!\w)@php\b(?! ?\()", r"@endphp"),
     Delimiters("value", rf"(?<!\w)@(?:lang|choice|json|js|yield){_PARENTHESES}"),
-    Delimiters("statement", rf"(?<!\w)@(?:[a-z]\w*+{_PARENTHESES}(?!\s*+\{{(?!\{{))|end[a-z]++)"),
+    Delimiters(
+        "statement",
+        rf"(?<!\w)@(?:[a-z]\w*+{_PARENTHESES}(?!\s*+\{{(?![{{!]))|end[a-z]++|else\b(?! if|\s*+\{{\s))",
+    ),
     Delimiters("statement", rf"{_LINE_START}@(?:[a-z]\w*+ ?\(.*\)|else|empty|csrf){_ALONE}"),
     # The blocks of Angular and Razor, Razor's values, and Velocity's directives.
     Delimiters(
         "statement",
         r"(?:(?<!\w)@|\}\s*+@?)(?:if|else|for|foreach|switch|case|default|empty|defer|placeholder)\b"
-        r"(?: if)?\s*+(?:\([^{}\n]*\)\s*+)?\{",
+        r"(?: if)?\s*+(?:\([^{}\n]*\)\s*+)?\{(?![{!])",
     ),
     Delimiters("statement", rf"{_LINE_START}\}}{_ALONE}"),
     Delimiters("statement", rf"(?<!\w)@(?:(?:code|functions)\s*+)?{_BRACES}"),
