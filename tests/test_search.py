@@ -59,7 +59,7 @@ def test_search_equals_an_exhaustive_one(layout, beam, n_best, window, monkeypat
 
 
 @every_layout
-@pytest.mark.parametrize(("hypotheses", "steps"), [(8, 1), (20, 3)])
+@pytest.mark.parametrize(("hypotheses", "steps"), [(4, 1), (10, 3)])
 def test_a_batch_that_is_refilled_finds_what_the_plain_search_does(layout, hypotheses, steps, monkeypatch):
     monkeypatch.setattr(decoder, "HYPOTHESES", hypotheses)
     monkeypatch.setattr(decoder, "STEPS", steps)
@@ -109,7 +109,7 @@ def test_pruning_keeps_a_long_translation_that_does_better_for_each_piece_than_a
 
 @every_layout
 def test_the_cache_finds_what_the_plain_search_does_when_beams_are_pruned(layout, monkeypatch):
-    monkeypatch.setattr(decoder, "HYPOTHESES", 20)
+    monkeypatch.setattr(decoder, "HYPOTHESES", 10)
     monkeypatch.setattr(decoder, "STEPS", 3)
     model, rng, found, widths = build(layout), random.Random(2), [], set()
 

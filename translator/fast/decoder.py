@@ -18,6 +18,7 @@ from translator.model.transformer import Transformer
 
 HYPOTHESES = 224  # in a new batch at most
 PIECES = 6144  # source pieces times the beam's width, in a new batch at most; this bounds the cache's memory
+WIDE = 512  # A narrower model needs less memory for a hypothesis, and so its batches are twice as large.
 STEPS = 8  # between two cleanings of the cache
 FEW = 0.3  # the share of a batch at which it pauses
 
@@ -32,9 +33,10 @@ def cached_next_logits(
     """
     waiting = deque(zip(sources, beams, strict=True))
     paused: Batch | None = None
+    factor = 1 if model.config.d_model >= WIDE else 2
     while waiting:
         # The sources come longest first.
-        room = max(1, min(HYPOTHESES, PIECES // len(waiting[0][0])) // beams[0].width)
+        room = max(1, factor * min(HYPOTHESES, PIECES // len(waiting[0][0])) // beams[0].width)
         size = math.ceil(len(waiting) / math.ceil(len(waiting) / room))  # so that the last batch is not tiny
         batch = Batch.start(model, [waiting.popleft() for _ in range(size)], probe)
         yield from batch.run(model, probe, steps=1)
