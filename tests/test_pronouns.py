@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from translator.corpus.pronouns import plans, pronoun_sentences
-from translator.corpus.pronouns.lexicon import entries, lexicon
+from translator.corpus.pronouns import FEMININE_SHARE, plans, pronoun_sentences
+from translator.corpus.pronouns.lexicon import english_nouns, entries, lexicon
 from translator.corpus.pronouns.wording import TOO, Phrase, Plan, english_pronoun, is_passive, word
 from translator.corpus.starter import starter
-from translator.training.data import PRONOUN, REFERENT, REMARK, encode
+from translator.training.data import FEMININE, MASCULINE, PLURAL, PRONOUN, REFERENT, REMARK, SINGULAR, encode
 from translator.training.hyperparameters import Hyperparameters
 from translator.training.initialization import untrained_model
 from translator.training.options import TrainOptions
@@ -87,10 +87,10 @@ def test_the_marked_places_hold_the_pronoun_and_its_noun():
             assert noun.family != "creature" and texts[2].count(noun.chinese) >= 2
 
 
-@pytest.mark.parametrize("family", ["place", "object"])
+@pytest.mark.parametrize("family", ["place", "object", "creature"])
 def test_the_kind_of_noun_does_not_give_its_gender_away(family):
     nouns = [plan.referent for plan in plans("train") if plan.referent and plan.referent.family == family]
-    assert sum(noun.feminine for noun in nouns) / len(nouns) == pytest.approx(0.5, abs=0.05)
+    assert sum(noun.feminine for noun in nouns) / len(nouns) == pytest.approx(FEMININE_SHARE, abs=0.05)
 
 
 def test_a_held_out_sentence_has_a_new_frame_and_a_new_pairing():
@@ -139,3 +139,10 @@ def test_a_drill_has_its_roles_and_no_target():
         return model.tokenizer.source.decode(examples.ids[examples.roles & role > 0].tolist())
 
     assert [*map(words, (PRONOUN, REFERENT, REMARK))] == ["it", "bridge", "was too wide"]
+    assert [*map(words, (MASCULINE, FEMININE, SINGULAR, PLURAL))] == ["it", "", "it", ""]  # le pont
+
+
+def test_only_a_noun_with_one_french_gender_teaches_it():
+    nouns = english_nouns()
+    assert (nouns["streets"].feminine, nouns["streets"].plural, nouns["dog"].feminine) == (True, True, False)
+    assert "teacher" in NOUNS and "teacher" not in nouns

@@ -17,7 +17,7 @@ from translator.corpus.starter import starter
 from translator.decoding.search import pad
 from translator.fast.training import InBf16
 from translator.training.batches import Batcher
-from translator.training.data import PRONOUN, REFERENT, Examples
+from translator.training.data import FEMININE, PRONOUN, REFERENT, SINGULAR, Examples
 from translator.training.guidance import guided
 from translator.training.hyperparameters import Hyperparameters, choose, learning_rate_schedule
 from translator.training.initialization import untrained_model
@@ -38,7 +38,9 @@ def random_examples(count, longest=20):
     rows = [[*rng.choices(range(4, 30), k=rng.randint(2, longest)), 2] for _ in range(2 * count)]
     lengths = np.array([*map(len, rows)])
     starts = lengths.cumsum() - lengths
-    roles = np.concatenate([[REFERENT, *[0] * (len(row) - 3), PRONOUN, 0] for row in rows])
+    roles = np.concatenate(
+        [[REFERENT, *[0] * (len(row) - 3), PRONOUN | FEMININE | SINGULAR, 0] for row in rows]
+    )
     return Examples(np.concatenate(rows), roles, starts.reshape(-1, 2), lengths.reshape(-1, 2), [], 0), rows
 
 
@@ -87,6 +89,18 @@ def test_guidance_is_the_same_in_a_packed_batch_and_every_query_sees_a_key():
 
     model(packed.source, packed.target, packed.probe.with_hook("*.scores", check))
     assert len(found) == 3 + 6
+
+
+def test_guidance_teaches_the_head_to_bring_back_gender_and_number():
+    model, (examples, _) = build("ours"), random_examples(8)
+    batch, optimizer = Batcher(examples, model).padded(range(8)), torch.optim.Adam(model.parameters(), 0.01)
+    for _ in range(30):
+        train_step(model, optimizer, [guided(batch, [2, 3])], 0.1, 100)
+    found = []
+    probe = batch.probe.with_hook("encoder.2.self_attention.heads", lambda name, x: found.append(x) or x)
+    model.encode(batch.source, probe)
+    output = found[0][:, 2][batch.roles & PRONOUN > 0]
+    assert output[:, 0::4].mean(dim=1).min() > 1 and output[:, 1::4].mean(dim=1).max() < -1
 
 
 @pytest.mark.parametrize("longest", [20, 256])

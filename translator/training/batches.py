@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     source: Tensor  # (B, S) piece ids:                      the  cat  <end>
     target: Tensor  # (B, T), which the decoder reads:       <start>  le    chat
     labels: Tensor  # (B, T), which it should write:         le       chat  <end>
-    roles: Tensor  # (B, S): which source pieces are a PRONOUN, its REFERENT or a REMARK on it
+    roles: Tensor  # (B, S): which source pieces are a PRONOUN, its REFERENT and so on; see data.py
     probe: Probe = NO_PROBE  # for the forward pass
     extra_losses: Sequence[Tensor] = ()  # which that probe collects; see guidance.py
 

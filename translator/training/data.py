@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from translator.corpus import Corpus, Drop, Pair
 from translator.corpus.pairs import Span
+from translator.corpus.pronouns.lexicon import Noun, english_nouns
 from translator.corpus.starter import EXAMPLES, starter_drills
 from translator.errors import TranslatorError
 from translator.fast.packing import Ints
@@ -26,6 +27,8 @@ SHORT = 8  # source pieces, with the full stop and the end
 # The roles of the source pieces that guide a head, as bits. In "it is raining", "it" has both.
 # The remark is what is said of the pronoun, such as "was too tired". It ends with its clause.
 PRONOUN, REFERENT, REMARK = 1, 2, 4
+# From English into French, a pronoun also has two of these, which are its noun's in French.
+MASCULINE, FEMININE, SINGULAR, PLURAL = 8, 16, 32, 64
 _CLAUSE_END = re.compile("[,.，。]|$")
 
 
@@ -139,6 +142,7 @@ def encode(
     ids, too_long, unspellable, marks = [], [], 0, []
     lengths: list[int] = []
     split = word_splitter(metadata.target(None))
+    nouns = english_nouns() if referents and metadata.target(None) == "fr" else {}
     hidden = tokenizer.copier.hide_in_pairs(pairs, split) if tokenizer.copier else iter(pairs)
     hidden = chain(hidden, ((text, "") for text in drills))
     for first in range(0, len(pairs) + len(drills), 10_000):
@@ -153,7 +157,7 @@ def encode(
             unspellable += not (tokenizer.source.spells(source) and tokenizer.target.spells(target))
             if spans := referents.get(texts[i]):
                 pieces = tokenizer.source.pieces(texts[i], fold=tokenizer.fold)
-                marks += [(len(lengths), *mark) for mark in _roles(texts[i], pieces, *spans)]
+                marks += [(len(lengths), *mark) for mark in _roles(texts[i], pieces, *spans, nouns)]
             rows += [prefix + source + [end], target + [end] if first + i < len(pairs) else []]
             lengths += map(len, rows[-2:])
         ids.append(np.fromiter(chain.from_iterable(rows), np.int32))
@@ -166,8 +170,12 @@ def encode(
     )
 
 
-def _roles(text: str, pieces: Sequence[Piece], pronoun: Span, referent: Span) -> Iterator[tuple[int, int]]:
+def _roles(
+    text: str, pieces: Sequence[Piece], pronoun: Span, referent: Span, nouns: Mapping[str, Noun]
+) -> Iterator[tuple[int, int]]:
     """The position and the role of each piece of `text` that has one."""
     remark = pronoun[1], next(_CLAUSE_END.finditer(text, pronoun[1])).start()
-    for role, (start, end) in ((PRONOUN, pronoun), (REFERENT, referent), (REMARK, remark)):
+    noun = nouns.get(text[slice(*referent)].lower())
+    form = (FEMININE if noun.feminine else MASCULINE) | (PLURAL if noun.plural else SINGULAR) if noun else 0
+    for role, (start, end) in ((PRONOUN | form, pronoun), (REFERENT, referent), (REMARK, remark)):
         yield from ((n, role) for n, piece in enumerate(pieces) if start < piece.end and piece.start < end)

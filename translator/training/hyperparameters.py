@@ -17,7 +17,7 @@ from translator.training.options import TrainOptions
 PART = 4096  # pieces in one forward pass at most; a larger batch is accumulated
 MAX_PASSES = 120  # more passes over a corpus teach nothing new
 MIN_STEPS = 300
-SHORT_RUN = 1.9  # minutes
+SHORT_RUN = 1.95  # minutes
 LONG_RUN = 1.5e6  # target pieces
 
 Speed = Callable[[int], float]  # a model's width to its `flops`

@@ -15,7 +15,8 @@ from translator.corpus.pronouns.wording import PEOPLE, TOO, Phrase, Plan, englis
 HELD_OUT = 10
 # The share of creatures that have to be animals. "He" and "she" teach less, as they give the answer away.
 ANIMALS = 0.6
-PLURALS = 0.22
+PLURALS = 0.3
+FEMININE_SHARE = 0.3  # of the referents of every kind
 ELIDED = 4  # how many times as often a noun that begins with a vowel in French is drawn
 SPEAKERS = 0.15  # the share of human subjects that are "I", "we", "he" or "she", which leaves a single noun
 
@@ -107,20 +108,20 @@ class _Planner:
         topics = _topics()
         while True:
             for topic in self.rng.sample(topics, len(topics)):
-                # Most French places are feminine. Unless a thing's gender is drawn first, the predicate alone
-                # gives "elle" away, and a model has no need to find the noun.
-                tries: list[bool | None] = [self.rng.random() < 0.5] * 80
+                # Most French places are feminine, and most animals masculine. Unless the gender is drawn first,
+                # the predicate alone gives the pronoun away, and a model has no need to find the noun.
+                tries: list[bool | None] = [self.rng.random() < FEMININE_SHARE] * 80
                 tries += [None] * 20
                 # Some predicates fit few nouns, and none of those pairings may be in this split.
                 yield from islice(filter(None, (self.plan(topic, feminine) for feminine in tries)), 1)
 
     def plan(self, topic: Topic, feminine: bool | None) -> Plan | None:
-        """A sentence drawn at random, or None if it is unfit. `feminine` asks for a thing of that gender."""
+        """A sentence drawn at random, or None if it is unfit. `feminine` asks for a referent of that gender."""
         rng, predicate = self.rng, topic.predicate
         scene, side = rng.choice(topic.places)
         allowed = scene.subjects, scene.objects
         noun = self.noun([kind for kind in allowed[side] if kind in topic.kinds or not topic.kinds])
-        if noun.family != "creature" and feminine not in (None, noun.feminine):
+        if feminine not in (None, noun.feminine):
             return None
         if _is_held_out(noun.english, predicate.words[0]) != self.held_out:
             return None

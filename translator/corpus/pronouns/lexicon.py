@@ -98,6 +98,14 @@ def lexicon() -> Lexicon:
     return Lexicon(frames, singulars, plurals, speakers, described, families, [*map(scene, scenes["scenes"])])
 
 
+def english_nouns() -> dict[str, Noun]:
+    """Each singular and plural that has one gender in French, as "teacher" has not, by its English in lower case."""
+    words = lexicon()
+    nouns = [*words.plurals.values(), *(noun for kind in words.singulars.values() for noun in kind)]
+    genders = {(noun.english, noun.feminine) for noun in nouns}
+    return {noun.english.lower(): noun for noun in nouns if (noun.english, not noun.feminine) not in genders}
+
+
 def english_s(word: str) -> str:
     """A regular plural, or a verb's third person."""
     if re.search("[^aeiou]y$", word):
