@@ -27,7 +27,7 @@ SOURCES = "\n".join(lines(MULTI30K / "test_2016_flickr.en.gz")) + "\n"
 REFERENCES = lines(MULTI30K / "test_2016_flickr.de.gz")
 
 
-def joeynmt(minutes: float = 5) -> None:
+def joeynmt(minutes: float = 10) -> None:
     python = environment("joeynmt", "joeynmt==2.3.0", "importlib_metadata", "sentencepiece==0.2.0")
     folder = WORK / "joeynmt-run"
     folder.mkdir(exist_ok=True)
