@@ -11,10 +11,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.inspection.questions.align import Alignment, agreeing, align, candidates, link
 from translator.inspection.trace import translate
-from translator.model.probe import NO_PROBE
 from translator.store.loading import load
 
 CHOOSING = 224
@@ -45,7 +44,7 @@ def main() -> None:
     pairs = [line.split("|||") for line in (args.folder / "enfr.src-tgt").read_text("utf-8").splitlines()]
     golds = [read_gold(line) for line in (args.folder / "enfr.gold").read_text("utf-8").splitlines()]
     engine = Engine(load(args.model))
-    traces = [translate(engine, source, "fr", NO_PROBE, False, target) for source, target in pairs]
+    traces = [translate(engine, source, Search(to="fr"), False, target) for source, target in pairs]
     cases = [(trace, candidates(trace)) for trace in traces]
     heads = list(cases[0][1])
 

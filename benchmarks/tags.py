@@ -16,13 +16,12 @@ from pathlib import Path
 
 from alignment import CHOOSING, Gold, read_gold
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.alignment import Aligner, Segment, diagonal
 from translator.documents.markup import Mark
 from translator.documents.placement import Placement, Stripped
 from translator.documents.protection import Sentence
 from translator.inspection.markup import aligner
-from translator.model.probe import NO_PROBE
 
 
 def trials(source: str, target: str, gold: Gold, align: Aligner) -> Iterator[bool]:
@@ -57,7 +56,7 @@ def main() -> None:
         (*(" ".join(side.split()) for side in pair), gold) for pair, gold in zip(pairs, golds, strict=True)
     ]
     methods = {
-        "the model's alignment": aligner(Engine.load(args.model), "fr", NO_PROBE),
+        "the model's alignment": aligner(Engine.load(args.model), Search(to="fr")),
         "by position": diagonal,
     }
     for name, align in methods.items():

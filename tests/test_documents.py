@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from translator import Translator, TranslatorError
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.decoding.review import review
 from translator.decoding.search import Hypothesis
 from translator.documents.boundaries import cut_sentences
@@ -30,9 +30,9 @@ class Shouter(Engine):
         self.checkpoint = Checkpoint("shouter", None, TOKENIZER, metadata)
         self.read = []
 
-    def search(self, sentences, to, beam, n_best, probe):
+    def search(self, sentences, search):
         self.read += sentences
-        styles = [str.upper, str.lower, str.upper][:n_best]
+        styles = [str.upper, str.lower, str.upper][: search.n_best]
         return [
             [Hypothesis([*map(ord, style(s))], -0.1 * (i + 1)) for i, style in enumerate(styles)]
             for s in sentences
@@ -49,8 +49,8 @@ class Scripted(Shouter):
         super().__init__(**options)
         self.beams = beams
 
-    def search(self, sentences, to, beam, n_best, probe):
-        beams = (enumerate(self.beams[sentence][:n_best]) for sentence in sentences)
+    def search(self, sentences, search):
+        beams = (enumerate(self.beams[sentence][: search.n_best]) for sentence in sentences)
         return [[Hypothesis([*map(ord, text)], -0.1 * rank) for rank, text in each] for each in beams]
 
 
@@ -152,7 +152,7 @@ def test_no_character_is_lost_from_any_line(pretrained):
 
 
 def test_alternatives_are_distinct_and_best_first():
-    [line] = translate_lines(Shouter(), ["Go now. Stop it."], n_best=3)
+    [line] = translate_lines(Shouter(), ["Go now. Stop it."], Search(n_best=3))
     assert [one.translation for one in line.alternatives][0] == line.translation == "GO NOW. STOP IT."
     assert {one.translation for one in line.alternatives[1:]} == {"GO NOW. stop it.", "go now. STOP IT."}
     assert line.score > line.alternatives[1].score >= line.alternatives[2].score

@@ -16,13 +16,12 @@ from conftest import shared
 from test_documents import Forgetful, Scripted, Shouter
 
 from translator import Translator, TranslatorError
-from translator.decoding.engine import Engine
+from translator.decoding.engine import DEFAULT, Engine
 from translator.decoding.search import Hypothesis
 from translator.documents.alignment import diagonal
 from translator.documents.formats import format_of
 from translator.documents.translation import translate_lines
 from translator.documents.whole import translate_document
-from translator.model.probe import NO_PROBE
 from translator.text.tokenizer import Tokenizer
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +36,7 @@ class Changer(Shouter):
         super().__init__()
         self.change, self.checkpoint = change, replace(self.checkpoint, tokenizer=TOKENIZER)
 
-    def search(self, sentences, to, beam, n_best, probe):
+    def search(self, sentences, search):
         return [[Hypothesis([*map(ord, self.change(sentence))], 0)] for sentence in sentences]
 
 
@@ -46,7 +45,7 @@ def reverse(sentence):
 
 
 def rewrite(text, format, change=str.upper):
-    return translate_document(Changer(change), text, format, None, 4, NO_PROBE, diagonal)[0]
+    return translate_document(Changer(change), text, format, DEFAULT, diagonal)[0]
 
 
 def prose(rng, pairs, singles, depth=0):
@@ -210,22 +209,18 @@ def test_a_template_gets_the_plural_forms_of_its_language(target, forms):
         'msgid ""\nmsgstr ""\n"Language: \\n"\n"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\\n"\n\n'
         'msgid "cat"\nmsgid_plural "cats"\nmsgstr[0] ""\nmsgstr[1] ""\n'
     )
-    result, _ = translate_document(Shouter(target=target), template, "po", None, 4, NO_PROBE, diagonal)
+    result, _ = translate_document(Shouter(target=target), template, "po", DEFAULT, diagonal)
     assert f"nplurals={forms};" in result and result.endswith(f'msgstr[{forms - 1}] "CATS"\n')
 
 
 def test_tags_that_find_no_words_are_kept_and_warned_of():
     engine = Scripted({"red button": ["Rotknopf"]})
-    text, warnings = translate_document(
-        engine, "\n<p><b>red</b> <i>button</i>", "html", None, 4, NO_PROBE, diagonal
-    )
+    text, warnings = translate_document(engine, "\n<p><b>red</b> <i>button</i>", "html", DEFAULT, diagonal)
     assert text == "\n<p><b>Rotknopf</b><i></i>" and re.match('Line 2: .*"button"', warnings[0])
 
 
 def test_a_word_that_is_left_out_is_named_with_its_line():
-    text, warnings = translate_document(
-        Forgetful(), "\nthe *cat*\nTom `a`", "markdown", None, 4, NO_PROBE, diagonal
-    )
+    text, warnings = translate_document(Forgetful(), "\nthe *cat*\nTom `a`", "markdown", DEFAULT, diagonal)
     assert "`a`" in text and len(warnings) == 1 and re.match('Line 2: .* leave out "Tom"\\. ', warnings[0])
 
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from translator import Translator
 from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Head, make_probe
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.habits import habit
 from translator.inspection.trace import source_side
@@ -122,7 +122,8 @@ def test_chinese_is_cut_into_words_and_other_text_is_left_whole():
 @pytest.mark.parametrize("switches", [{}, {"ablate": ["cross:1.2"], "window": 1}])
 def test_the_trace_is_of_the_translation_that_search_found(switches):
     engine = tiny()
-    best = engine.search([SENTENCE], probe=make_probe(engine.checkpoint.transformer.config, **switches))[0][0]
+    probe = make_probe(engine.checkpoint.transformer.config, **switches)
+    best = engine.search([SENTENCE], Search(probe=probe))[0][0]
     result = look(target=None, kind="cross", **switches)
     assert result.translation == engine.text(best)
     assert result.focus.trace.target.ids[1:] == best.ids

@@ -8,7 +8,7 @@ from conftest import number_pairs
 from test_documents import Scripted, Shouter, shout
 
 from translator import Translator
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.decoding.search import Hypothesis
 from translator.documents.translation import translate_lines
 from translator.text.copying import Copier
@@ -51,7 +51,7 @@ def check_property(engine, count, to=None):
     frames = rng.choices(FRAMES, k=count)
     wanted = [[literal(rng) for _ in range(frame.count("{}"))] for frame in frames]
     lines = [frame.format(*texts) for frame, texts in zip(frames, wanted, strict=True)]
-    for texts, line in zip(wanted, translate_lines(engine, lines, to, beam=2), strict=True):
+    for texts, line in zip(wanted, translate_lines(engine, lines, Search(to=to, beam=2)), strict=True):
         rest = line.translation
         for text in sorted(texts, key=len, reverse=True):
             rest, found = re.subn(rf"(?<![0-9]){re.escape(text)}(?![0-9])", "", rest, count=1)

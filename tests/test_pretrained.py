@@ -20,7 +20,7 @@ from test_model import close
 
 from translator import Translator, TranslatorError
 from translator.decoding.ablation import block_name
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.decoding.search import pad
 from translator.documents.translation import translate_lines
 from translator.documents.warnings import never_trained
@@ -145,7 +145,7 @@ def check(ours, model, tokenizer, prefix, sentences):
     ]
     assert rows == tokenizer([prefix + sentence for sentence in sentences]).input_ids
 
-    found = [best[0] for best in Engine(ours).search(sentences, "de", beam=1, retry=False)]
+    found = [best[0] for best in Engine(ours).search(sentences, Search(to="de", beam=1, retry=False))]
     for first in range(0, len(rows), 25):
         source = pad(rows[first : first + 25], config.pad_id, CPU)
         longest = max(len(one.ids) for one in found[first : first + 25]) + 1
@@ -339,16 +339,16 @@ def test_a_git_lfs_pointer_is_named(tmp_path, name):
 def test_evaluation_accepts_what_a_marian_model_reads(tmp_path, reads, source):
     (path := tmp_path / "test.tsv").write_text("en\tzh\nThe cat\t猫\n", "utf-8")
     metadata = Metadata(reads, {"eng": []}, pretrained="marian")
-    assert read_test_set(metadata, str(path), source, None, None, None).pairs == [("猫", "The cat")]
+    assert read_test_set(metadata, str(path), source, None).pairs == [("猫", "The cat")]
 
 
 def test_evaluation_keeps_to_the_models_languages(tmp_path):
     (path := tmp_path / "test.tsv").write_text("en\tzh-CN\tzh-TW\nHair\t头发\t頭髮\n", "utf-8")
     metadata = Metadata("eng", {"cmn_Hans": [1], "cmn_Hant": [2]}, pretrained="marian")
     for to, reference in ("zh", "头发"), ("zh-TW", "頭髮"), ("cmn_Hant", "頭髮"):
-        assert read_test_set(metadata, str(path), None, to, None, None).pairs == [("Hair", reference)]
+        assert read_test_set(metadata, str(path), None, to).pairs == [("Hair", reference)]
     with pytest.raises(UsageError, match="translates from English, not 'fr'"):
-        read_test_set(metadata, str(path), "fr", "zh", None, None)
+        read_test_set(metadata, str(path), "fr", "zh")
 
 
 @pytest.mark.parametrize(

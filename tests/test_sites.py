@@ -13,13 +13,12 @@ from test_documents import Shouter
 from test_formats import HEADER, Changer, elements, prose, reverse, rewrite
 
 from translator import Translator, TranslatorError
-from translator.decoding.engine import Engine
+from translator.decoding.engine import DEFAULT, Engine
 from translator.documents import whole
 from translator.documents.alignment import diagonal
 from translator.documents.formats import format_of
 from translator.documents.formats.plurals import plural_forms
 from translator.documents.whole import translate_document
-from translator.model.probe import NO_PROBE
 
 # In these samples «marks» the prose. A model that shouts must change that, and nothing else.
 VALUES = [
@@ -128,7 +127,7 @@ def check(sample, format):
 
 
 def translate(text, format, engine):
-    return translate_document(engine, text, format, None, 4, NO_PROBE, diagonal)[0]
+    return translate_document(engine, text, format, DEFAULT, diagonal)[0]
 
 
 def read_by_model(text, format):
@@ -386,7 +385,7 @@ def test_batches_and_the_limit_on_warnings_lose_nothing(monkeypatch):
     monkeypatch.setattr(whole, "MAX_WARNINGS", 2)
     text, seen = "".join(f"so кот {n}\n\n12\n\n" for n in range(5)), []
     result, warnings = translate_document(
-        Changer(str.upper), text, "markdown", None, 4, NO_PROBE, diagonal, lambda *counts: seen.append(counts)
+        Changer(str.upper), text, "markdown", DEFAULT, diagonal, lambda *counts: seen.append(counts)
     )
     assert result == text.replace("so", "SO") and seen == [(2, 5), (4, 5), (5, 5)]
     assert len(warnings) == 3 and warnings[-1].startswith("3 more")

@@ -6,10 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from translator.corpus import Corpus, Pair, from_pairs, read_corpus
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.translation import translate_lines
 from translator.errors import UsageError
-from translator.model.probe import Probe
 from translator.store.metadata import Metadata
 from translator.text.languages import (
     has_variety,
@@ -89,12 +88,7 @@ def score(translations: Sequence[str], references: Sequence[str], language: str)
 
 
 def read_test_set(
-    metadata: Metadata,
-    spec: str | list[Pair] | None,
-    source: str | None,
-    to: str | None,
-    encoding: str | None,
-    columns: str | None,
+    metadata: Metadata, spec: str | list[Pair] | None, source: str | None, to: str | None, **reading: Any
 ) -> Corpus:
     """The pairs to score on, in the model's languages. The starter and the catalogue give their test split."""
     if spec is None and not metadata.starter:
@@ -104,7 +98,7 @@ def read_test_set(
     languages = languages_to_score(metadata, source, to)
     if isinstance(spec, list):
         return from_pairs(spec, *languages)
-    return read_corpus(spec or "starter", *languages, split="test", encoding=encoding, columns=columns)
+    return read_corpus(spec or "starter", *languages, split="test", **reading)
 
 
 def languages_to_score(
@@ -125,19 +119,14 @@ def languages_to_score(
 
 
 def evaluate(
-    engine: Engine,
-    corpus: Corpus,
-    to: str | None,
-    beam: int,
-    probe: Probe,
-    progress: Callable[[int, int], None] | None = None,
+    engine: Engine, corpus: Corpus, search: Search, progress: Callable[[int, int], None] | None = None
 ) -> Scores:
     """Translate as `translate` does, and compare with the references."""
     checkpoint, sources = engine.checkpoint, [source for source, _ in corpus.pairs]
-    to = None if len(checkpoint.metadata.targets) == 1 else to
+    search = replace(search, to=None) if len(checkpoint.metadata.targets) == 1 else search
     translations: list[str] = []
     for first in range(0, len(sources), CHUNK):
-        found = translate_lines(engine, sources[first : first + CHUNK], to, beam, probe=probe)
+        found = translate_lines(engine, sources[first : first + CHUNK], search)
         translations += [line.translation for line in found]
         if progress:
             progress(len(translations), len(sources))

@@ -84,9 +84,15 @@ Ablate = Annotated[
 
 
 @dataclass(frozen=True)
-class SearchOptions:
-    """Each field is a flag of `translate` and `evaluate`, and a keyword of the API's calls that translate or score."""
+class BeamOptions:
+    """The flags that steer the search itself. A new field here reaches the engine in its `Search`."""
 
     beam: Annotated[int, Flag("How many hypotheses the search keeps; 1 is greedy.", "N", min=1, max=64)] = 4
+
+
+@dataclass(frozen=True)
+class SearchOptions(BeamOptions):
+    """Each field is a flag of `translate` and `evaluate`, and a keyword of the API's calls that translate or score."""
+
     ablate: Ablate = ()
     window: Window = None

@@ -40,21 +40,21 @@ def compare(
         models,
         key=lambda model: (corpus is None and not metadata[model].starter, len(metadata[model].targets)),
     )
-    pairs = leader._test_set(corpus, source, to, encoding, columns)
+    pairs = leader._test_set(corpus, source, to, encoding=encoding, columns=columns)
     source, to = (
         None if tag == "und" else tag for tag in (pairs.source_language, to or pairs.target_language)
     )
-    search, probes = SearchOptions(**options), []
-    changed = bool(search.ablate) or search.window is not None
+    changed, searches = bool(options.get("ablate")) or options.get("window") is not None, []
     for model in models:
         try:
             if model is not leader:
                 languages_to_score(metadata[model], source, to)
-            probes.append([model._hooks, model._probe(search)] if changed else [model._hooks])
+            search = model._search(to, **options)
+            searches.append([replace(search, probe=model._hooks), search] if changed else [search])
         except UsageError as error:
             raise UsageError(f"{model.name}: {error}" if len(models) > 1 else str(error)) from None
 
-    finished, total = 0, len(pairs.pairs) * sum(map(len, probes))
+    finished, total = 0, len(pairs.pairs) * sum(map(len, searches))
 
     def report(done: int, _: int) -> None:
         if progress:
@@ -62,10 +62,10 @@ def compare(
 
     plain: list[Scores] = []
     results = []
-    for model, its_probes in zip(models, probes, strict=True):
+    for model, its_searches in zip(models, searches, strict=True):
         runs = []
-        for probe in its_probes:
-            runs.append(evaluate(model._engine, pairs, to, search.beam, probe, report))
+        for search in its_searches:
+            runs.append(evaluate(model._engine, pairs, search, report))
             finished += len(pairs.pairs)
         warn_if_trained_on(runs[0])
         plain.append(against(plain[0], runs[0], pairs.target_language) if plain else runs[0])

@@ -8,7 +8,7 @@ from translator.flags import options_from
 from translator.inspection.options import InspectOptions
 
 if TYPE_CHECKING:
-    from translator.decoding.engine import Engine
+    from translator.decoding.engine import Engine, Search
     from translator.inspection.activations import Activations
     from translator.inspection.survey import Survey
     from translator.model.probe import Probe
@@ -69,7 +69,7 @@ class Inspecting:
 
         sentences = [sentence] if isinstance(sentence, str) else sentence
         targets = target if isinstance(target, list) else [target] * len(sentences)
-        found = read(self._engine, sentences, name, to or self._to, targets, self._hooks)
+        found = read(self._engine, sentences, name, self._search(to), targets)
         return found[0] if isinstance(sentence, str) else found
 
     def gradients(
@@ -87,4 +87,16 @@ class Inspecting:
         """
         from translator.inspection.activations import gradients
 
-        return gradients(self._engine, sentence, piece, name, to or self._to, target, self._hooks)
+        return gradients(self._engine, sentence, piece, name, self._search(to), target)
+
+    def _search(
+        self, to: str | None, ablate: Sequence[str] = (), window: int | None = None, **options: Any
+    ) -> "Search":
+        """What a call's keywords ask of this model."""
+        from translator.decoding.ablation import check_reachable, make_probe
+        from translator.decoding.engine import Search
+
+        check_reachable(model := self._engine.checkpoint.transformer, ablate)
+        return Search(
+            to=to or self._to, probe=make_probe(model.config, ablate, window, self._hooks), **options
+        )

@@ -162,10 +162,8 @@ class Translator(Inspecting):
         from translator.documents.translation import translate_lines
         from translator.inspection.markup import aligner
 
-        to, search = to or self._to, SearchOptions(**options)
-        probe = self._probe(search)
-        align = aligner(self._engine, to, probe)
-        return translate_lines(self._engine, lines, to, search.beam, n_best, probe, align)
+        search = self._search(to, n_best=n_best, **options)
+        return translate_lines(self._engine, lines, search, aligner(self._engine, search))
 
     @options_from(SearchOptions)
     def translate_document(
@@ -181,12 +179,8 @@ class Translator(Inspecting):
         from translator.documents.whole import translate_document
         from translator.inspection.markup import aligner
 
-        to, search = to or self._to, SearchOptions(**options)
-        probe = self._probe(search)
-        align = aligner(self._engine, to, probe)
-        result, doubts = translate_document(
-            self._engine, text, format, to, search.beam, probe, align, progress
-        )
+        engine, search = self._engine, self._search(to, **options)
+        result, doubts = translate_document(engine, text, format, search, aligner(engine, search), progress)
         warn(doubts)
         return result
 
@@ -242,32 +236,20 @@ class Translator(Inspecting):
         """BLEU and chrF on `corpus`; for a starter model, by default on the starter's test set."""
         from translator.evaluation import evaluate
 
-        to, search = to or self._to, SearchOptions(**options)
-        probe = self._probe(search)
-        pairs = self._test_set(corpus, source, to, encoding, columns)
-        warn_if_trained_on(scores := evaluate(self._engine, pairs, to, search.beam, probe, progress))
+        search = self._search(to, **options)
+        pairs = self._test_set(corpus, source, search.to, encoding=encoding, columns=columns)
+        warn_if_trained_on(scores := evaluate(self._engine, pairs, search, progress))
         return scores
 
     def _test_set(
-        self,
-        corpus: PathOrName | Pairs | None,
-        source: str | None,
-        to: str | None,
-        encoding: str | None,
-        columns: str | None,
+        self, corpus: PathOrName | Pairs | None, source: str | None, to: str | None, **reading: Any
     ) -> "Corpus":
         from translator.evaluation import read_test_set
 
         spec = _text(corpus) if isinstance(corpus, str | os.PathLike | None) else as_pairs(corpus)
-        pairs = read_test_set(self._engine.checkpoint.metadata, spec, source, to, encoding, columns)
+        pairs = read_test_set(self._engine.checkpoint.metadata, spec, source, to, **reading)
         warn(pairs.notes + pairs.drop_lines)
         return pairs
-
-    def _probe(self, search: SearchOptions) -> "Probe":
-        from translator.decoding.ablation import check_reachable, make_probe
-
-        check_reachable(model := self._engine.checkpoint.transformer, search.ablate)
-        return make_probe(model.config, search.ablate, search.window, self._hooks)
 
 
 def _notebook_progress() -> Callable[[Event], None] | None:

@@ -50,18 +50,10 @@ def evaluate(
         from translator.views.terminal import scores
         from translator.views.terminal.console import meter, print_json
 
-        with meter() as progress:
-            results = compare(
-                loaded,
-                corpus,
-                source=source,
-                to=to,
-                encoding=encoding,
-                columns=columns,
-                progress=progress,
-                **options,
-            )
         search = SearchOptions(**options)
+        options |= dict(source=source, to=to, encoding=encoding, columns=columns)
+        with meter() as progress:
+            results = compare(loaded, corpus, progress=progress, **options)
         rows = scores.rows_of(results, search.ablate, search.window)
         if output and file:
             file.write(scores.every_sentence(rows, output.suffix.lower()).encode())

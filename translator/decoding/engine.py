@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +13,7 @@ from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
 from translator.errors import TranslatorWarning, UsageError
 from translator.fast.matrices import reorder_matrices, why_no_int8
+from translator.flags import BeamOptions
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
@@ -25,6 +27,19 @@ MARGIN, INT8_MARGIN = 1.5, 1.0  # See `Beam.is_hopeless`. Whoever asks for int8 
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
 # One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search(BeamOptions):
+    """All that decides a translation, besides the model and the sentence."""
+
+    to: str | None = None
+    n_best: int = 1
+    probe: Probe = NO_PROBE  # a caller's hooks, and those that carry out --ablate and --window
+    retry: bool = True  # whether to search again after a blank or a loop, and to review the result
+
+
+DEFAULT, GREEDY = Search(), Search(beam=1, retry=False)
 
 
 class Engine:
@@ -50,21 +65,14 @@ class Engine:
         return engine
 
     def search(
-        self,
-        sentences: Sequence[str],
-        to: str | None = None,
-        beam: int = 4,
-        n_best: int = 1,
-        probe: Probe = NO_PROBE,
-        retry: bool = True,
-        new_beam: Callable[[int, int, int, int], Beam] = Beam,
+        self, sentences: Sequence[str], search: Search = DEFAULT, new_beam: Callable[..., Beam] = Beam
     ) -> list[list[Hypothesis]]:
-        """The best translations of each sentence. With `retry`, none is blank or loops."""
-        if not (1 <= beam <= MAX_BEAM and 1 <= n_best <= MAX_BEAM):
+        """The best translations of each sentence, best first."""
+        if not (1 <= search.beam <= MAX_BEAM and 1 <= search.n_best <= MAX_BEAM):
             raise UsageError(f"The beam and the number of alternatives must be from 1 to {MAX_BEAM}.")
-        beam = max(beam, n_best)
+        width, n_best, probe = max(search.beam, search.n_best), search.n_best, search.probe
         metadata, end = self.checkpoint.metadata, self.checkpoint.transformer.config.end_id
-        prefix = metadata.targets[metadata.target(to)]
+        prefix = metadata.targets[metadata.target(search.to)]
         encoded = self.checkpoint.tokenizer.encode_sources(sentences)
         model, edits = self.checkpoint.transformer, edits_of(self.checkpoint.transformer)
         if self._announced is not None and edits and edits != self._announced:
@@ -78,18 +86,17 @@ class Engine:
         def run(indices: Sequence[int], stretch: int, ban: Ban | None) -> None:
             """Search these sentences. A translation may be about `stretch` times as long as its source."""
             sources = [[*prefix, *encoded[i], end] for i in indices]
-            beams = [new_beam(beam, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
+            beams = [new_beam(width, n_best, stretch * (len(encoded[i]) + 6), end) for i in indices]
             for one in beams:
                 one.margin = self._margin if n_best == 1 else None  # Alternatives may be far behind.
             for i, hypotheses in zip(indices, beam_search(model, sources, beams, probe, ban), strict=True):
                 results[i] = [one._replace(source=sentences[i]) for one in hypotheses]
 
         run(range(len(sentences)), 2, None)
-        if retry:
-            run(
-                [i for i, ids in enumerate(encoded) if not self._acceptable(ids, results[i][0])], 4, self._ban
-            )
-        if retry and metadata.weakest_below:
+        if search.retry:
+            failed = [i for i, ids in enumerate(encoded) if not self._acceptable(ids, results[i][0])]
+            run(failed, 4, self._ban)
+        if search.retry and metadata.weakest_below:
             reviewed = review(self.checkpoint, [found[0] for found in results], probe)
             results = [[best, *found[1:]] for best, found in zip(reviewed, results, strict=True)]
         return results

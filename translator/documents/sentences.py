@@ -48,11 +48,12 @@ class SplitLine:
 
 
 class Splitter:
-    """Splits lines for one model, which is to translate them into the language with the code `target`."""
+    """Splits lines for one model, which is to translate them into the language that --to names."""
 
-    def __init__(self, checkpoint: Checkpoint, target: str = "und") -> None:
-        self.metadata, self.tokenizer, self.target = checkpoint.metadata, checkpoint.tokenizer, target
-        self.letters = rules_for(target, self.tokenizer.target, self.metadata.pretrained)
+    def __init__(self, checkpoint: Checkpoint, to: str | None) -> None:
+        self.metadata, self.tokenizer = checkpoint.metadata, checkpoint.tokenizer
+        self.target = language_code(self.metadata.target(to))
+        self.letters = rules_for(self.target, self.tokenizer.target, self.metadata.pretrained)
         # A pretrained model spells a made-up name again. One of ours reads it as a new name, and copies that.
         self.copies_aliases = self.metadata.pretrained is not None or self.tokenizer.copies
         self.keeps_numbers = not (self.tokenizer.copier and self.tokenizer.copier.rewrites_numbers)

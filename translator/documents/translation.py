@@ -3,11 +3,11 @@
 import heapq
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from translator.code import code_of
-from translator.decoding.engine import MAX_BEAM, Engine
+from translator.decoding.engine import DEFAULT, MAX_BEAM, Engine, Search
 from translator.decoding.search import Hypothesis
 from translator.documents.alignment import Aligner, Segment, diagonal
 from translator.documents.lines import check_line
@@ -16,9 +16,7 @@ from translator.documents.placement import Placed, Placement, Stripped
 from translator.documents.protection import Sentence
 from translator.documents.sentences import SplitLine, Splitter
 from translator.documents.warnings import translation_warnings
-from translator.model.probe import NO_PROBE, Probe
 from translator.store.provenance import other_code
-from translator.text.languages import language_code
 
 
 @dataclass(frozen=True)
@@ -45,17 +43,11 @@ class Outcome(NamedTuple):
 
 
 def translate_lines(
-    engine: Engine,
-    texts: Sequence[str],
-    to: str | None = None,
-    beam: int = 4,
-    n_best: int = 1,
-    probe: Probe = NO_PROBE,
-    align: Aligner = diagonal,
+    engine: Engine, texts: Sequence[str], search: Search = DEFAULT, align: Aligner = diagonal
 ) -> list[Translation]:
     """One line in, one line out."""
     passages = [find_markup(check_line(text, number)) for number, text in enumerate(texts, 1)]
-    outcomes = translate_passages(engine, passages, to, beam, n_best, probe, align)
+    outcomes = translate_passages(engine, passages, search, align)
     results = []
     for text, parts, outcome in zip(texts, passages, outcomes, strict=True):
         scores: dict[str, float] = {}
@@ -71,23 +63,16 @@ def with_marks(placed: Placed | None, passage: Parts) -> Parts:
 
 
 def translate_passages(
-    engine: Engine,
-    passages: Sequence[Parts],
-    to: str | None,
-    beam: int,
-    n_best: int,
-    probe: Probe,
-    align: Aligner,
+    engine: Engine, passages: Sequence[Parts], search: Search, align: Aligner
 ) -> list[Outcome]:
-    checkpoint = engine.checkpoint
-    language = language_code(checkpoint.metadata.target(to))
-    splitter = Splitter(checkpoint, language)
+    checkpoint, splitter = engine.checkpoint, Splitter(engine.checkpoint, search.to)
+    language = splitter.target
     stripped = list(map(Stripped.of, passages))
     lines = [splitter.split(passage.text) for passage in stripped]
-    found = _search(engine, splitter, lines, to, beam, n_best, probe)
+    found = _search_sentences(engine, splitter, lines, search)
     code = code_of(checkpoint.transformer)
     foreign_code = code.path and other_code(checkpoint.name, checkpoint.metadata, code)
-    altered = bool(probe.hooks or probe.window is not None or foreign_code)
+    altered = bool(search.probe.hooks or search.probe.window is not None or foreign_code)
     outcomes = []
     for passage, line in zip(stripped, lines, strict=True):
         # Different pieces can spell the same text, and then the best of them counts.
@@ -95,7 +80,7 @@ def translate_passages(
         read = [sentence.text for sentence in line.sentences]
         ways = [
             (None if texts == read else Placement(passage, _segments(line, texts, language, align)), score)
-            for score, texts in _best_choices(options, n_best)
+            for score, texts in _best_choices(options, search.n_best)
         ]
         best = [found[sentence.text][0] for sentence in line.sentences]
         line.miscopied = [
@@ -112,40 +97,36 @@ def translate_passages(
     return outcomes
 
 
-def _search(
-    engine: Engine,
-    splitter: Splitter,
-    lines: list[SplitLine],
-    to: str | None,
-    beam: int,
-    n_best: int,
-    probe: Probe,
+def _search_sentences(
+    engine: Engine, splitter: Splitter, lines: list[SplitLine], search: Search
 ) -> dict[str, list[Hypothesis]]:
     """The translations of each distinct text. A sentence that loses a number is replaced in its line."""
-    count = n_best + (2 if 1 < n_best <= MAX_BEAM - 2 else 0)  # some alternatives may turn out to be repeats
+    # Two spare alternatives are asked for, since some may turn out to be repeats.
+    count = search.n_best + (2 if 1 < search.n_best <= MAX_BEAM - 2 else 0)
     found: dict[str, list[Hypothesis]] = {}
 
-    def search(texts: Iterable[str], count: int) -> None:
+    def find(texts: Iterable[str], n_best: int) -> None:
         distinct = list(dict.fromkeys(texts))
-        found.update(zip(distinct, engine.search(distinct, to, beam, count, probe), strict=True))
+        found.update(zip(distinct, engine.search(distinct, replace(search, n_best=n_best)), strict=True))
 
-    def whole(sentence: Sentence) -> list[Hypothesis]:
+    def intact(sentence: Sentence) -> list[Hypothesis]:
+        """Its translations in which no alias or number is lost."""
         if not (sentence.protected or sentence.numbers):
             return found[sentence.text]
         return [one for one in found[sentence.text] if not sentence.miscopied(engine.text(one))]
 
-    search((sentence.text for line in lines for sentence in line.sentences), count)
+    find((sentence.text for line in lines for sentence in line.sentences), count)
     for line in lines:
         for at, part in enumerate(line.parts):
             if isinstance(part, Sentence) and part.numbers:
                 line.parts[at] = splitter.simplify_lost_numbers(part, engine.text(found[part.text][0]))
     sentences = [sentence for line in lines for sentence in line.sentences]
     if changed := [sentence.text for sentence in sentences if sentence.text not in found]:
-        search(changed, count)
+        find(changed, count)
     # Where the best translation spoils an alias, the rest of the beam is tried.
-    if spoilt := [sentence.text for sentence in sentences if not whole(sentence)]:
-        search(spoilt, max(beam, count))
-    return found | {sentence.text: kept for sentence in sentences if (kept := whole(sentence))}
+    if spoilt := [sentence.text for sentence in sentences if not intact(sentence)]:
+        find(spoilt, max(search.beam, count))
+    return found | {sentence.text: kept for sentence in sentences if (kept := intact(sentence))}
 
 
 def _best_choices(options: list[dict[str, float]], count: int) -> list[tuple[float, list[str]]]:

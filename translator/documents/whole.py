@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from itertools import chain
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.alignment import Aligner
 from translator.documents.formats import Format, rewriter
 from translator.documents.lines import check_characters, check_size
@@ -22,7 +22,6 @@ from translator.documents.markup import (
 )
 from translator.documents.translation import translate_passages, with_marks
 from translator.errors import TranslatorError
-from translator.model.probe import Probe
 from translator.text.languages import short_tag
 
 BATCH_PASSAGES, BATCH_CHARACTERS = 256, 1 << 16  # a batch is translated once it has this many of either
@@ -33,9 +32,7 @@ def translate_document(
     engine: Engine,
     text: str,
     format: Format,
-    to: str | None,
-    beam: int,
-    probe: Probe,
+    search: Search,
     align: Aligner,
     progress: Callable[[int, int], None] | None = None,
 ) -> tuple[str, list[str]]:
@@ -44,7 +41,7 @@ def translate_document(
     check_characters(text, 1)
     check_size(len(text.encode()))
     rewrite, metadata = rewriter(format), engine.checkpoint.metadata
-    languages = Languages(metadata.source_language, short_tag(metadata.target(to)))
+    languages = Languages(metadata.source_language, short_tag(metadata.target(search.to)))
     batch: list[tuple[Parts, int]] = []
     finished: list[str] = []  # each batch's translations as JSON, which is far smaller than their lists
     warnings: dict[str, None] = {}
@@ -70,7 +67,7 @@ def translate_document(
 
     def translate_batch() -> None:
         nonlocal done, batch_length, unlisted
-        outcomes = translate_passages(engine, [parts for parts, _ in batch], to, beam, 1, probe, align)
+        outcomes = translate_passages(engine, [parts for parts, _ in batch], search, align)
         finished.append(json.dumps([outcome.alternatives[0][0] for outcome in outcomes], ensure_ascii=False))
         for (_, line), outcome in zip(batch, outcomes, strict=True):
             if len(warnings) < MAX_WARNINGS:

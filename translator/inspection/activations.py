@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import torch
 from torch import Tensor
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.errors import UsageError
 from translator.inspection.preparation import trace_typed
 from translator.inspection.trace import Trace
@@ -27,12 +27,7 @@ class Activations(dict[str, Tensor]):
 
 
 def read(
-    engine: Engine,
-    sentences: Sequence[str],
-    pattern: str,
-    to: str | None,
-    targets: Sequence[str | None],
-    probe: Probe,
+    engine: Engine, sentences: Sequence[str], pattern: str, search: Search, targets: Sequence[str | None]
 ) -> list[Activations]:
     """One pass over each sentence and its translation, or else over its given target."""
     model = engine.checkpoint.transformer
@@ -41,7 +36,7 @@ def read(
         raise UsageError(f"Give one target for each sentence: {len(sentences)} of them, not {len(targets)}.")
 
     def one(sentence: str, target: str | None) -> Activations:
-        trace = trace_typed(engine, sentence, to, probe, True, target)
+        trace = trace_typed(engine, sentence, search, True, target)
         found = Activations(trace)
 
         def keep(name: str, value: Tensor) -> Tensor:
@@ -49,25 +44,19 @@ def read(
             return value
 
         with torch.no_grad():
-            _logits(model, trace, probe, pattern, keep)
+            _logits(model, trace, search.probe, pattern, keep)
         return found
 
     return list(map(one, sentences, targets))
 
 
 def gradients(
-    engine: Engine,
-    sentence: str,
-    piece: int | str,
-    pattern: str,
-    to: str | None,
-    target: str | None,
-    probe: Probe,
+    engine: Engine, sentence: str, piece: int | str, pattern: str, search: Search, target: str | None
 ) -> Activations:
     """d(the log probability of one piece of the translation) / d(each activation that `pattern` fits)."""
     model = engine.checkpoint.transformer
     check_name(model, pattern)
-    trace = trace_typed(engine, sentence, to, probe, False, target)
+    trace, probe = trace_typed(engine, sentence, search, False, target), search.probe
     written = [*trace.target.ids[1:], model.config.end_id]
     step = piece if isinstance(piece, int) else _step_of(piece, trace)
     if not -len(written) <= step < len(written):

@@ -7,7 +7,7 @@ import numpy as np
 
 from translator.corpus.starter import EXAMPLES
 from translator.decoding.ablation import Kind, block_name, check_head, make_probe
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.errors import UsageError
 from translator.inspection.focus import Focus
 from translator.inspection.options import InspectOptions
@@ -33,13 +33,13 @@ def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROB
         if config.encoder != "attention" and not options.kind and options.experiment:
             kind = "cross"  # an experiment asks for no encoder attention, so an encoder without any will do
         check_head(config, kind, options.layer, options.head)
-    probe = make_probe(config, options.ablate, options.window, hooks)
-    trace = trace_typed(engine, sentence, options.to, probe, options.pieces, options.target, options.begin)
+    search = Search(to=options.to, probe=make_probe(config, options.ablate, options.window, hooks))
+    trace = trace_typed(engine, sentence, search, options.pieces, options.target, options.begin)
     if options.flow and options.word and not options.kind and _only_in_translation(options.word, trace):
         kind = "cross"
     # An ablation is described for what it is, so the formulas are checked without it.
     failed = unverified(engine.checkpoint.transformer, trace, make_probe(config, (), options.window, hooks))
-    focus = Focus(engine, options, probe, trace, kind, hooks=hooks, unverified=failed)
+    focus = Focus(engine, options, search.probe, trace, kind, hooks=hooks, unverified=failed)
     focus.require(*(pattern for pattern, _ in make_probe(config, options.ablate).hooks))
     if failed and asked.heads != "none" and not focus.maps:
         focus = _with_reported_heads(focus)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from translator.decoding.ablation import Head, Kind, Layer, Part, parse_parts
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.warnings import new_words
 from translator.inspection.options import InspectOptions
 from translator.inspection.preparation import trace_typed
@@ -44,6 +44,10 @@ class Focus:
     def config(self) -> Config:
         return self.model.config
 
+    @property
+    def search(self) -> Search:
+        return Search(to=self.options.to, probe=self.probe)
+
     @cached_property
     def maps(self) -> dict[Head, Array]:
         """The weights (queries, keys) of each head of this kind that --layer and --head leave."""
@@ -56,7 +60,7 @@ class Focus:
 
     def translate(self, sentence: str) -> Trace:
         """Another sentence, under the same switches."""
-        return trace_typed(self.engine, sentence, self.options.to, self.probe, self.options.pieces)
+        return trace_typed(self.engine, sentence, self.search, self.options.pieces)
 
     def require(self, *patterns: str) -> None:
         """Refuse to go on if a hook on one of these names would never be called."""

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.alignment import Aligner, Span, WordLinks
 from translator.errors import TranslatorError
 from translator.inspection.questions.align import align, candidates
 from translator.inspection.trace import Side, translate
-from translator.model.probe import Probe
 
 
-def aligner(engine: Engine, to: str | None, probe: Probe) -> Aligner:
+def aligner(engine: Engine, search: Search) -> Aligner:
     def links(source: str, target: str) -> WordLinks | None:
         try:
-            trace = translate(engine, source, to, probe, False, target)
+            trace = translate(engine, source, search, False, target)
         except TranslatorError:  # the translation is blank, or longer than a trace may be
             return None
         if (trace.source.text, trace.target.text) != (source, target):  # tidying has moved the words

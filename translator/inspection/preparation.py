@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.documents.markup import find_markup, join
 from translator.documents.placement import Stripped
 from translator.documents.protection import Sentence
@@ -13,8 +13,6 @@ from translator.documents.sentences import Splitter
 from translator.documents.translation import translate_passages, with_marks
 from translator.documents.warnings import cannot_spell, never_trained, new_words
 from translator.inspection.trace import Trace, source_side, trace, translate, write
-from translator.model.probe import NO_PROBE, Probe
-from translator.text.languages import language_code
 from translator.text.tokenizer import tidy
 
 WHOLE = "The model gets this text whole, so it may lose some. 'translate' would split it into sentences."
@@ -27,8 +25,7 @@ NO_WORDS = (
 def trace_typed(
     engine: Engine,
     typed: str,
-    to: str | None,
-    probe: Probe,
+    search: Search,
     apart: bool,
     target: str | None = None,
     begin: Sequence[int] | None = None,
@@ -37,35 +34,34 @@ def trace_typed(
 
     Several sentences still go through the model together, so that one can attend to another.
     """
-    checkpoint, typed = engine.checkpoint, tidy(typed)
-    splitter = Splitter(checkpoint, language_code(checkpoint.metadata.target(to)))
+    checkpoint, typed, to = engine.checkpoint, tidy(typed), search.to
     passage = Stripped.of(find_markup(typed))
-    line = splitter.split(passage.text)
+    line = Splitter(checkpoint, to).split(passage.text)
     texts = (part.text if isinstance(part, Sentence) else re.sub(r"\S", "", part) for part in line.parts)
     read = tidy("".join(texts)) or typed
     source_side(checkpoint, read, to, apart)  # This refuses a text that is too long, before any search.
     if target is None and not begin and len(line.sentences) == 1:
-        return _as_translate_does(engine, typed, to, probe, apart)
+        return _as_translate_does(engine, typed, search, apart)
     warnings = [never_trained(new, checkpoint.metadata)] if (new := new_words(engine, read)) else []
     if line.sentences and line.foreign:
         warnings.append(cannot_spell(list(map(passage.spell, line.foreign))))
     if len(line.sentences) != 1:
         warnings.append(WHOLE if line.sentences else NO_WORDS)
     spelt = None if target is None else _as_the_model_writes(engine, read, to, line.sentences, tidy(target))
-    traced = translate(engine, read, to, probe, apart, spelt, begin)
+    traced = translate(engine, read, search, apart, spelt, begin)
     translation = traced.translation if target is None else tidy(target)
     return replace(traced, sentence=typed, translation=translation, warnings=tuple(warnings))
 
 
-def _as_translate_does(engine: Engine, typed: str, to: str | None, probe: Probe, apart: bool) -> Trace:
+def _as_translate_does(engine: Engine, typed: str, search: Search, apart: bool) -> Trace:
     """Run `translate` itself on one sentence, and trace the hypothesis that it took."""
     from translator.inspection.markup import aligner  # It needs the questions, which need this file.
 
     checkpoint, parts = engine.checkpoint, find_markup(typed)
-    [outcome] = translate_passages(engine, [parts], to, 4, 1, probe, aligner(engine, to, probe))
+    [outcome] = translate_passages(engine, [parts], search, aligner(engine, search))
     [best], [(placed, _)] = outcome.best, outcome.alternatives
-    source = source_side(checkpoint, best.source, to, apart)
-    traced = trace(checkpoint.transformer, source, write(checkpoint, source, best.ids, apart), probe)
+    source = source_side(checkpoint, best.source, search.to, apart)
+    traced = trace(checkpoint.transformer, source, write(checkpoint, source, best.ids, apart), search.probe)
     translation = join(with_marks(placed, parts))
     return replace(traced, sentence=typed, translation=translation, warnings=tuple(outcome.warnings))
 
@@ -90,7 +86,7 @@ def _as_the_model_writes(
     best = [spelt(text) for text in variants if len(unspelt(text)) == fewest]
     if len(best) == 1:
         return best[0]
-    return max(best, key=lambda text: translate(engine, read, to, NO_PROBE, False, text).log_probability)
+    return max(best, key=lambda text: translate(engine, read, Search(to=to), False, text).log_probability)
 
 
 def _is_letter(character: str) -> bool:

@@ -1,7 +1,7 @@
 """What `inspect` finds, and its JSON."""
 
 import math
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -114,9 +114,8 @@ def effect_of_switches(focus: Focus) -> Effect | None:
     options, sentence = focus.options, focus.trace.sentence
     if not options.experiment:
         return None
-    before = trace_typed(
-        focus.engine, sentence, options.to, focus.hooks, options.pieces, options.target, options.begin
-    )
+    plain = replace(focus.search, probe=focus.hooks)
+    before = trace_typed(focus.engine, sentence, plain, options.pieces, options.target, options.begin)
     return Effect(before, trace(focus.model, before.source, before.target, focus.probe).log_probability)
 
 

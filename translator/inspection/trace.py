@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from translator.decoding.ablation import Head, Kind, block_name, layer_count
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.decoding.search import Beam, beam_search
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.words import END, START, TASK, Word, group, spell
@@ -98,15 +98,14 @@ def pool(weights: Array, queries: list[Word], keys: list[Word]) -> Array:
 def translate(
     engine: Engine,
     sentence: str,
-    to: str | None,
-    probe: Probe,
+    search: Search,
     apart: bool,
     target: str | None = None,
     begin: Sequence[int] | None = None,
 ) -> Trace:
     """Trace the model's translation of `sentence`, its best that starts with `begin`, or a given `target`."""
-    checkpoint = engine.checkpoint
-    source = source_side(checkpoint, tidy(sentence), to, apart)
+    checkpoint, probe = engine.checkpoint, search.probe
+    source = source_side(checkpoint, tidy(sentence), search.to, apart)
     if target is not None:
         target = tidy(target)
         pieces = _checked(checkpoint.tokenizer.target_pieces(target, source.text), "translation")
@@ -114,7 +113,7 @@ def translate(
     elif begin:
         written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
     else:
-        written = write(checkpoint, source, engine.search([source.text], to, probe=probe)[0][0].ids, apart)
+        written = write(checkpoint, source, engine.search([source.text], search)[0][0].ids, apart)
     return trace(checkpoint.transformer, source, written, probe)
 
 

@@ -15,7 +15,7 @@ import msgspec
 
 from translator.corpus import Corpus, Pair, Split, files_of, has_split, read_corpus, sentence_key
 from translator.corpus.starter import LANGUAGES, starter
-from translator.decoding.engine import Engine
+from translator.decoding.engine import Engine, Search
 from translator.errors import TranslatorError
 from translator.store import folder
 from translator.store.checkpoint import Checkpoint
@@ -141,7 +141,7 @@ def translate_starter(parent: Checkpoint, corpus: Corpus, pieces: float) -> Tran
         text = starter(language, None, split)
         sources = sorted((source for source, _ in text.pairs if source not in text.referents), key=len)
         sources = [one for one in sources[len(sources) // 2 :] if not _has_new_word(parent, one)]
-        found = engine.search(_sample(sources, count), to, beam=1)
+        found = engine.search(_sample(sources, count), Search(to=to, beam=1))
         sure = [best for best, *_ in found if best.ended and best.confidence >= parent.metadata.unsure_below]
         pairs = [(best.source, engine.text(best)) for best in sure]
         return [(source, target) for source, target in pairs if target and GAP not in target]

@@ -12,7 +12,7 @@ import torch
 from translator import fast
 from translator.code import code_of, is_shipped
 from translator.corpus import Pair
-from translator.decoding.engine import Engine
+from translator.decoding.engine import GREEDY, Engine
 from translator.decoding.review import calibrate
 from translator.decoding.search import Hypothesis
 from translator.devices import DrawingFrom
@@ -235,7 +235,7 @@ class Trainer:
         """Greedy translations of the sources, their BLEU, and the share of them that are exact."""
         engine = Engine(self.state.checkpoint_at(self.log.step))
         sources, references = zip(*pairs, strict=True)
-        best = [found[0] for found in engine.search(sources, beam=1, retry=False)]
+        best = [found[0] for found in engine.search(sources, GREEDY)]
         texts = [engine.text(one) for one in best]
         exact = sum(text == reference for text, reference in zip(texts, references, strict=True)) / len(texts)
         metric = bleu_metric(self.state.checkpoint.metadata.target(None))
@@ -258,7 +258,7 @@ class Trainer:
         if (now := time.monotonic()) >= self.sample_due:
             self.model.eval()
             engine = Engine(self.state.checkpoint)
-            text = engine.text(engine.search([self.data.sample], beam=1, retry=False)[0][0])
+            text = engine.text(engine.search([self.data.sample], GREEDY)[0][0])
             # Early in a run, the model writes bytes that spell no visible character.
             self.sample_translation = re.sub("[\ufffd\x00-\x1f\x7f-\x9f]+", "…", text)
             self.sample_due = now + max(2, 100 * (time.monotonic() - now))

@@ -103,7 +103,7 @@ def with_example(passed: Grade) -> Grade:
 def _translate_example(path: str) -> Example:
     """By the latest model that was trained with the shipped code, has an example, and uses all of the file."""
     from translator.corpus.starter import EXAMPLES
-    from translator.decoding.engine import Engine
+    from translator.decoding.engine import Engine, Search
     from translator.documents.translation import translate_lines
     from translator.store import registry
     from translator.text.languages import language_code
@@ -115,7 +115,7 @@ def _translate_example(path: str) -> Example:
         if source := EXAMPLES.get(language_code(metadata.source_language)):
             engine = Engine.load(str(entry.path), "cpu", code := load_code(path), quiet=True)
             if not code.unused(engine.checkpoint.transformer.config):
-                (line,) = translate_lines(engine, [source], next(iter(metadata.targets)))
+                (line,) = translate_lines(engine, [source], Search(to=next(iter(metadata.targets))))
                 return Example(entry.name, source, line.translation)
     cause = "No stored model suits it" if stored else "There is no model yet"
     raise TranslatorError(f"{cause}: run 'translator train', which takes two minutes, and then check again.")

@@ -15,7 +15,7 @@ from torch import Tensor
 from translator.code import Code
 from translator.corpus import Pair
 from translator.course.lessons.parts import Arm, Lesson, Pattern, Words
-from translator.decoding.engine import Engine
+from translator.decoding.engine import GREEDY, Engine
 from translator.errors import TranslatorError
 from translator.model.config import SIZES, Config
 from translator.model.probe import Probe
@@ -150,7 +150,7 @@ class TrainedArm:
         if new := [source for source in dict.fromkeys(sources) if source not in self._translations]:
             engine = Engine(self.checkpoint)
             engine.lend_model()  # The weights are still changing, so a faster copy of them would not pay.
-            found = engine.search(new, beam=1, probe=self.probe, retry=False)
+            found = engine.search(new, replace(GREEDY, probe=self.probe))
             self._translations.update(zip(new, (engine.text(best) for best, *_ in found), strict=True))
         return [self._translations[source] for source in sources]
 

@@ -49,7 +49,7 @@ def answer(focus: Focus) -> History:
     for step in sorted(step for step in snapshots if step < final.metadata.steps):
         model = assemble(final.transformer.config, snapshots[step], code_of(final.transformer))
         engine = Engine(replace(final, transformer=model))
-        own = engine.search([now.source.text], focus.options.to, probe=focus.probe, retry=False)[0][0]
+        own = engine.search([now.source.text], replace(focus.search, retry=False))[0][0]
         weights = trace(model, now.source, now.target, focus.probe).maps(focus.kind)[head]
         frames.append(Frame(step, engine.text(own), weights))
     return History([*frames, Frame(final.metadata.steps, now.translation, focus.maps[head])])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from translator.decoding import search
 from translator.decoding.search import Beam, Choices, Hypothesis
@@ -73,15 +73,15 @@ def answer(focus: Focus) -> SearchTree:
     engine, source = focus.engine, focus.trace.source
     beams: list[WatchedBeam] = []
 
-    def new_beam(width: int, n_best: int, limit: int, end_id: int) -> Beam:
-        beams.append(WatchedBeam(width, n_best, limit, end_id))
+    def new_beam(*fields: Any) -> Beam:
+        beams.append(WatchedBeam(*fields))
         return beams[-1]
 
     def ending(found: Hypothesis) -> Ending:
         text = " ".join(write(engine.checkpoint, source, found.ids).text.split())
         return Ending(text, found.log_probability, found.score, found.ended, len(found.ids) + 1)
 
-    engine.search([source.text], focus.options.to, probe=focus.probe, new_beam=new_beam)
+    engine.search([source.text], focus.search, new_beam)
     *earlier, beam = beams
     rejected = ending(earlier[0].finished[0]).translation if earlier else None
     finished, steps = [ending(one) for one in beam.finished], _steps(focus, beam)
