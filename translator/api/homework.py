@@ -18,14 +18,13 @@ def exercises() -> list[Exercise]:
 @guard
 def exercise(name: str, output: PathOrName | None = None) -> Path:
     """Write an exercise's stub, by default as NAME.py, and return its path. No work is ever overwritten."""
-    from translator.store.outputs import STANDARD, writing
+    from translator.store.outputs import STANDARD, write_file
 
     found = find_exercise(name)
     path = Path(output or found.file_name)
     if path != STANDARD and os.path.isfile(path) and path.stat().st_size:  # noqa: PTH113
         raise TranslatorError(f"{path} is there already, and may hold your work. Name another file with -o.")
-    with writing(path) as file:
-        file.write(found.stub.encode())
+    write_file(path, found.stub.encode())
     return path
 
 

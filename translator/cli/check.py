@@ -8,6 +8,7 @@ from translator import flags
 from translator.api import homework
 from translator.course.exercises import Grade
 from translator.store.outputs import check_output
+from translator.views.terminal.console import print_json
 
 
 def check(
@@ -15,7 +16,6 @@ def check(
     as_json: flags.Json = False,
 ) -> None:
     """Grade your answer to an exercise, and name its bugs. Several files get one row each."""
-    from translator.views.terminal.console import print_json
     from translator.views.terminal.homework import show_grade, show_row, show_tally
 
     def show(grade: Grade) -> None:

@@ -8,6 +8,8 @@ from typer import Argument
 from translator import flags
 from translator.errors import UsageError
 from translator.flags import Flag
+from translator.store.outputs import check_output
+from translator.views.terminal.console import note
 
 _SPEC = "starter, a catalogue name, a file, or the prefix of two line-aligned files."
 
@@ -23,8 +25,6 @@ def corpus(
     """Check a corpus: its pairs, drops, lengths and samples. With no SPEC, list the catalogue."""
     from translator.corpus import read_corpus
     from translator.corpus.catalog import catalog
-    from translator.store.outputs import check_output
-    from translator.views.terminal.console import note
     from translator.views.terminal.corpus import show_catalog, show_corpus
 
     if spec is None:

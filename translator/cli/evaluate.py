@@ -10,6 +10,9 @@ from translator import flags
 from translator.api.comparing import compare
 from translator.api.translator import Translator
 from translator.flags import Flag, SearchOptions, options_from
+from translator.store.outputs import check_output, writing
+from translator.store.registry import trained_with_a_file
+from translator.views.terminal.console import meter, print_json
 
 _MODELS = "A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first."
 _WORST = "Show the N worst sentences, or those in which the models differ most."
@@ -37,9 +40,6 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
-    from translator.store.outputs import check_output, writing
-    from translator.store.registry import trained_with_a_file
-
     names: Sequence[str | None] = models or [None]
     check_output(output, code, corpora=[corpus], models=names, to=to)
     with writing(output) if output else nullcontext() as file:
@@ -48,7 +48,6 @@ def evaluate(
         with_code = list(filter(trained_with_a_file, names)) or names
         loaded = [load(name, code=code if name in with_code else None) for name in names]
         from translator.views.terminal import scores
-        from translator.views.terminal.console import meter, print_json
 
         search = SearchOptions(**options)
         options |= dict(source=source, to=to, encoding=encoding, columns=columns)

@@ -8,6 +8,7 @@ from typer import Argument
 from translator.api import homework
 from translator.errors import UsageError
 from translator.flags import Flag
+from translator.store.outputs import STANDARD
 
 
 def exercise(
@@ -15,7 +16,6 @@ def exercise(
     output: Annotated[Path | None, Flag("Where to write it; - prints it.", "FILE", default="NAME.py")] = None,
 ) -> None:
     """List the parts of the model that you can write yourself. With a name, write a file to begin from."""
-    from translator.store.outputs import STANDARD
     from translator.views.terminal.homework import show_exercises, show_next_step
 
     if name is None and output:

@@ -1,12 +1,15 @@
 """`translator explore`: the whole model as a live page in the browser."""
 
+from io import StringIO
 from typing import Annotated
 
 from typer import Argument
 
 from translator import flags
 from translator.flags import Flag
+from translator.inspection.options import InspectOptions
 from translator.store import registry
+from translator.views.terminal.console import err, note
 
 
 def explore(
@@ -25,15 +28,13 @@ def explore(
     import webbrowser
     from threading import Thread
 
-    from translator.inspection.options import InspectOptions
-
-    InspectOptions(sentence)  # these two report a mistake before torch takes its time to load
+    # These two lines report a bad sentence or a missing model before torch takes its time to load.
+    InspectOptions(sentence)
     model = model or str(registry.locate(None, to))
     from translator.code import load_code
     from translator.decoding.engine import Engine
     from translator.explorer.models import Models
     from translator.explorer.server import Server
-    from translator.views.terminal.console import note
 
     first = Engine.load(model, "cpu", load_code(code)).checkpoint
     server = Server(Models(first, to), sentence, port, share)
@@ -48,11 +49,7 @@ def explore(
 
 
 def _invite(addresses: list[str]) -> None:
-    from io import StringIO
-
     import segno
-
-    from translator.views.terminal.console import err, note
 
     segno.make_qr(addresses[0]).terminal(code := StringIO(), compact=True)
     # The blocks are the code's light squares, so their colour is fixed whatever the terminal's own.

@@ -10,6 +10,8 @@ from translator.api.translator import Translator
 from translator.errors import UsageError
 from translator.flags import Flag, options_from
 from translator.inspection.options import InspectOptions
+from translator.store.outputs import check_output, write_file
+from translator.views.terminal.console import meter, note, print_json
 
 
 @options_from(InspectOptions)
@@ -31,7 +33,6 @@ def inspect(
 ) -> None:
     """Look inside a model as it translates. Begin with: translator inspect --head 3"""
     from translator.documents.lines import open_input, read_lines
-    from translator.store.outputs import check_output, writing
 
     # This reports flags that clash before the model is loaded.
     asked = InspectOptions(sentence, many=input is not None, **options)
@@ -46,7 +47,6 @@ def inspect(
     translator = Translator.load(model, to=asked.to, device="cpu", code=code)
 
     from translator.views.terminal import inspection, survey
-    from translator.views.terminal.console import meter, note, print_json
 
     if input:
         with meter() as progress:
@@ -65,7 +65,5 @@ def inspect(
         from translator.views.page import page
         from translator.views.svg.picture import picture
 
-        text = picture(result) if output.suffix.lower() == ".svg" else page(result)
-        with writing(output) as file:
-            file.write(text.encode())
+        write_file(output, (picture if output.suffix.lower() == ".svg" else page)(result).encode())
         note(f"Wrote {output}")

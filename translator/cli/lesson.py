@@ -11,6 +11,8 @@ from translator.course.lessons.parts import Language, say
 from translator.course.lessons.running import file_of
 from translator.errors import TranslatorError, UsageError
 from translator.flags import Flag
+from translator.store.outputs import check_output, write_file
+from translator.views.terminal.console import note, print_json
 
 _OUTPUT = (
     "Also write a picture (.svg) or a page (.html). With .py, only copy the lesson's file, to change it."
@@ -30,9 +32,7 @@ def lesson(
     code: flags.Code = None,
 ) -> None:
     """List the claims about attention that you can test. With a name, train small models and see if it holds."""
-    from translator.store.outputs import check_output, writing
     from translator.views.lesson import how_to_open
-    from translator.views.terminal.console import note, print_json
     from translator.views.terminal.lesson import progress_bars, show_result
 
     if name is None:
@@ -61,13 +61,11 @@ def lesson(
     if output:
         from translator.views.svg.lesson import page, picture
 
-        with writing(output) as file:
-            file.write((picture(result, result.language) if kind == ".svg" else page(result)).encode())
+        write_file(output, (picture(result, result.language) if kind == ".svg" else page(result)).encode())
         note(f"Wrote {output}")
 
 
 def _list(language: Language, as_json: bool) -> None:
-    from translator.views.terminal.console import print_json
     from translator.views.terminal.lesson import show_lessons
 
     lessons = api.lessons()
@@ -78,11 +76,7 @@ def _list(language: Language, as_json: bool) -> None:
 
 
 def _copy(source: Path, output: Path) -> None:
-    from translator.store.outputs import writing
-    from translator.views.terminal.console import note
-
     if output.exists():
         raise TranslatorError(f"{output} is there already, and may hold your own lesson. Choose another -o.")
-    with writing(output) as file:
-        file.write(source.read_bytes())
+    write_file(output, source.read_bytes())
     note(f"Wrote {output}. Change it, then run: translator lesson {output}")

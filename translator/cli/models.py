@@ -9,6 +9,8 @@ from translator import flags
 from translator.api import listing
 from translator.errors import TranslatorError, UsageError
 from translator.flags import Flag
+from translator.store.outputs import check_output, write_file
+from translator.views.terminal.console import note, print_json
 
 
 def models(
@@ -19,9 +21,7 @@ def models(
     as_json: flags.Json = False,
 ) -> None:
     """List your models, the one trained last first. With names, compare their settings and curves."""
-    from translator.store.outputs import check_output, writing
     from translator.views import curves
-    from translator.views.terminal.console import note, print_json
     from translator.views.terminal.models import describe, runs_of, show_models, show_runs
 
     if output and not names:
@@ -42,6 +42,6 @@ def models(
             raise TranslatorError(
                 "There is no curve to write. Name a model that has one, or train a new one."
             )
-        with writing(output) as file:
-            file.write((curves.picture if output.suffix.lower() == ".svg" else curves.table)(drawn).encode())
+        draw = curves.picture if output.suffix.lower() == ".svg" else curves.table
+        write_file(output, draw(drawn).encode())
         note(f"Wrote {output}")

@@ -14,7 +14,9 @@ from translator import flags
 from translator.api.translator import Translator
 from translator.errors import TranslatorError, UsageError
 from translator.flags import Flag, SearchOptions, options_from
+from translator.store.outputs import STANDARD, check_output, writing
 from translator.text.lines import check_encoding
+from translator.views.terminal.console import meter, note
 
 _FORMAT = Flag(
     "How to read the text: lines, paragraphs, markdown, html, srt, vtt or po.",
@@ -50,7 +52,6 @@ def translate(
     from translator.documents.formats import format_of
     from translator.documents.formats.paragraphs import looks_wrapped
     from translator.documents.lines import read_lines, read_whole
-    from translator.store.outputs import STANDARD, check_output, writing
 
     source = None if source == STANDARD else source
     if text and source:
@@ -77,7 +78,6 @@ def translate(
         # This reports a wrong --to or --ablate before any input is awaited.
         translator.translate_lines([], **options)
 
-        from translator.views.terminal.console import meter, note
         from translator.views.terminal.translation import Printer
 
         printer = Printer(sink, as_json, n_best is not None, numbered=not typed)
@@ -113,8 +113,6 @@ def _open(path: Path, arguments: list[str] | None) -> AbstractContextManager[io.
 
 
 def _prompt() -> Iterator[list[str]]:
-    from translator.views.terminal.console import note
-
     with suppress(ImportError):  # Windows has none, and edits lines without it
         import readline  # noqa: F401
     note("Type a sentence and press Enter. To leave, type quit.")

@@ -37,9 +37,11 @@ def check_output(
     written.pop(None, None)
     if not written:
         return
+    from translator.corpus import files_of
+
     read = chain(
         map(Path, filter(None, inputs)),
-        *map(_corpus_files, filter(None, corpora)),
+        *map(files_of, filter(None, corpora)),
         *(_model_files(model, to) for model in models),
     )
     for path in read:
@@ -58,19 +60,11 @@ def _identity(file: Path | int) -> tuple[int, int] | None:
     return None
 
 
-def _corpus_files(spec: str) -> list[Path]:
-    from translator.corpus import files_of
-
-    return files_of(spec)
-
-
 def _model_files(model: str | None, to: str | None) -> list[Path]:
     if (path := registry.locate(model, to)) and registry.holds_model(path):
         saves = chain(path.iterdir(), registry.run_folder(path).iterdir())
         return [
-            file
-            for file in saves
-            if file.name == folder.MANIFEST or re.fullmatch(schema.FILE_NAME, file.name)
+            one for one in saves if one.name == folder.MANIFEST or re.fullmatch(schema.FILE_NAME, one.name)
         ]
     from translator.store.loading import fetch
     from translator.store.pretrained import FILES
@@ -95,6 +89,11 @@ def writing(path: Path, keep_lines: bool = False) -> Iterator[IO[bytes]]:
         raise TranslatorError(
             f"Can't write {path}: {error.strerror}. Mend that, or choose another -o."
         ) from error
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with writing(path) as file:
+        file.write(data)
 
 
 def _open(path: Path, keep_lines: bool) -> AbstractContextManager[IO[bytes]]:
