@@ -125,15 +125,21 @@ def make_probe(
     return probe
 
 
+@torch.no_grad()
+def activation_names(model: Transformer) -> list[str]:
+    """Every name that the model's code shows to a probe, found by running it on two pieces."""
+    seen: dict[str, Tensor] = {}
+    ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
+    model(ids, ids, NO_PROBE.with_hook("*", seen.setdefault))
+    return list(seen)
+
+
 def check_reachable(model: Transformer, ablate: Iterable[str]) -> None:
     """A learner's code may keep a part from the probe, and switching that part off would silently do nothing."""
     parts = parse_parts(ablate, model.config)
     if not parts or is_shipped(model):
         return
-    reported: dict[str, Tensor] = {}
-    ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
-    with torch.no_grad():
-        model(ids, ids, NO_PROBE.with_hook("*", reported.setdefault))
+    reported = activation_names(model)
     for part in parts:
         for pattern, _ in make_probe(model.config, [str(part)]).hooks:
             if not any(fnmatchcase(name, pattern) for name in reported):

@@ -28,8 +28,11 @@ NEW_TRIGRAMS_WEIGHT = 1.5  # Any weight from 1 to 2 parts right from wrong trans
 
 def review(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
     """The translations with `weakest` filled in."""
-    batches = (translations[first : first + BATCH] for first in range(0, len(translations), BATCH))
-    return [one for batch in batches for one in _review(checkpoint, batch, probe)]
+    weakest: list[float] = []
+    for first in range(0, len(translations), BATCH):
+        log_probabilities = _log_probabilities(checkpoint, translations[first : first + BATCH], probe)
+        weakest += log_probabilities.sort().values[:, :2].mean(dim=1).exp().tolist()
+    return [one._replace(weakest=value) for one, value in zip(translations, weakest, strict=True)]
 
 
 def new_share(checkpoint: Checkpoint, translation: Hypothesis) -> float:
@@ -71,19 +74,11 @@ def _second_percentile(values: list[float]) -> float:
     return float(np.percentile(values, 2))
 
 
-def _review(checkpoint: Checkpoint, batch: Sequence[Hypothesis], probe: Probe) -> list[Hypothesis]:
-    sources = checkpoint.tokenizer.encode_sources([one.source for one in batch])
-    log_probabilities = _log_probabilities(checkpoint, sources, batch, probe)
-    weakest = log_probabilities.sort().values[:, :2].mean(dim=1).exp().tolist()
-    return [one._replace(weakest=probability) for one, probability in zip(batch, weakest, strict=True)]
-
-
 @torch.inference_mode()
-def _log_probabilities(
-    checkpoint: Checkpoint, sources: Sequence[list[int]], translations: Sequence[Hypothesis], probe: Probe
-) -> Tensor:
+def _log_probabilities(checkpoint: Checkpoint, translations: Sequence[Hypothesis], probe: Probe) -> Tensor:
     """Of each piece of each translation, its end included, given its source: (B, T), with 0 for padding."""
     model = checkpoint.transformer
+    sources = checkpoint.tokenizer.encode_sources([one.source for one in translations])
     config, device = model.config, model.embedding.device
     source = pad([[*ids, config.end_id] for ids in sources], config.pad_id, device)
     target = pad([[config.start_id, *one.ids] for one in translations], config.pad_id, device)

@@ -8,12 +8,13 @@ from fnmatch import fnmatchcase
 import torch
 from torch import Tensor
 
+from translator.decoding.ablation import activation_names
 from translator.decoding.engine import Engine, Search
 from translator.errors import UsageError
 from translator.inspection.preparation import trace_typed
-from translator.inspection.trace import Trace
+from translator.inspection.trace import Trace, forward
 from translator.inspection.words import SPACE, locate
-from translator.model.probe import NO_PROBE, Hook, Probe
+from translator.model.probe import Probe
 from translator.model.transformer import Transformer
 
 
@@ -44,7 +45,7 @@ def read(
             return value
 
         with torch.no_grad():
-            _logits(model, trace, search.probe, pattern, keep)
+            forward(model, trace.source.ids, trace.target.ids, search.probe.with_hook(pattern, keep))
         return found
 
     return list(map(one, sentences, targets))
@@ -56,7 +57,7 @@ def gradients(
     """d(the log probability of one piece of the translation) / d(each activation that `pattern` fits)."""
     model = engine.checkpoint.transformer
     check_name(model, pattern)
-    trace, probe = trace_typed(engine, sentence, search, False, target), search.probe
+    trace = trace_typed(engine, sentence, search, False, target)
     written = [*trace.target.ids[1:], model.config.end_id]
     step = piece if isinstance(piece, int) else _step_of(piece, trace)
     if not -len(written) <= step < len(written):
@@ -71,7 +72,8 @@ def gradients(
         return value + nudges[name]
 
     with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-        chosen = _logits(model, trace, probe, pattern, nudge)[0, step].log_softmax(dim=-1)[written[step]]
+        logits = forward(model, trace.source.ids, trace.target.ids, search.probe.with_hook(pattern, nudge))
+        chosen = logits[0, step].log_softmax(dim=-1)[written[step]]
         values = torch.autograd.grad(chosen, list(nudges.values()), materialize_grads=True)
     found = Activations(trace)
     found.update(zip(nudges, values, strict=True))
@@ -98,11 +100,7 @@ def with_hook(model: Transformer, probe: Probe, pattern: str, hook: Callable[[st
 
 
 def check_name(model: Transformer, pattern: str) -> None:
-    names: dict[str, Tensor] = {}
-    source = torch.tensor([[model.config.end_id]], device=model.embedding.device)
-    target = torch.full_like(source, model.config.start_id)
-    with torch.no_grad():
-        model(source, target, NO_PROBE.with_hook("*", names.setdefault))
+    names = activation_names(model)
     if not any(fnmatchcase(name, pattern) for name in names):
         nearest = ", ".join(get_close_matches(pattern, names, cutoff=0))
         raise UsageError(
@@ -116,9 +114,3 @@ def _step_of(name: str, trace: Trace) -> int:
     words = trace.queries("cross")
     word = words[locate(name, words, "translation")]
     return next((at for at in word.positions if trace.written[at] != SPACE), word.positions[0])
-
-
-def _logits(model: Transformer, trace: Trace, probe: Probe, pattern: str, hook: Hook) -> Tensor:
-    device = model.embedding.device
-    source, target = (torch.tensor([side.ids], device=device) for side in (trace.source, trace.target))
-    return model(source, target, probe.with_hook(pattern, hook))

@@ -14,7 +14,7 @@ from translator.inspection.options import InspectOptions
 from translator.inspection.preparation import trace_typed
 from translator.inspection.trace import KINDS, Array, NotReported, Trace
 from translator.inspection.verification import unverified
-from translator.inspection.words import SPACE, matches, names, plainly
+from translator.inspection.words import SPACE, locate, matches, names, plainly
 from translator.model.probe import NO_PROBE, Probe
 from translator.text.languages import language_code, language_name
 
@@ -44,7 +44,7 @@ def choose_focus(engine: Engine, options: InspectOptions, hooks: Probe = NO_PROB
     if failed and asked.heads != "none" and not focus.maps:
         focus = _with_reported_heads(focus)
     if (name := options.link[0] if options.link else options.word) is not None:
-        focus.word = focus.query(name)
+        focus.word = locate(name, focus.queries, "sentence" if focus.kind == "encoder" else "translation")
     elif asked.follows_word:
         _choose_word(focus)
     if asked.heads == "one" or (options.head and not options.question):

@@ -13,7 +13,7 @@ from translator.inspection.options import InspectOptions
 from translator.inspection.preparation import trace_typed
 from translator.inspection.trace import Array, NotReported, Recorded, Side, Trace, record
 from translator.inspection.verification import Claim
-from translator.inspection.words import SPACE, Word, locate
+from translator.inspection.words import SPACE, Word
 from translator.model.config import Config
 from translator.model.probe import NO_PROBE, Probe
 from translator.model.transformer import Transformer
@@ -150,12 +150,6 @@ class Focus:
     def adds_positions(self) -> bool:
         """Whether a vector for its position is added to each embedding."""
         return self.positions not in ("relative", "rotary", "none")
-
-    def query(self, name: str) -> int:
-        return locate(name, self.queries, "sentence" if self.kind == "encoder" else "translation")
-
-    def key(self, name: str) -> int:
-        return locate(name, self.keys, "translation" if self.kind == "decoder" else "sentence")
 
 
 def ranked(values: dict[Head, float]) -> Ranking:

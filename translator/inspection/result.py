@@ -66,18 +66,11 @@ class Inspection:
     def attention(self) -> list[Attention]:
         focus = self.focus
         queries, keys = ([word.text for word in words] for words in (focus.queries, focus.keys))
-        return [
-            Attention(
-                *head,
-                focus.guided(head),
-                habit(focus, head),
-                queries,
-                keys,
-                weights.round(8).tolist(),
-                focus.sums_to_one(head),
-            )
-            for head, weights in focus.maps.items()
-        ]
+        found = []
+        for head, weights in focus.maps.items():
+            about = *head, focus.guided(head), habit(focus, head)
+            found.append(Attention(*about, queries, keys, weights.round(8).tolist(), focus.sums_to_one(head)))
+        return found
 
     def to_json(self) -> dict[str, Any]:
         """What `translator inspect --json` prints."""

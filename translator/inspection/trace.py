@@ -14,6 +14,7 @@ from translator.decoding.engine import Engine, Search
 from translator.decoding.search import Beam, beam_search
 from translator.errors import TranslatorError, UsageError
 from translator.inspection.words import END, START, TASK, Word, group, spell
+from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
 from translator.store.checkpoint import Checkpoint
@@ -74,9 +75,7 @@ class Trace:
             return self.keys(kind)
         # A row of cross-attention is named for what the decoder writes there: the piece after its input.
         count, words = len(self.target.ids), self.target.words[1:]
-        earlier = [
-            word._replace(positions=range(word.positions[0] - 1, word.positions[-1])) for word in words
-        ]
+        earlier = [one._replace(positions=range(one.positions[0] - 1, one.positions[-1])) for one in words]
         return [*earlier, Word(END, range(count - 1, count))]
 
     def maps(self, kind: Kind) -> dict[Head, Array]:
@@ -169,11 +168,23 @@ def _target(checkpoint: Checkpoint, text: str, pieces: list[Piece], apart: bool)
     return Side(text, ids, words, [START, *(target_piece(checkpoint, piece) for piece in ids[1:])])
 
 
+def attention_blocks(config: Config) -> list[tuple[Kind, int]]:
+    return [(kind, layer) for kind in KINDS for layer in range(1, layer_count(config, kind) + 1)]
+
+
 def trace(model: Transformer, source: Side, target: Side, probe: Probe) -> Trace:
     activations, log_probability = record(model, source, target, probe, "*.weights")
-    blocks = [(kind, layer) for kind in KINDS for layer in range(1, layer_count(model.config, kind) + 1)]
-    weights = {b: activations[name] for b in blocks if (name := f"{block_name(*b)}.weights") in activations}
+    names = {block: f"{block_name(*block)}.weights" for block in attention_blocks(model.config)}
+    weights = {block: activations[name] for block, name in names.items() if name in activations}
     return Trace(source, target, weights, log_probability, source.text, " ".join(target.text.split()))
+
+
+def forward(
+    model: Transformer, source: list[int], target: list[int], probe: Probe, copies: int = 1
+) -> Tensor:
+    """The logits (copies, T, vocabulary) of a batch that repeats one sentence and its translation."""
+    batches = (torch.tensor([ids] * copies, device=model.embedding.device) for ids in (source, target))
+    return model(*batches, probe)
 
 
 @torch.inference_mode()
@@ -189,11 +200,10 @@ def record(
 
     for name in names:
         probe = probe.with_hook(name, keep)
-    device = model.embedding.device
-    logits = model(*(torch.tensor([side.ids], device=device) for side in (source, target)), probe)[0]
+    logits = forward(model, source.ids, target.ids, probe)[0]
     if "logits" in names:  # A learner's `forward` may change them after the probe has seen them.
         keep("logits", logits[None])
-    written = torch.tensor([*target.ids[1:], model.config.end_id], device=device)
+    written = torch.tensor([*target.ids[1:], model.config.end_id], device=logits.device)
     return activations, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
 
 

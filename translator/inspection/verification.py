@@ -16,7 +16,7 @@ from torch import Tensor
 
 from translator.code import is_shipped
 from translator.decoding.ablation import Kind, block_name, layer_count
-from translator.inspection.trace import KINDS, NotReported, Trace, record
+from translator.inspection.trace import KINDS, NotReported, Trace, forward, record
 from translator.model.config import Config
 from translator.model.probe import Probe
 from translator.model.transformer import Transformer
@@ -176,10 +176,8 @@ class _Pass:
         block = getattr(self.model, stack).layers[layer - 1].feed_forward
         x = self[f"{name}.input"]
         hidden = ACTIVATIONS[self.config.activation](_linear(block.w_1, x))  # type: ignore[operator]
-        yield (
-            _linear(block.w_2, hidden * _linear(block.gate, x) if self.config.gated else hidden),
-            self[f"{name}.output"],
-        )
+        hidden = hidden * _linear(block.gate, x) if self.config.gated else hidden
+        yield _linear(block.w_2, hidden), self[f"{name}.output"]
 
     def mixer(self, stack: str, layer: int) -> Pairs:
         x, block = self[f"encoder.{layer}.mixer.input"], self.model.encoder.layers[layer - 1].mixer
@@ -219,17 +217,14 @@ class _Pass:
 
     def causality(self) -> Pairs:
         """A step's logits are the same without the later pieces, which is how the search computed them."""
-        length = len(self.trace.target.ids)
-        for count in {1, max(1, length // 2), max(1, length - 1)}:
-            yield self._logits(1, count)[0], self["logits"][:count]
+        source, target = self.trace.source.ids, self.trace.target.ids
+        for count in {1, max(1, len(target) // 2), max(1, len(target) - 1)}:
+            yield forward(self.model, source, target[:count], self.probe)[0].cpu(), self["logits"][:count]
 
     def batching(self) -> Pairs:
         """A sentence's logits don't depend on its neighbours in a batch."""
-        yield self._logits(2, len(self.trace.target.ids))[1], self["logits"]
-
-    def _logits(self, copies: int, length: int) -> Tensor:
-        rows, device = (self.trace.source.ids, self.trace.target.ids[:length]), self.model.embedding.device
-        return self.model(*(torch.tensor([ids] * copies, device=device) for ids in rows), self.probe).cpu()
+        source, target = self.trace.source.ids, self.trace.target.ids
+        yield forward(self.model, source, target, self.probe, copies=2)[1].cpu(), self["logits"]
 
     def _sublayers(self, stack: str, layer: int) -> Iterator[tuple[str, Tensor, Any]]:
         """The name of each, the vectors x that reach it, and its norm."""

@@ -93,11 +93,8 @@ def matches(name: str, words: Sequence[Word]) -> list[int]:
     found = [i for i, each in enumerate(texts) if each == text]
     if not found:  # several groups may spell it, as in "l'animal" or with --pieces: take the longest
         runs = (range(i, j + 1) for j in range(len(texts)) for i in range(j))
-        found = [
-            max(run, key=lambda i: len(texts[i]))
-            for run in runs
-            if "".join(texts[run.start : run.stop]) == text
-        ]
+        spelling = (run for run in runs if "".join(texts[run.start : run.stop]) == text)
+        found = [max(run, key=lambda i: len(texts[i])) for run in spelling]
     if not found and re.fullmatch(f"[{UNSPACED}]+", text):  # a Chinese group may hold several words
         found = [i for i, each in enumerate(texts) if text in each]
     return found[nth - 1 :] if nth else []
@@ -112,10 +109,8 @@ def names(words: Sequence[Word]) -> list[str]:
 
 def distinct(words: Sequence[Word]) -> list[Word]:
     """`words` with repeats numbered, for a view that takes them out of their order."""
-    texts = [word.text for word in words]
-    return [
-        w._replace(text=n) if texts.count(w.text) > 1 else w for w, n in zip(words, names(words), strict=True)
-    ]
+    texts, numbered = [word.text for word in words], zip(words, names(words), strict=True)
+    return [word._replace(text=name) if texts.count(word.text) > 1 else word for word, name in numbered]
 
 
 def plainly(text: str) -> str:

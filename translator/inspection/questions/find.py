@@ -6,6 +6,7 @@ from typing import Any
 from translator.errors import UsageError
 from translator.inspection.focus import Focus, Ranking, ranked
 from translator.inspection.questions import Answer
+from translator.inspection.words import locate
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Link(Answer):
 
 def answer(focus: Focus) -> Link:
     assert focus.options.link
-    key = focus.key(focus.options.link[1])
+    key = locate(focus.options.link[1], focus.keys, "translation" if focus.kind == "decoder" else "sentence")
     if focus.kind == "decoder" and key > focus.word:
         raise UsageError("In the decoder no word sees a later one. Put the later word first in --find.")
     return Link(key, ranked({head: weights[focus.word, key] for head, weights in focus.maps.items()}))

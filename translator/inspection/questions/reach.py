@@ -10,7 +10,7 @@ from torch import Tensor
 
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
-from translator.inspection.trace import Array
+from translator.inspection.trace import Array, forward
 
 EXACT_UP_TO = 128  # a wider model is measured along a sample of directions, as each costs a backward pass
 SAMPLE = 32
@@ -79,8 +79,7 @@ def _on_probability(focus: Focus) -> CrossReach:
     def log_probability(copies: int, change: Callable[[Tensor], Tensor]) -> Tensor:
         """Of the word, (copies,), once `change` has had the source's embeddings (copies, S, d_model)."""
         probe = focus.probe.with_hook("encoder.embedding", lambda name, value: change(value))
-        read, so_far = (torch.tensor([ids] * copies, device=device) for ids in (source.ids, target.ids))
-        logits = model(read, so_far, probe)[:, steps.start : steps.stop]
+        logits = forward(model, source.ids, target.ids, probe, copies)[:, steps.start : steps.stop]
         # Apple's GPUs have no float64.
         return logits.cpu().double().log_softmax(dim=-1)[:, range(len(steps)), written].sum(dim=1)
 

@@ -51,7 +51,7 @@ class SearchTree(Answer):
 class Step(NamedTuple):
     live: list[Hypothesis]  # before the step
     choices: Sequence[Choices]  # for each of those
-    taken: list[tuple[float, int, int]]  # what `beam_step` returned
+    taken: list[tuple[tuple[int, ...], float]]  # the ids and the total of each branch that `beam_step` kept
 
 
 @dataclass
@@ -63,7 +63,8 @@ class WatchedBeam(Beam):
     def step(self, choices: Sequence[Choices]) -> None:
         own_step, totals = self.own_step, [one.log_probability for one in self.live]
         taken = list((own_step or search.beam_step)(totals, choices, self.width))
-        self.seen.append(Step(self.live, choices, taken))
+        kept = [((*self.live[parent].ids, piece), float(total)) for total, parent, piece in taken]
+        self.seen.append(Step(self.live, choices, kept))
         self.own_step = lambda *arguments: taken  # A step that draws at random must not be taken twice.
         super().step(choices)
         self.own_step = own_step
@@ -92,9 +93,7 @@ def answer(focus: Focus) -> SearchTree:
 
 def _took_the_likeliest(step: Step, width: int) -> bool:
     totals = {ids: total for ids, (total, _) in _candidates(step).items()}
-    taken = [
-        (total, totals.get((*step.live[parent].ids, piece), math.inf)) for total, parent, piece in step.taken
-    ]
+    taken = [(total, totals.get(ids, math.inf)) for ids, total in step.taken]
     best = sorted(totals.values(), reverse=True)[:width]
     return len(taken) == len(best) and all(
         math.isclose(stated, real, abs_tol=1e-3) and math.isclose(real, wanted, abs_tol=1e-3)
@@ -118,7 +117,7 @@ def _steps(focus: Focus, beam: WatchedBeam) -> list[list[Branch]]:
     places: dict[tuple[int, ...], int] = {(): 0}  # each branch's index in its step
     steps = []
     for step in beam.seen:
-        taken = {(*step.live[parent].ids, piece): float(total) for total, parent, piece in step.taken}
+        taken = dict(step.taken)
         candidates = dict.fromkeys(taken, (0.0, -math.inf)) | _candidates(step)
         ranked = [
             (ids in taken, taken.get(ids, total), ids, value) for ids, (total, value) in candidates.items()

@@ -17,12 +17,12 @@ import torch
 from torch import Tensor
 
 from translator.code import forward_is_ours
-from translator.decoding.ablation import Head, Kind, block_name, layer_count
+from translator.decoding.ablation import Head, Kind, block_name
 from translator.errors import UsageError
 from translator.inspection.focus import Focus, ranked
 from translator.inspection.questions import Answer
 from translator.inspection.questions.compare import Comparison, compare
-from translator.inspection.trace import KINDS, NotReported, Trace, write
+from translator.inspection.trace import NotReported, Trace, attention_blocks, write
 from translator.model.probe import Probe
 
 BATCH_PIECES = 1024  # the most source pieces in one batch of patched runs, which bounds the memory
@@ -137,9 +137,8 @@ class Runs:
         self.partners = pair_pieces(self.source, other.source.ids)
         self.donor: dict[str, Tensor] = {}  # each block's heads (1, h, Q, d_k) in the other run
         keeping = self.probe.with_hook("*.heads", self.donor.setdefault)
-        self.logits = torch.cat(
-            [self._run(self.source, 1, self.probe), self._run(other.source.ids, 1, keeping)]
-        )
+        own_logits = self._run(self.source, 1, self.probe)
+        self.logits = torch.cat([own_logits, self._run(other.source.ids, 1, keeping)])
         self.own_lead, self.other_lead = self._leads(self.logits)
         if not self.donor:
             raise NotReported("any head")
@@ -151,13 +150,10 @@ class Runs:
 
     def sweep(self) -> dict[Head, float]:
         """The effect of each head, patched at every position."""
-        blocks = [
-            (kind, layer) for kind in KINDS for layer in range(1, layer_count(self.model.config, kind) + 1)
-        ]
-        outputs = {block: self.donor.get(f"{block_name(*block)}.heads") for block in blocks}
-        heads = [
-            Head(*block, n + 1) for block, z in outputs.items() if z is not None for n in range(z.shape[1])
-        ]
+        heads: list[Head] = []
+        for block in attention_blocks(self.model.config):
+            if (outputs := self.donor.get(f"{block_name(*block)}.heads")) is not None:
+                heads += [Head(*block, number) for number in range(1, outputs.shape[1] + 1)]
         return dict(zip(heads, self.effects([Patch(head) for head in heads]), strict=True))
 
     def effects(self, patches: list[Patch]) -> list[float]:
@@ -176,19 +172,16 @@ class Runs:
             if name == f"{block_name(head.kind, head.layer)}.heads":
                 own, donor = heads[row, head.head - 1], self.donor[name][0, head.head - 1]
                 if head.kind == "encoder":
-                    donor = torch.stack(
-                        [own[i] if at is None else donor[at] for i, at in enumerate(self.partners)]
-                    )
+                    paired = [own[i] if at is None else donor[at] for i, at in enumerate(self.partners)]
+                    donor = torch.stack(paired)
                 patched[row, head.head - 1, places] = donor[places]
         return patched
 
     @torch.inference_mode()
     def _run(self, ids: list[int], copies: int, probe: Probe, same_memory: bool = False) -> Tensor:
         """The logits (copies, vocabulary) at the step where the translations part."""
-        model = self.model
-        source, target = (
-            torch.tensor([row] * copies, device=model.embedding.device) for row in (ids, self.prefix)
-        )
+        model, device = self.model, self.model.embedding.device
+        source, target = (torch.tensor([row] * copies, device=device) for row in (ids, self.prefix))
         if not forward_is_ours(model):
             return model(source, target, probe)[:, -1]
         memory = model.encode(source[:1] if same_memory else source, probe).expand(copies, -1, -1)
