@@ -51,9 +51,8 @@ def plot(curves: Curves, height: int) -> Text:
     figure.y_ticks_fkt = lambda loss, _: f"{loss:.2f}"
 
     legend, several = [], len(curves) > 1
-    for (name, curve), colour, mark, label in zip(
-        curves.items(), cycle(COLOURS), cycle(MARKS), cycle(LABELS)
-    ):
+    looks = zip(cycle(COLOURS), cycle(MARKS), cycle(LABELS))
+    for (name, curve), (colour, mark, label) in zip(curves.items(), looks, strict=False):
         line, dot = mark if several and not coloured else None, label if several else "●"
         key = Text(f"{plain(name)}:" if several else "", colour)
         for measure, draw, marker in (("loss", figure.plot, line), ("valid_loss", figure.scatter, dot)):
@@ -81,10 +80,8 @@ def _loss_range(curves: Curves) -> tuple[float, float]:
     for curve in filter(None, curves.values()):
         points = series(curve, "loss") + series(curve, "valid_loss")
         losses = [loss for _, loss in points]
-        shown += [
-            min(losses),
-            *(min(loss, 1.2 * losses[0]) for step, loss in points if step >= curve[-1].step / 20),
-        ]
+        shown.append(min(losses))
+        shown += (min(loss, 1.2 * losses[0]) for step, loss in points if step >= curve[-1].step / 20)
     return min(shown), max(*shown, min(shown) + 0.1)
 
 
@@ -102,12 +99,9 @@ def picture(curves: Curves) -> str:
     for measure, title in TITLES.items():
         chart, drawn = leather.Chart(title), False
         chart.add_x_axis(name="step")
+        ceiling = 3 * high if "loss" in measure else math.inf
         for (name, curve), colour in zip(curves.items(), cycle(COLOURS)):
-            points = [
-                (step, value)
-                for step, value in series(curve, measure)
-                if "loss" not in measure or value <= 3 * high
-            ]
+            points = [(step, value) for step, value in series(curve, measure) if value <= ceiling]
             if len(points) > 1:
                 chart.add_line(points, name=plain(name), stroke_color=colour)
             elif points:

@@ -30,25 +30,32 @@ UNVERIFIED = Formula(
 
 def formulas(focus: Focus, layer: int | None = None) -> dict[str, Formula]:
     """Each part's formula, or UNVERIFIED if it does not give the model's numbers in `layer` (by default, in all)."""
+    config, stack = focus.config, focus.stack
 
-    def within(*parts: str) -> bool:
-        return all(focus.holds(part, focus.kind, layer) for part in parts)
+    def if_holds(formula: Formula, where: str, *parts: str, layer: int | None = layer) -> Formula:
+        return formula if all(focus.holds(part, where, layer) for part in parts) else UNVERIFIED
 
-    stack = focus.stack
-    norm = focus.holds("norm", stack, layer) and focus.holds("last_norm", stack)
-    holds = {
-        "embedding": focus.holds("embedding", stack),
-        "positions": focus.holds("positions", stack),
-        "projections": within("projections"),
-        "attention": within("weights", "weighted_sum"),
-        "weighted_sum": within("weighted_sum"),
-        "residual": focus.holds("residual", stack, layer) and (norm or focus.config.norm != "none"),
-        "norm": norm,
-        "feed_forward": focus.holds("feed_forward", stack, layer),
-        "mixer": focus.holds("mixer", stack, layer),
-        "linear": focus.holds("linear", "decoder"),
+    scale = f" · √{config.d_model}" if config.scale_embeddings else ""
+    embedding = Formula([f"x = E(piece){scale}{' + PE(pos)' if focus.adds_positions else ''}"])
+    output = f"[x|√{config.d_model}]" if config.scale_output else "x"
+    output += f" {'E' if config.tied_output else 'W'}^{{T}}{' + b' if config.output_bias else ''}"
+    norm_is_ours = focus.holds("norm", stack, layer) and focus.holds("last_norm", stack)
+    # In a model that should have no norm, our formula has no place for a norm of the code's own.
+    residual = _residual(config, norm_is_ours) if norm_is_ours or config.norm != "none" else UNVERIFIED
+    return {
+        "embedding": if_holds(embedding, stack, "embedding", layer=None),
+        "positions": if_holds(_positions(config, focus.positions), stack, "positions", layer=None),
+        "projections": if_holds(_projections(focus), focus.kind, "projections"),
+        "attention": if_holds(score_formula(focus), focus.kind, "weights", "weighted_sum"),
+        "weighted_sum": if_holds(Formula(["z = Σ_{j} w_{j} v_{j}"]), focus.kind, "weighted_sum"),
+        "residual": if_holds(residual, stack, "residual"),
+        "norm": _norm(config) if norm_is_ours else UNVERIFIED,
+        "feed_forward": if_holds(_feed_forward(config), stack, "feed_forward"),
+        "mixer": if_holds(_mixer(config), stack, "mixer"),
+        "linear": if_holds(Formula([f"logits = {output}"]), "decoder", "linear", layer=None),
+        "softmax": Formula(["p(piece) = [exp(logit_{piece})|Σ_{j} exp(logit_{j})]", "loss = −ln p(piece)"]),
+        "search": Formula(["score = [ln p_{1} + … + ln p_{n}|n]"]),
     }
-    return {part: one if holds.get(part, True) else UNVERIFIED for part, one in _ours(focus, norm).items()}
 
 
 def step_titles(focus: Focus, found: Explanation) -> dict[str, str]:
@@ -66,27 +73,6 @@ def step_titles(focus: Focus, found: Explanation) -> dict[str, str]:
     if "output" in found.verified:
         titles["output"] = f"Concat(z) W^{{O}}{' + b' if config.bias else ''}"
     return titles
-
-
-def _ours(focus: Focus, norm_is_ours: bool) -> dict[str, Formula]:
-    config = focus.config
-    scale = f" · √{config.d_model}" if config.scale_embeddings else ""
-    output = f"[x|√{config.d_model}]" if config.scale_output else "x"
-    output += f" {'E' if config.tied_output else 'W'}^{{T}}{' + b' if config.output_bias else ''}"
-    return {
-        "embedding": Formula([f"x = E(piece){scale}{' + PE(pos)' if focus.adds_positions else ''}"]),
-        "positions": _positions(config, focus.positions),
-        "projections": _projections(focus),
-        "attention": score_formula(focus),
-        "weighted_sum": Formula(["z = Σ_{j} w_{j} v_{j}"]),
-        "residual": _residual(config, norm_is_ours),
-        "norm": _norm(config),
-        "feed_forward": _feed_forward(config),
-        "mixer": _mixer(config),
-        "linear": Formula([f"logits = {output}"]),
-        "softmax": Formula(["p(piece) = [exp(logit_{piece})|Σ_{j} exp(logit_{j})]", "loss = −ln p(piece)"]),
-        "search": Formula(["score = [ln p_{1} + … + ln p_{n}|n]"]),
-    }
 
 
 def inline(equation: str) -> str:

@@ -47,22 +47,16 @@ def check_line(check: Check, language: Language) -> str:
 def table(result: LessonResult, language: Language) -> list[list[str]]:
     """A heading with the arms' names, and a row for each figure."""
     arms, tests = result.arms, result.test_pairs
+    diverged = say(Say("diverged", "发散"), language)
+    losses = [diverged if arm.loss is None else f"{arm.loss:.3f}" for arm in arms]
+    accuracy = Say(f"right, of {tests} new sentences", f"{tests} 个新句子的正确率")
     rows: list[tuple[Words, list[str]]] = [
         (Say(f"seed {result.seed}", f"随机种子 {result.seed}"), [arm.name for arm in arms]),
         (Say("parameters", "参数量"), [f"{arm.parameters:,}" for arm in arms]),
         (Say("training steps", "训练步数"), [f"{arm.steps:,}" for arm in arms]),
         (Say("learning rate", "学习率"), [f"{arm.learning_rate:g}" for arm in arms]),
-        (
-            Say("final training loss", "最终训练损失"),
-            [
-                say(Say("diverged", "发散"), language) if arm.loss is None else f"{arm.loss:.3f}"
-                for arm in arms
-            ],
-        ),
-        (
-            Say(f"right, of {tests} new sentences", f"{tests} 个新句子的正确率"),
-            [f"{arm.accuracy:.0%}" for arm in arms],
-        ),
+        (Say("final training loss", "最终训练损失"), losses),
+        (accuracy, [f"{arm.accuracy:.0%}" for arm in arms]),
     ]
     for one in result.found(Figure):
         cells = [format(one.values[arm.name], one.format) if arm.name in one.values else "-" for arm in arms]

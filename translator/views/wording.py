@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from translator.course.lessons.parts import Say
 from translator.decoding.ablation import Head
 from translator.inspection.focus import Focus
 from translator.inspection.questions.flow import Flow
@@ -48,17 +48,12 @@ PARTS = {
 }
 
 
-class Remark(NamedTuple):
-    en: str
-    zh: str
-
-
-def remarks(focus: Focus, *others: Trace) -> Iterator[Remark]:
+def remarks(focus: Focus, *others: Trace) -> Iterator[Say]:
     """What a reader must know before trusting any picture of this sentence, or of the `others`."""
     if new := focus.new_words(*others):
         shown, more = [word[:30] for word in new[:5]], len(new) > 5
         en, zh = ", ".join(f'"{word}"' for word in shown), "".join(f"“{word}”" for word in shown)
-        yield Remark(
+        yield Say(
             f"This model never saw {en}{' and more' if more else ''} in training. Where the meaning of such a "
             'word decides, as in what "it" stands for, the model can only guess.',
             f"模型训练时没见过{zh}{'等' if more else ''}。凡是要靠其词义判断的地方（比如代词指谁），它只能猜。",
@@ -66,17 +61,17 @@ def remarks(focus: Focus, *others: Trace) -> Iterator[Remark]:
     failed = {claim.part for claim in focus.unverified}
     if parts := list(dict.fromkeys(names for part, names in PARTS.items() if part in failed)):
         en, zh = "; ".join(part[0] for part in parts), "，".join(part[1] for part in parts)
-        yield Remark(
+        yield Say(
             f"Our formulas don't give this code's numbers for: {en}. The numbers shown are its own.",
             f"我们的公式算不出这份代码的以下部分：{zh}。这里显示的是它自己的数值。",
         )
     if any(not focus.holds("weighted_sum", *block) for block in focus.trace.weights):
-        yield Remark(
+        yield Say(
             "A head's result is not its weights times its values. The weights are its result for V = identity.",
             "这里头的结果不等于权重乘以值。所示权重是 V 取单位矩阵时的结果。",
         )
     if "causality" in failed:
-        yield Remark(
+        yield Say(
             "In this decoder, later pieces affect earlier ones. These numbers are from one pass over the whole "
             "translation, as in training. The search had no later pieces, and so it saw other numbers.",
             "这个解码器里，后面的词元会影响前面的。这些数值来自对整个译文的一次计算，与训练时相同；搜索时还没有后面的词元，所以数值不同。",

@@ -130,12 +130,8 @@ def _likely(focus: Focus) -> Iterator[PageQuestion]:
     def arithmetic(kind: Kind) -> list[PageQuestion]:
         """An "explain" for each head: first the chosen one, the guided one, and those with one heavy weight."""
         real = [not key.special for key in trace.keys(kind)]
-        heaviest = {
-            head: weights[rows[kind], real].max(initial=0) for head, weights in trace.maps(kind).items()
-        }
-        heads = sorted(
-            heaviest, key=lambda head: (head != focus.head, not focus.guided(head), -heaviest[head])
-        )
+        top = {head: weights[rows[kind], real].max(initial=0) for head, weights in trace.maps(kind).items()}
+        heads = sorted(top, key=lambda head: (head != focus.head, not focus.guided(head), -top[head]))
         return [PageQuestion("explain", kind, rows[kind], head.layer, head.head) for head in heads]
 
     yield from arithmetic(focus.kind)[:FIRST_HEADS]

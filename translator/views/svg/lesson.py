@@ -56,10 +56,9 @@ def page(result: LessonResult) -> str:
 
 def picture(result: LessonResult, language: Language) -> str:
     lesson, claim = result.lesson, say(result.lesson.claim, language)
+    colour = RIGHT if result.holds else WRONG
     verdict = [
-        _prose(
-            words.verdict(result, language), HALF, f'{BOLD} fill="{RIGHT if result.holds else WRONG}"', 18
-        ),
+        _prose(words.verdict(result, language), HALF, f'{BOLD} fill="{colour}"', 18),
         *(_prose(words.check_line(check, language), HALF) for check in result.found(Check)),
     ]
     charts = [*result.found(Chart), words.loss_chart(result), words.accuracy_chart(result)]
@@ -142,13 +141,11 @@ def _chart(chart: Chart, language: Language, colours: dict[str, str], width: int
     drawing.add_x_axis(ticks=xs if len(xs) < 8 else None, name=plain(say(chart.x, language)))
     drawing.add_y_scale(*words.value_range(chart))
     drawing.add_y_axis(tick_formatter=lambda value, *_: format(float(value), chart.format))
-    lines = {
-        name: [(x, float(y)) for x, y in sorted(line.items())] for name, line in chart.lines.items() if line
-    }
-    for name, points in lines.items():
-        drawing.add_line(points, name=plain(name), stroke_color=colours.get(name), width=3)
-    if not lines:
+    if not xs:
         return Block("", width, 0)
+    for name, line in chart.lines.items():
+        if points := [(x, float(y)) for x, y in sorted(line.items())]:
+            drawing.add_line(points, name=plain(name), stroke_color=colours.get(name), width=3)
     height = 200 + width // 5
     drawing.to_svg(file := io.StringIO(), width, height)
     return Block(svg_of(file), width, height)
@@ -158,10 +155,6 @@ def _pattern(pattern: Pattern, language: Language) -> Block:
     rows, columns = ([Word(word, range(0), 0) for word in side] for side in (pattern.queries, pattern.keys))
     cells, width = heat_map(rows, columns, np.array(pattern.weights), mark=-1)
     top, width = round(widest(columns) * LETTER * 0.8) + 18, max(HALF, width + 30)
-    return _stack(
-        [
-            _prose(words.pattern_title(pattern), width, BOLD),
-            _prose(say(pattern.remark, language), width),
-            Block(at(0, top, cells), width, top + len(rows) * ROW),
-        ]
-    )
+    title = _prose(words.pattern_title(pattern), width, BOLD)
+    remark = _prose(say(pattern.remark, language), width)
+    return _stack([title, remark, Block(at(0, top, cells), width, top + len(rows) * ROW)])

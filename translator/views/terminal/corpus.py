@@ -29,9 +29,8 @@ def show_corpus(corpus: Corpus, entry: Entry | None = None) -> None:
     # From the first pair to the last, because files that drift out of step show it at the end.
     say("\nSamples, by line" if corpus.lines else "\nSamples", "bold")
     for i in sorted({n * (count - 1) // (_SAMPLES - 1) for n in range(_SAMPLES)}):
-        for margin, text in zip(
-            (corpus.lines[i] if corpus.lines else i + 1, ""), corpus.pairs[i], strict=True
-        ):
+        number = corpus.lines[i] if corpus.lines else i + 1
+        for margin, text in zip((number, ""), corpus.pairs[i], strict=True):
             say(f"{margin:>8}  {text[:200]}{'…' if len(text) > 200 else ''}")
 
 

@@ -71,9 +71,8 @@ def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[li
     accuracy = words.accuracy_chart(result)
     yield [_text(say(accuracy.title, language), "bold"), _bars(accuracy, language, width)]
     heading, *rows = ([plain(cell) for cell in row] for row in words.table(result, language))
-    table = Table(
-        heading[0], *(Column(name, justify="right") for name in heading[1:]), box=None, pad_edge=False
-    )
+    columns = (Column(name, justify="right") for name in heading[1:])
+    table = Table(heading[0], *columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*row)
     yield [table]
@@ -121,14 +120,11 @@ def _bars(chart: Chart, language: Language, width: int) -> Table:
     axis = Column("\n".join(words.wrapped(say(chart.x, language), 12)), justify="right")
     table = Table(axis, *map(plain, chart.lines), box=None, pad_edge=False, header_style="dim")
     for x in sorted({x for line in chart.lines.values() for x in line}):
-        cells = []
-        for line, colour in zip(chart.lines.values(), cycle(COLOURS)):
-            cells.append(
-                bar(max(0, line[x]) / top, length, format(line[x], chart.format).rjust(digits))
-                if x in line
-                else Text()
-            )
-            cells[-1].stylize(colour, digits)
+        cells = [Text() for _ in chart.lines]
+        for cell, line, colour in zip(cells, chart.lines.values(), cycle(COLOURS)):
+            if x in line:
+                cell.append(bar(max(0, line[x]) / top, length, format(line[x], chart.format).rjust(digits)))
+                cell.stylize(colour, digits)
         table.add_row(str(x), *cells)
     return table
 

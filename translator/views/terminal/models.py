@@ -18,10 +18,8 @@ def describe(entry: StoredModel, whole: bool = False) -> dict[str, Any]:
     if not ((metadata := entry.metadata) and (run := entry.run)):
         return place | {"problem": entry.problem}
     languages = {"from": metadata.source_language, "to": ",".join(metadata.targets)}
-    facts = {
-        key: getattr(metadata, key)
-        for key in ("size", "parameters", "score", "steps", "date", "corpus", "guided")
-    }
+    keys = "size", "parameters", "score", "steps", "date", "corpus", "guided"
+    facts = {key: getattr(metadata, key) for key in keys}
     state = {"unfinished": entry.resumable, "special": run.special, "diverged_at": run.diverged_at}
     details = {"settings": run.settings, "curve": run.curve} if whole else {}
     return place | languages | facts | state | details

@@ -83,10 +83,9 @@ def _result(outcome: Outcome) -> list[str]:
     if outcome.changes:
         width = max(len(change.text) for change in outcome.changes)
         rows = [f"  {c.text:{width}}  {c.before:5.1f} before, {c.after:5.1f} after" for c in outcome.changes]
-        unchanged = (
-            [] if metadata.steps else ["No step scored better, so these are the weights that it began with."]
-        )
-        return [f"Saved {name}. Its BLEU on:", *rows, *unchanged]
+        if not metadata.steps:
+            rows.append("No step scored better, so these are the weights that it began with.")
+        return [f"Saved {name}. Its BLEU on:", *rows]
     if metadata.score is None:
         return [f"Saved {name}."]
     return [f"Saved {name}: validation BLEU {metadata.score:.1f}, at step {metadata.steps:,}."]
@@ -95,7 +94,6 @@ def _result(outcome: Outcome) -> list[str]:
 def show_outcome(outcome: Outcome, code: str | None = None) -> None:
     metadata, name = outcome.metadata, outcome.path.name
     with_code = f" --code {shlex.quote(code)}" if code else ""
-
     if not outcome.trained:
         return
     if outcome.finished and len(outcome.curve) > 1:

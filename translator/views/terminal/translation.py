@@ -52,9 +52,8 @@ class Printer:
         if self.sink.isatty():
             parts = _COLOUR.split(text)
             colours = [] if out.no_color else parts[1::2]
-            text = "".join(
-                plain(part) + colour for part, colour in zip_longest(parts[::2], colours, fillvalue="")
-            )
+            runs = zip_longest(parts[::2], colours, fillvalue="")
+            text = "".join(plain(part) + colour for part, colour in runs)
             text += "\x1b[0m" if colours else ""
         self.sink.write(text.encode())
 

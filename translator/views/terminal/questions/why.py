@@ -38,10 +38,8 @@ def draw(focus: Focus, found: Why, width: int) -> Iterator[Text]:
     ):
         yield from entry(title, changes(one.sentence, other.sentence), width, MARGIN)
         yield from entry("", changes(one.translation, other.translation), width, MARGIN)
-        chances = (
-            f"{wording.quoted(piece)} {wording.chance(p)}"
-            for piece, p in zip(found.pieces, odds, strict=True)
-        )
+        pieces = map(wording.quoted, found.pieces)
+        chances = (f"{piece} {wording.chance(p)}" for piece, p in zip(pieces, odds, strict=True))
         yield from entry("", caption(f"where they part: {', '.join(chances)}"), width, MARGIN)
     yield Text()
     yield heading("Each head's effect")
