@@ -28,12 +28,12 @@ DOCUMENTS = {
 
 
 def shout(engine, passages, *options):
-    from translator.documents.translation import Outcome
+    from translator.documents.translation import TranslatedPassage
 
     placed = (
         [part.upper() if isinstance(part, str) else i for i, part in enumerate(each)] for each in passages
     )
-    return [Outcome([(parts, 0.0)], ["A warning of the usual length. " * 6]) for parts in placed]
+    return [TranslatedPassage([(parts, 0.0)], ["A warning of the usual length. " * 6]) for parts in placed]
 
 
 def translate(path, format):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from common import lines
 
-from translator.documents.letters import restore_letters, rules_for
+from translator.documents.letters import respell, rules_for
 from translator.store.loading import load
 from translator.text.tokenizer import GAP
 
@@ -30,7 +30,7 @@ def main() -> None:
     counts = Counter(
         "restored" if new == old else "left as a gap" if new == GAP else "wrong"
         for text in texts
-        for old, new in zip(text, restore_letters(text.translate(lacking), rules), strict=True)
+        for old, new in zip(text, respell(text.translate(lacking), rules), strict=True)
         if ord(old) in lacking
     )
     for outcome in ("restored", "wrong", "left as a gap"):

@@ -11,7 +11,7 @@ from translator.decoding.engine import Engine, Search
 from translator.decoding.review import review
 from translator.decoding.search import Hypothesis
 from translator.documents.boundaries import cut_sentences
-from translator.documents.letters import restore_letters, rules_for
+from translator.documents.letters import respell, rules_for
 from translator.documents.lines import read_lines
 from translator.documents.translation import translate_lines
 from translator.model.probe import NO_PROBE
@@ -214,7 +214,7 @@ def test_t5_keeps_what_it_cannot_spell(t5):
 )
 def test_a_missing_letter_is_restored_where_its_neighbours_tell(language, text, restored):
     rules = rules_for(language, TOKENIZER.target)
-    assert restore_letters(text.replace("_", GAP), rules) == restored.replace("_", GAP)
+    assert "".join(respell(text.replace("_", GAP), rules)) == restored.replace("_", GAP)
 
 
 def test_only_a_gap_that_is_left_is_warned_of():

@@ -59,7 +59,3 @@ def respell(text: str, rules: Rules) -> list[str]:
     blanked = text.replace("_", "\0").replace(GAP, "_")
     found = {m.start(): letter for letter, spellings in reversed(rules) for m in spellings.finditer(blanked)}
     return [found.get(at, character) for at, character in enumerate(text)]
-
-
-def restore_letters(text: str, rules: Rules) -> str:
-    return "".join(respell(text, rules))

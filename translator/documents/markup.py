@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from array import array
-from collections.abc import Callable, Iterator
-from itertools import chain, pairwise
+from collections.abc import Callable
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from translator.documents.lines import MAX_LINE
 from translator.text.languages import UNSPACED
+
+Kind = Literal["open", "close", "copy", "point", "wrap", "break"]
 
 MAX_DEPTH = 200
 CUSTOM_TAG = re.compile(r"</?(?:[a-zA-Z]\w*+-|[A-Z][a-z]++[A-Z])")  # <router-link>, or Vue's <RouterLink>
@@ -24,7 +26,7 @@ class Mark(NamedTuple):
     break: it ends the sentence, such as <br>
     """
 
-    kind: Literal["open", "close", "copy", "point", "wrap", "break"]
+    kind: Kind
     raw: str  # as it is written in the file
     name: str = ""  # an opening and a closing mark of one name make a pair
 
@@ -111,7 +113,6 @@ _INLINE = re.compile(
     r"|(?<![A-Za-z0-9*])(?P<stars>\*{1,3})(?P<stressed>[^\s*][^*]*+)(?<=\S)(?P=stars)(?!\*)"
     r"|(?P<bracket>!?\[)(?P<label>[^\[\]]++)(?P<target>\]\([^\s()]++(?: \"[^\"]*+\")?\))"
 )
-_WRAP = re.compile(r"(?<![ \t])([ \t]*+\n[ \t\n]*)")
 
 
 def find_markup(text: str) -> Parts:
@@ -161,17 +162,10 @@ def find_copies(text: str, escape: Callable[[str], str]) -> Parts:
     return [_copy(escape(part)) if i % 2 else part for i, part in texts if part]
 
 
-def find_wraps(parts: Parts) -> Iterator[str | Mark]:
+def mark_matches(parts: Parts, pattern: re.Pattern[str], kind: Kind) -> Parts:
+    """`parts`, with a mark for each match of `pattern`, which must be one group, in their texts."""
+    result = Parts()
     for part in parts:
-        if isinstance(part, str):
-            yield from (Mark("wrap", t) if i % 2 else t for i, t in enumerate(_WRAP.split(part)) if t)
-        else:
-            yield part
-
-
-def from_lines(lines: list[str], continues: Callable[[str, str], bool]) -> Parts:
-    """Lines as one passage. `continues` tells whether, of two lines, the second goes on with the sentence."""
-    parts = find_markup(lines[0])
-    for before, line in pairwise(lines):
-        parts += [Mark("wrap" if continues(before, line) else "break", "\n"), *find_markup(line)]
-    return parts
+        pieces = pattern.split(part) if isinstance(part, str) else [part]
+        result += [Mark(kind, str(piece)) if i % 2 else piece for i, piece in enumerate(pieces) if piece]
+    return result

@@ -64,9 +64,8 @@ class Splitter:
             margin = _MARGIN.match(stretch)[0]  # type: ignore[index]
             line.parts.append(margin)
             stretch = stretch[len(margin) :]
-            for sentence in cut_sentences(
-                stretch, language, _inside(_VERBATIM, stretch) | _inside(NUMBER, stretch)
-            ):
+            unbreakable = _inside(_VERBATIM, stretch) | _inside(NUMBER, stretch)
+            for sentence in cut_sentences(stretch, language, unbreakable):
                 self._add(line, sentence)
         line.parts = [part for part in line.parts if part]
         return line
@@ -79,9 +78,8 @@ class Splitter:
         for index, place in enumerate(sentence.find_numbers(translation)):
             if not place and self.copies_aliases:
                 number = numbers[index] = numbers[index]._replace(alias=next(plain))
-                read[number.start : number.start + len(number.text)] = cells_for(
-                    number.alias, len(number.text)
-                )
+                length = len(number.text)
+                read[number.start : number.start + length] = cells_for(number.alias, length)
         return replace(sentence, read=read, numbers=numbers)
 
     def _add(self, line: SplitLine, text: str) -> None:
@@ -123,11 +121,8 @@ class Splitter:
             if cell == " " and (previous == " " or at > last):
                 read[at] = ""
             previous = cell or previous
-        numbers = [
-            Protected(number.start(), number[0], number[0])
-            for number in self._numbers(text)
-            if mask[number.start()] == "t"
-        ]
+        translated = (number for number in self._numbers(text) if mask[number.start()] == "t")
+        numbers = [Protected(number.start(), number[0], number[0]) for number in translated]
         sentence = Sentence(text, read, protected, capitals, self.letters, numbers)
         # Two numbers that only an emoji parts are read as one, so neither can be looked for.
         return replace(sentence, numbers=list(compress(numbers, sentence.find_numbers(sentence.text))))

@@ -34,8 +34,8 @@ class Translation:
     warnings: list[str]
 
 
-class Outcome(NamedTuple):
-    """Of one passage."""
+class TranslatedPassage(NamedTuple):
+    """The translations of one passage."""
 
     alternatives: list[tuple[Placed | None, float]]  # best first. None stands for the passage as it was
     warnings: list[str]
@@ -64,7 +64,7 @@ def with_marks(placed: Placed | None, passage: Parts) -> Parts:
 
 def translate_passages(
     engine: Engine, passages: Sequence[Parts], search: Search, align: Aligner
-) -> list[Outcome]:
+) -> list[TranslatedPassage]:
     checkpoint, splitter = engine.checkpoint, Splitter(engine.checkpoint, search.to)
     language = splitter.target
     stripped = list(map(Stripped.of, passages))
@@ -93,7 +93,7 @@ def translate_passages(
             line.unplaced, line.reordered = first.unplaced, first.reordered
         alternatives = [(way.parts if way else None, score) for way, score in ways]
         warnings = translation_warnings(engine, line, best, altered)
-        outcomes.append(Outcome(alternatives, list(warnings), best))
+        outcomes.append(TranslatedPassage(alternatives, list(warnings), best))
     return outcomes
 
 

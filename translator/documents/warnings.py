@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from translator.decoding.engine import Engine
 from translator.decoding.review import new_share, trust
 from translator.decoding.search import Hypothesis
-from translator.documents.letters import restore_letters
+from translator.documents.letters import respell
 from translator.documents.protection import ALIAS, Sentence
 from translator.documents.sentences import SplitLine
 from translator.store.metadata import Metadata
@@ -24,7 +24,7 @@ def translation_warnings(
 ) -> Iterator[str]:
     """For one line, and the translation of each of its sentences. A model is `altered` by an ablation or a hook."""
     metadata = engine.checkpoint.metadata
-    sources, texts = [sentence.text for sentence in line.sentences], list(map(engine.text, best))
+    translated = list(zip(line.sentences, map(engine.text, best), strict=True))
     if line.foreign:
         yield cannot_spell(line.foreign)
     if line.miscopied:
@@ -36,26 +36,19 @@ def translation_warnings(
             f"The translation needs {_some(line.reordered)} in another order, but a program fills them in turn. "
             "They keep their first order, so reword the sentence or number them."
         )
-    if any(GAP in restore_letters(text, s.letters) for s, text in zip(line.sentences, texts, strict=True)):
+    if any(GAP in respell(text, sentence.letters) for sentence, text in translated):
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
     advice = "try a larger model" if metadata.pretrained else _better(metadata)
     simplify = ALTERED if altered else f"Simplify the sentence, or {advice}."
     check_language = ALTERED if altered else f"Check its language, or {advice}."
-    if missing := [
-        word
-        for s, text in zip(line.sentences, texts, strict=True)
-        for word in _missing(engine, _words(s), text)
-    ]:
+    if missing := [word for one, text in translated for word in _missing(engine, _words(one), text)]:
         yield f"The translation seems to leave out {_some(missing)}. {simplify}"
     if new := [word for sentence in line.sentences for word in new_words(engine, _words(sentence))]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
-    elif any(
-        text == source and len(ALIAS.sub("", source).split()) > 2
-        for source, text in zip(sources, texts, strict=True)
-    ):
+    elif any(text == one.text and len(ALIAS.sub("", text).split()) > 2 for one, text in translated):
         yield f"The model left a sentence as it was. {check_language}"
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
-        yield (f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). {simplify}")
+        yield f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). {simplify}"
     elif doubted := [one for one in best if trust(engine.checkpoint, one) < metadata.weakest_below]:
         share = new_share(engine.checkpoint, doubted[0])
         wording = f", and {share:.0%} of the wording is new to it" if share else ""
@@ -84,12 +77,8 @@ def _missing(engine: Engine, source: str, text: str) -> list[str]:
 def new_words(engine: Engine, source: str) -> list[str]:
     """A copied name or number needs no warning. A sentence's first word has a capital even if it is no name."""
     hashes, copies = engine.checkpoint.hashes, engine.checkpoint.tokenizer.find_copies(source)
-    safe = [
-        copy
-        for copy in copies
-        if "word" not in copy.placeholder and not (copy.start == 0 and copy.text.isalpha())
-    ]
-    rest = hide(source, [copy._replace(placeholder=" ") for copy in safe])
+    names = (one for one in copies if "word" not in one.placeholder and (one.start or not one.text.isalpha()))
+    rest = hide(source, [name._replace(placeholder=" ") for name in names])
     return hashes.new_words(ALIAS.sub(" ", rest)) if hashes else []
 
 

@@ -5,11 +5,12 @@ A passage in parts takes many times the memory of its text, so only a batch of t
 
 import json
 from collections.abc import Callable
+from importlib import import_module
 from itertools import chain
 
 from translator.decoding.engine import Engine, Search
 from translator.documents.alignment import Aligner
-from translator.documents.formats import Format, rewriter
+from translator.documents.formats import Format
 from translator.documents.lines import check_characters, check_size
 from translator.documents.markup import (
     Languages,
@@ -40,7 +41,10 @@ def translate_document(
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     check_characters(text, 1)
     check_size(len(text.encode()))
-    rewrite, metadata = rewriter(format), engine.checkpoint.metadata
+    rewrite = import_module(
+        f"{__package__}.formats.{format}"
+    ).rewrite  # No other format's parser is imported.
+    metadata = engine.checkpoint.metadata
     languages = Languages(metadata.source_language, short_tag(metadata.target(search.to)))
     batch: list[tuple[Parts, int]] = []
     finished: list[str] = []  # each batch's translations as JSON, which is far smaller than their lists

@@ -4,13 +4,10 @@ Each has `rewrite(text, translate, languages)`, which hands every passage of pro
 the document with the results in their places. Nothing here needs torch.
 """
 
-from collections.abc import Callable
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from translator.documents.markup import Languages, Translate
 from translator.errors import TranslatorError
 
 Format = Literal["paragraphs", "markdown", "html", "srt", "vtt", "po"]
@@ -82,8 +79,3 @@ def format_of(path: str | PathLike[str]) -> Format | None:
                 f"{advice}. To translate every line as plain text anyway, add --format lines."
             )
     return next((name for name, known in _EXTENSIONS.items() if extension in known.split()), None)
-
-
-def rewriter(name: Format) -> Callable[[str, Translate, Languages], str]:
-    """Only the parser that is needed gets imported."""
-    return import_module(f"{__name__}.{name}").rewrite

@@ -141,9 +141,8 @@ def _plainly_continues(before: str, after: str) -> bool:
     if before.endswith("."):
         abbreviation = _ABBREVIATION if after[0].islower() else _ENDS_NO_SENTENCE
         return bool(abbreviation.search(before[-8:]))
-    return before.endswith((",", "，", "、", "،")) or (
-        after[0].islower() and not before.endswith(tuple("!?)]♪♫"))
-    )
+    goes_on_in_lower_case = after[0].islower() and not before.endswith(tuple("!?)]♪♫"))
+    return goes_on_in_lower_case or before.endswith((",", "，", "、", "،"))
 
 
 def _split_unpunctuated(run: list[Cue]) -> Iterator[list[Cue]]:
@@ -205,9 +204,7 @@ def _cut(translation: Parts, passage: Parts) -> dict[int, Parts]:
     """The text of each cue by its index. A pair of tags that crosses a boundary is closed, and opened again."""
     # The line breaks were placed one by one, so they may have overtaken each other.
     placed = {id(part) for part in translation}
-    wraps = (
-        part for part in passage if isinstance(part, Mark) and part.kind == "wrap" and id(part) in placed
-    )
+    wraps = (one for one in passage if isinstance(one, Mark) and one.kind == "wrap" and id(one) in placed)
     text, opened = Parts(), list[tuple[Mark, str | Mark]]()
     texts = {0: text}
     for at, part in enumerate(translation):

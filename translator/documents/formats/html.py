@@ -18,9 +18,9 @@ from translator.documents.markup import (
     Mark,
     Translate,
     find_copies,
-    find_wraps,
     join,
     line_starts,
+    mark_matches,
     tag_mark,
 )
 from translator.documents.passage import Passage
@@ -32,6 +32,7 @@ _RIGHT_TO_LEFT = names("Arab Hebr Thaa Syrc Nkoo Adlm Rohg")  # scripts
 _OTHER_ENCODING = re.compile(
     r"""(?i)(<(?:meta|\?xml)\s[^<>]*?\b(?:charset|encoding)=["']?+)(?!utf-8)[\w-]+"""
 )
+_WRAP = re.compile(r"(?<![ \t])([ \t]*+\n[ \t\n]*)")
 _TEXT, _TAG, _OTHER = range(3)  # the kinds of token. The last is a comment or a declaration
 
 Tokens = Iterator[tuple[int, str, int]]  # each token's kind, text and line
@@ -84,7 +85,7 @@ class Writer:
             if element.verbatim:
                 passage.add_verbatim(raw, "copy" if element.inline else "break")
             elif kind == _TEXT:
-                passage.add(raw, *find_wraps(find_copies(unescape(raw), _escape)))
+                passage.add(raw, *mark_matches(find_copies(unescape(raw), _escape), _WRAP, "wrap"))
             else:
                 passage.add(raw, tag_mark(raw))
         return result.getvalue() + self._block(block, passage)
@@ -110,7 +111,8 @@ class Writer:
         if tag.name == "input" and tag.value("type").lower() in shown_only:
             prose.add("value")
         for name in (name for name in tag.attributes if name in prose):
-            values[name] = join(self.translate(list(find_wraps(find_copies(tag.value(name), str))), line))
+            parts = mark_matches(find_copies(tag.value(name), str), _WRAP, "wrap")
+            values[name] = join(self.translate(parts, line))
         return _with_attributes(tag, values)
 
     def _language(self, tag: Tag) -> dict[str, str]:
@@ -181,9 +183,8 @@ def _tokens(text: str, line: int) -> Tokens:
         parser.feed(text)
         # Older Pythons take quadratic time over a tag that never ends, and newer ones drop it.
         if re.match("<[!/?A-Za-z]", parser.rawdata) and not parser.cdata_elem:
-            raise UnfinishedTag(
-                line + parser.getpos()[0] - 1, "a tag or a comment begins here and never ends"
-            )
+            line += parser.getpos()[0] - 1
+            raise UnfinishedTag(line, "a tag or a comment begins here and never ends")
         parser.close()
     except AssertionError as error:  # this is how the parser rejects a declaration
         raise UnfinishedTag(line + parser.getpos()[0] - 1, str(error)) from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from io import StringIO
-from typing import Literal
+from itertools import pairwise
 
 from translator.documents.formats import icu
 from translator.documents.formats.plurals import Plurals, plural_forms
@@ -14,8 +14,9 @@ from translator.documents.markup import (
     Parts,
     Translate,
     check_length,
-    from_lines,
+    find_markup,
     join,
+    mark_matches,
 )
 from translator.errors import TranslatorError
 from translator.text.languages import is_tag, language_code, language_name
@@ -114,9 +115,8 @@ def _fill(
             raise Malformed(line, "this entry has more plural forms than the header says")
         sources = {f"msgstr[{form}]": plurals.source(form, singular, plural) for form in range(plurals.forms)}
     comments, flags = _with_fuzzy_flag(entry["comments"])
-    is_icu = bool(flags & {"icu-format", "java-format"}) or (
-        uses_icu and not any(flag.endswith("-format") for flag in flags)
-    )
+    formats = {flag for flag in flags if flag.endswith("-format")}
+    is_icu = bool(formats & {"icu-format", "java-format"}) if formats else uses_icu
     strings = [
         keyword + written[form]
         if any(old[form : form + 1])
@@ -160,16 +160,13 @@ def _find_markup(message: Parts) -> Parts:
     """The message with its placeholders, tags, line breaks and gaps between columns as marks."""
     parts = Parts()
     for piece in message:
-        parts += from_lines(piece.split("\n"), _continues) if isinstance(piece, str) else [piece]
-    return _marked(_marked(parts, _COLUMN_GAP, "break"), _COPIED, "copy")
-
-
-def _marked(parts: Parts, pattern: re.Pattern[str], kind: Literal["break", "copy"]) -> Parts:
-    result = Parts()
-    for part in parts:
-        texts = pattern.split(part) if isinstance(part, str) else None
-        result += [Mark(kind, t) if i % 2 else t for i, t in enumerate(texts) if t] if texts else [part]
-    return result
+        if isinstance(piece, Mark):
+            parts.append(piece)
+            continue
+        parts += find_markup(piece.partition("\n")[0])
+        for before, line in pairwise(piece.split("\n")):
+            parts += [Mark("wrap" if _continues(before, line) else "break", "\n"), *find_markup(line)]
+    return mark_matches(mark_matches(parts, _COLUMN_GAP, "break"), _COPIED, "copy")
 
 
 def _with_access_key(parts: Parts, sign: str, letter: str) -> Parts:

@@ -79,12 +79,8 @@ class Masked:
             if isinstance(part, str):
                 shown.append(part)
                 continue
-            if (
-                hidden
-                and hidden.kind == "suffix"
-                and isinstance(last, Mark)
-                and last.kind in ("close", "copy")
-            ):
+            takes_suffix = isinstance(last, Mark) and last.kind in ("close", "copy")
+            if hidden and hidden.kind == "suffix" and takes_suffix:
                 originals[id(last)].append(part)
                 continue
             if hidden:
@@ -152,11 +148,8 @@ def _disguise(kind: Kind, text: str, start: int, end: int) -> tuple[str, str]:
     if kind == "container":
         return ("- <!--", "-->") if _LINE_END.match(text, end) else ("- ", "")
     begins_line = start == 0 or text[start - 1] == "\n"
-    return (
-        ("<!--", "-->")
-        if kind in ("statement", "title") and begins_line and _BLOCK_MAY_FOLLOW.match(text, end)
-        else ("", "")
-    )
+    is_block = kind in ("statement", "title") and begins_line and _BLOCK_MAY_FOLLOW.match(text, end)
+    return ("<!--", "-->") if is_block else ("", "")
 
 
 def _find(text: str, table: list[Delimiters]) -> Iterator[tuple[Kind, int, int]]:
