@@ -136,7 +136,7 @@ def evaluate(
         references = [reference for _, reference in corpus.pairs[part]]
         return replace(
             score(translations[part], references, corpus.target_language),
-            trained_on=checkpoint.hashes.count_trained(sources[part]) if checkpoint.hashes else 0,
+            trained_on=int(checkpoint.hashes.trained_on(sources[part]).sum()) if checkpoint.hashes else 0,
             corpus=corpus.name,
             model=checkpoint.name,
             sentences=sentences[part],

@@ -30,9 +30,8 @@ if TYPE_CHECKING:
     from translator.training.reading import Lists
 
 Text = TypeVar("Text", str, list[str])
-Corpora = Sequence[
-    Sequence[str] | PathOrName
-]  # each is a sentence and its translation, or what --corpus takes
+# Each item is a sentence and its translation, or else what --corpus takes.
+Corpora = Sequence[Sequence[str] | PathOrName]
 
 
 @guarded

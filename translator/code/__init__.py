@@ -2,5 +2,3 @@
 
 from translator.code.edits import edits, edits_of, forward_is_ours, is_shipped
 from translator.code.file import OURS, Code, code_of, load_code
-
-__all__ = ["OURS", "Code", "code_of", "edits", "edits_of", "forward_is_ours", "is_shipped", "load_code"]

@@ -81,12 +81,14 @@ def _fault(name: str, result: object, arguments: tuple[Any, ...]) -> str | None:
     return None
 
 
+def beam_entries(result: Any) -> list[tuple[float, int, int]]:
+    """What a learner's `beam_step` returned, as Python's numbers. Raises TypeError or ValueError if it can't be."""
+    return [(float(total), operator.index(parent), operator.index(piece)) for total, parent, piece in result]
+
+
 def _beam_fault(result: Any, hypotheses: int) -> str | None:
     with suppress(TypeError, ValueError):
-        kept = [
-            (float(total), operator.index(parent), operator.index(piece)) for total, parent, piece in result
-        ]
-        if all(0 <= parent < hypotheses for _, parent, _ in kept):
+        if all(0 <= parent < hypotheses for _, parent, _ in beam_entries(result)):
             return None
     return f"{reprlib.repr(result)}, where a list of (total, parent, piece) is needed, each parent below {hypotheses}"
 

@@ -3,16 +3,3 @@
 from translator.corpus.pairs import Corpus, Drop, Pair
 from translator.corpus.specs import files_of, from_pairs, has_split, read_corpus
 from translator.corpus.splits import Split, hold_out, sentence_key
-
-__all__ = [
-    "Corpus",
-    "Drop",
-    "Pair",
-    "Split",
-    "files_of",
-    "from_pairs",
-    "has_split",
-    "hold_out",
-    "read_corpus",
-    "sentence_key",
-]

@@ -34,9 +34,8 @@ class File:
     @property
     def name(self) -> PurePosixPath:
         """The name without its folder or `.gz`."""
-        return PurePosixPath(
-            re.sub(r"(?i)(?<=.)\.gz$", "", PurePosixPath(self.member).name or self.path.name)
-        )
+        name = PurePosixPath(self.member).name or self.path.name
+        return PurePosixPath(re.sub(r"(?i)(?<=.)\.gz$", "", name))
 
     def chunks(self) -> Iterator[bytes]:
         try:

@@ -41,9 +41,8 @@ class Corpus:
     target_language: str
     pairs: list[Pair]
     lines: list[int] = field(default_factory=list)  # each pair's line in its file; empty if generated
-    held_out_lines: dict[Pair, int] = field(
-        default_factory=dict
-    )  # of pairs that were taken out to validate on
+    # The lines of the pairs that were taken out to validate on.
+    held_out_lines: dict[Pair, int] = field(default_factory=dict)
     drops: dict[str, Drop] = field(default_factory=dict)  # by reason
     notes: list[str] = field(default_factory=list)  # what the reader decided that the user should know
     generated: int = 0  # how many of the pairs, the last ones, come from the starter's grammar

@@ -41,16 +41,13 @@ def read_tmx(file: File, options: ReadOptions, notes: list[str]) -> tuple[tuple[
         varieties.setdefault(language_code(tag), []).append(tag)
     apart = {language_code(tag) for tag in (options.source, options.target) if tag and has_variety(tag)}
     apart = apart if len(varieties) > 1 else set(varieties)
-    names = [
-        name
-        for code, found in varieties.items()
-        for name in (found if code in apart or len(found) < 2 else [code])
-    ]
+    names: list[str] = []
+    for code, found in varieties.items():
+        names += found if code in apart or len(found) < 2 else [code]
     stated = matching_tags(language_tag(header.get("srclang", "und")), names)
     if not options.source and len(stated) == 1 and stated != matching_tags(options.target or "und", names):
-        options = replace(
-            options, source=stated[0] if language_code(stated[0]) in apart else language_code(stated[0])
-        )
+        code = language_code(stated[0])
+        options = replace(options, source=stated[0] if code in apart else code)
     sides = choose(names, options, file, labels=names)
 
     def reader(name: str, language: str, flag: str) -> Callable[[dict[str, str]], str]:

@@ -97,9 +97,8 @@ def _find_header(sample: list[list[str]], options: ReadOptions) -> int | None:
     ours = {SOURCE, TARGET, *options.codes, language_code(options.source or "en")}
     for i, cells in full:
         labels = {name for cell in cells if (name := label(cell, options))}
-        if (len(labels) > 1 and ours & set(map(language_code, labels))) or (
-            named and named <= {cell.casefold() for cell in cells}
-        ):
+        names_both_sides = len(labels) > 1 and ours & set(map(language_code, labels))
+        if names_both_sides or (named and named <= {cell.casefold() for cell in cells}):
             return i
     if not full:
         return None
@@ -136,16 +135,14 @@ def _share(column: list[str], script: str) -> float:
     """The share of cells that are mostly in this script."""
     import regex
 
+    names = _UNICODE_SCRIPTS.get(script, [script])
     try:
-        letter = regex.compile(
-            "|".join(rf"\p{{Script={name}}}" for name in _UNICODE_SCRIPTS.get(script, [script]))
-        )
+        letter = regex.compile("|".join(rf"\p{{Script={name}}}" for name in names))
     except regex.error:  # ISO 15924 has scripts that Unicode lacks, such as Fraktur
         return 0
     cells = [cell[:200] for cell in column[:200]]
-    return sum(2 * len(letter.findall(cell)) > sum(map(str.isalpha, cell)) for cell in cells) / max(
-        1, len(cells)
-    )
+    in_script = sum(2 * len(letter.findall(cell)) > sum(map(str.isalpha, cell)) for cell in cells)
+    return in_script / max(1, len(cells))
 
 
 def _numbers(column: list[str]) -> bool:

@@ -26,12 +26,7 @@ def upgrade(manifest: dict[str, Any]) -> dict[str, Any]:
     log["pairs_drawn"] = place["cursor"]
     log["validations"] = [dict(zip(names, check, strict=True)) for check in log.pop("checks")]
     settings = {_HYPERPARAMETERS.get(name, name): value for name, value in run["recipe"].items()}
-    run = {
-        "options": run["settings"],
-        "hyperparameters": settings,
-        "log": log,
-        "fingerprints": run["fingerprints"],
-    }
+    run = dict(options=run["settings"], hyperparameters=settings, log=log, fingerprints=run["fingerprints"])
     return manifest | {"config": config, "run": run}
 
 

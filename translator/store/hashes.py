@@ -42,9 +42,6 @@ class TrainingHashes:
     def trained_on(self, sources: Iterable[str]) -> NDArray[np.bool_]:
         return _among(self.sentences, map(sentence_key, sources))
 
-    def count_trained(self, sources: Iterable[str]) -> int:
-        return int(self.trained_on(sources).sum())
-
     def new_share(self, ids: Sequence[int], end_id: int) -> float:
         """The share of a translation's trigrams that no training target had; 0 if those are not known."""
         if not (len(self.trigrams) and ids):

@@ -33,9 +33,8 @@ def fetch(model: str) -> Path:
     for name in pretrained.WEIGHT_FILES:
         if isinstance(cached := try_to_load_from_cache(repo, name), str):
             folder = Path(cached).parent
-            if (folder / "config.json").exists() and any(
-                (folder / f).exists() for f in pretrained.VOCABULARY_FILES
-            ):
+            has_vocabulary = any((folder / one).exists() for one in pretrained.VOCABULARY_FILES)
+            if has_vocabulary and (folder / "config.json").exists():
                 return folder
     return _download(repo)
 

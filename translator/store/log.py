@@ -29,8 +29,7 @@ class Loss:
 
     def joined(self, later: "Loss") -> "Loss":
         span = self.span + later.span
-        mean = (self.loss * self.span + later.loss * later.span) / span
-        return Loss(later.step, later.seconds, mean, later.learning_rate, span)
+        return replace(later, loss=(self.loss * self.span + later.loss * later.span) / span, span=span)
 
 
 @dataclass(frozen=True)

@@ -66,10 +66,8 @@ def run_folder(path: Path) -> Path:
 
 def entries() -> list[StoredModel]:
     """The stored models, the one trained last first."""
-    found = [
-        entry_at(manifest.parent) for manifest in home().glob(f"*/{folder.MANIFEST}") if manifest.is_file()
-    ]
-    return sorted(found, key=lambda entry: (entry.path / folder.MANIFEST).stat().st_mtime_ns, reverse=True)
+    manifests = filter(Path.is_file, home().glob(f"*/{folder.MANIFEST}"))
+    return [entry_at(one.parent) for one in sorted(manifests, key=lambda one: -one.stat().st_mtime_ns)]
 
 
 def possible_defaults() -> list[StoredModel]:

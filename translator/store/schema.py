@@ -32,9 +32,8 @@ class _Manifest(msgspec.Struct, kw_only=True):
         metadata, config = self.metadata, self.config
         if not metadata.targets:
             raise ValueError("it names no target language")
-        if not all(
-            0 <= piece < config.vocab_size for prefix in metadata.targets.values() for piece in prefix
-        ):
+        prefixes = metadata.targets.values()
+        if not all(0 <= piece < config.vocab_size for prefix in prefixes for piece in prefix):
             raise ValueError("it asks for a language with a piece that the vocabulary lacks")
         if metadata.guided is not None:
             layer, head = metadata.guided

@@ -28,13 +28,11 @@ def to_sentencepiece(saved: dict[str, Any]) -> bytes:
     while pieces[len(pieces) - 1][0].startswith("<extra_id_"):
         pieces.popitem()
 
-    fields = [
+    fields = []
+    for index, (text, score) in pieces.items():
         # A piece has its text in field 1, its score in field 2 (tag 0x15) and its kind in field 3 (tag 0x18).
-        _field(
-            1, _field(1, text.encode()) + struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(index, NORMAL))
-        )
-        for index, (text, score) in pieces.items()
-    ]
+        score_and_kind = struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(index, NORMAL))
+        fields.append(_field(1, _field(1, text.encode()) + score_and_kind))
     normalizer = saved.get("normalizer") or {}
     for step in normalizer.get("normalizers", [normalizer]):
         if rules := step.get("precompiled_charsmap"):

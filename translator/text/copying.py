@@ -87,9 +87,8 @@ class Copier:
                     spans.append((*token.span(), kind))
         used, copies = Counter[str](), []
         for start, end, kind in spans:
-            copies.append(
-                CopiedSpan(start, end, source[start:end], f"<{kind}{(first_slot + used[kind]) % SLOTS + 1}>")
-            )
+            slot = (first_slot + used[kind]) % SLOTS + 1
+            copies.append(CopiedSpan(start, end, source[start:end], f"<{kind}{slot}>"))
             used[kind] += 1
         return copies
 
@@ -136,10 +135,8 @@ class Copier:
 def hide(text: str, copies: Sequence[CopiedSpan]) -> str:
     """`text` with a placeholder for each copy."""
     ends = [0, *(copy.end for copy in copies)]
-    return (
-        "".join(text[end : c.start] + c.placeholder for end, c in zip(ends, copies, strict=False))
-        + text[ends[-1] :]
-    )
+    hidden = (text[end : copy.start] + copy.placeholder for end, copy in zip(ends, copies, strict=False))
+    return "".join(hidden) + text[ends[-1] :]
 
 
 def restore(translation: str, copies: Sequence[CopiedSpan]) -> str:

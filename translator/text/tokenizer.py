@@ -106,9 +106,8 @@ class Vocabulary:
             start = span[0] + shift
             if waiting and name == waiting[0].placeholder:
                 shift += len(waiting.pop(0).text) - len(name)
-            found.append(
-                Piece(piece_id, name, start, span[1] + shift, piece_id != self.unknown_id and not is_byte)
-            )
+            known = piece_id != self.unknown_id and not is_byte
+            found.append(Piece(piece_id, name, start, span[1] + shift, known))
         return found
 
 

@@ -75,9 +75,8 @@ def _topics() -> list[Topic]:
         topics.append(Topic(predicate, kinds, places, verb_decides=False))
     for scene in words.scenes:
         for side, kinds in enumerate((scene.subjects, scene.objects)):
-            topics += [
-                Topic(one, kinds, [(scene, side)], verb_decides=True) for one in scene.decided[side]
-            ] * 2
+            decided = [Topic(one, kinds, [(scene, side)], verb_decides=True) for one in scene.decided[side]]
+            topics += decided * 2  # Each is drawn twice as often as a predicate that needs no verb.
     return topics
 
 
@@ -134,9 +133,8 @@ class _Planner:
         # With two nouns of one gender, the French pronoun is the same whichever is meant, which teaches little.
         if noun.feminine == other.feminine and other.kind != "speaker" and rng.random() < 0.85:
             return None
-        if {noun.english.removesuffix("s"), other.english.removesuffix("s")} == {
-            *self.words.frames["never_together"]
-        }:
+        both = {noun.english.removesuffix("s"), other.english.removesuffix("s")}
+        if both == set(self.words.frames["never_together"]):
             return None
 
         verb, subject = rng.choice(scene.verbs), (noun, other)[side]

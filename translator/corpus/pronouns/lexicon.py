@@ -85,14 +85,8 @@ def lexicon() -> Lexicon:
             for key in ("subject_is", "object_is")
         )
         subjects, objects = classes(table["subjects"]), classes(table["objects"])
-        return Scene(
-            subjects,
-            objects,
-            entries(table["verbs"]),
-            (of_subject, of_object),
-            "succeeds" in table,
-            "moves" in table,
-        )
+        verbs, decided = entries(table["verbs"]), (of_subject, of_object)
+        return Scene(subjects, objects, verbs, decided, "succeeds" in table, "moves" in table)
 
     speakers = [_noun(entry, "speaker", "creature") for entry in entries(frames["speakers"])]
     return Lexicon(frames, singulars, plurals, speakers, described, families, [*map(scene, scenes["scenes"])])

@@ -57,6 +57,7 @@ def word(plan: Plan, language: int) -> tuple[str, tuple[Span, Span] | None]:
     A pronoun that means no noun is its own referent.
     """
     subject = plan.phrases[0].noun
+    # A verb's forms are listed for "he", "they", "I" and "we", in that order.
     person = subject.plural + (2 if subject.english in ("I", "we") else 0)
     s, o = (_phrase(phrase, language, i == plan.meant) for i, phrase in enumerate(plan.phrases))
     clause = re.sub(r"\[(.*?)\]", lambda forms: forms[1].split("/")[person], plan.clause[language])
@@ -139,12 +140,10 @@ def _french_remark(plan: Plan) -> str:
     noun, text = plan.referent, plan.predicate.words[FRENCH]
     degree = f"{plan.degree[FRENCH]} " if plan.degree else ""
     if noun and plan.predicate.form != "actions":
-        having = text.startswith("avoir ")
-        text = (
-            f"a/avait {degree}{text.removeprefix('avoir ')}"
-            if having
-            else f"est/était {degree}{_agree(text, noun)}"
-        )
+        if text.startswith("avoir "):
+            text = f"a/avait {degree}{text.removeprefix('avoir ')}"
+        else:
+            text = f"est/était {degree}{_agree(text, noun)}"
     text, pronoun = _in_tense(text, plan.past), "elle" if noun and noun.feminine else "il"
     if noun and noun.plural:
         text = re.sub(r"^est\b", "sont", re.sub(r"^a\b", "ont", re.sub(r"ait\b", "aient", text, count=1)))

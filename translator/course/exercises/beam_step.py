@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from translator.code.failures import beam_entries
 from translator.course.exercises.calling import Arguments, Array, Failed, LearnerFunction
 from translator.course.exercises.diagnosis import Formula, Result, Way, compare
 
@@ -148,17 +149,13 @@ def check_beam_step(function: LearnerFunction) -> None:
     def call(arguments: Arguments) -> Array:
         result = function.call(arguments)
         try:
-            rows = [
-                (float(total), operator.index(parent), operator.index(piece))
-                for total, parent, piece in result
-            ]
+            return np.array(beam_entries(result), float).reshape(-1, 3)
         except (TypeError, ValueError) as error:
             raise Failed(
                 "wrong-return",
                 "beam_step should return a list of (total, parent, piece), each a float and two ints, "
                 f"but returned {result!r:.150}.",
             ) from error
-        return np.array(rows, float).reshape(-1, 3)
 
     def example(arguments: Arguments, found: Array, expected: Array) -> str:
         def listed(rows: Array) -> str:

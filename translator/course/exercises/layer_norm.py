@@ -9,17 +9,8 @@ from translator.course.exercises.diagnosis import Formula, Way, compare, contras
 
 _OTHER_AXES = {"the positions": 1, "the batch": 0, "the batch and the positions": (0, 1)}
 _OTHER_AXES |= {"a whole sentence": (1, 2), "the whole tensor": (0, 1, 2)}
-AXES = [
-    Way(-1),
-    *(
-        Way(
-            axes,
-            "wrong-axis",
-            f"The mean and variance are taken over {words}. Each vector should have its own.",
-        )
-        for words, axes in _OTHER_AXES.items()
-    ),
-]
+_WRONG_AXIS = "The mean and variance are taken over {}. Each vector should have its own."
+AXES = [Way(-1), *(Way(axes, "wrong-axis", _WRONG_AXIS.format(words)) for words, axes in _OTHER_AXES.items())]
 # From x and the axes to the numerator and the variance.
 MOMENTS = [
     Way(lambda x, axes: (x - x.mean(axes, keepdims=True), x.var(axes, keepdims=True))),

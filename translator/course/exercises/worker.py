@@ -132,16 +132,10 @@ def _remember_shared_state() -> Callable[[], bool]:
 
     modules = {name: (module, dict(vars(module))) for name, module in list(sys.modules.items()) if module}
     before = settings()
-    # A global that was None or a number is a flag or a cache, which a module may set by itself.
-    return lambda: (
-        settings() == before
-        and all(
-            sys.modules.get(name) is module
-            and all(
-                vars(module).get(key) is value
-                for key, value in names.items()
-                if not isinstance(value, int | None)
-            )
-            for name, (module, names) in modules.items()
-        )
-    )
+
+    def is_unchanged(name: str, module: Any, names: dict[str, Any]) -> bool:
+        # A global that was None or a number is a flag or a cache, which a module may set by itself.
+        fixed = (key for key, value in names.items() if not isinstance(value, int | None))
+        return sys.modules.get(name) is module and all(vars(module).get(key) is names[key] for key in fixed)
+
+    return lambda: settings() == before and all(is_unchanged(name, *then) for name, then in modules.items())

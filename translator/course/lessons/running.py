@@ -82,11 +82,8 @@ class LessonResult:
         figures = {
             one.key: float(one.values[arm.name]) for one in self.found(Figure) if arm.name in one.values
         }
-        lines = {
-            one.key: {str(x): float(y) for x, y in one.lines[arm.name].items()}
-            for one in self.found(Chart)
-            if arm.name in one.lines
-        }
+        charts = (one for one in self.found(Chart) if arm.name in one.lines)
+        lines = {one.key: {str(x): float(y) for x, y in one.lines[arm.name].items()} for one in charts}
         return asdict(arm) | {"curve": [[one.step, one.loss] for one in arm.curve]} | figures | lines
 
 
