@@ -133,6 +133,12 @@ def test_naming_the_parents_corpus_does_not_drown_the_new_pairs(parent, numbers,
     assert sorted(rehearsal.rehearsed[0].pairs + rehearsal.criterion.general) == sorted(number_pairs(300))
 
 
+def test_without_rehearsal_the_parents_corpus_is_trained_on_if_named(parent, numbers, tmp_path, rehearsals):
+    train([numbers, table(tmp_path / "tens.tsv", TENS)], init=parent, rehearse=False)
+    [rehearsal] = rehearsals
+    assert sorted(rehearsal.own.pairs + rehearsal.valid) == sorted(number_pairs(300) + TENS)
+
+
 def test_a_file_that_a_model_points_to_gives_only_what_the_model_has_seen(parent, numbers):
     model, corpus = load(str(parent)), from_pairs(TENS, "en", "de")
     table(numbers, [*number_pairs(300), ("my secret", "mein Geheimnis")])

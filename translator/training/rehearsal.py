@@ -87,8 +87,10 @@ def plan_rehearsal(
         for learnt in heritage.corpora
     }
     knowledge = [known for known in found.values() if known]
-    corpus, valid = _new_part(corpus, valid, [known for known in knowledge if known.spec in options.specs])
-    share = 0.0 if options.no_rehearsal else rehearsal_share(corpus.pairs)
+    new, new_valid = _new_part(corpus, valid, [known for known in knowledge if known.spec in options.specs])
+    share = 0.0 if options.no_rehearsal else rehearsal_share(new.pairs)
+    if share:  # Without rehearsal, a corpus that the user names is trained on like any other.
+        corpus, valid = new, new_valid
     for learnt, known in found.items():
         if share and not known and learnt.spec:
             what = "a list of pairs" if learnt.spec == LISTED else learnt.spec
