@@ -15,11 +15,16 @@ from test_model import build, close, every_layout, ids
 from translator import Translator, TranslatorError
 from translator.cli.evaluate import evaluate
 from translator.code import OURS, digests, edits, is_shipped, load_code
+from translator.corpus import from_pairs
+from translator.corpus.starter import starter
 from translator.decoding import search
 from translator.errors import TranslatorWarning
 from translator.model import attention, layers, positions, transformer
 from translator.model.probe import Probe
 from translator.training import causality
+from translator.training.hyperparameters import Hyperparameters
+from translator.training.initialization import untrained_model
+from translator.training.options import TrainOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::translator.errors.TranslatorWarning")
 LONG = " ".join(["one two three four five six seven"] * 3)
@@ -110,6 +115,9 @@ def test_a_comment_is_no_edit_but_a_sign_is():
     source = digests.sources()["model/attention.py"]
     assert digests.digest(source.replace("@ v\n", "@ v  # my note\n\n    # more\n")) == digests.digest(source)
     assert digests.digest(source.replace("+ mask", "- mask")) != digests.digest(source)
+    assert digests.digest("def f():\n    '''A note.'''\n    x = 1 # it's one") == digests.digest("def f():\n    x = 1")
+    for text in ('x = "a  #{}"', 'a = """\n"""\nx = {}\nb = """\n"""'):
+        assert digests.digest(text.format(1)) != digests.digest(text.format(2))
 
 
 @pytest.mark.parametrize("edit", EDITS)
@@ -329,6 +337,54 @@ def test_a_model_trained_with_a_file_is_compared_with_a_plain_one_as_each_was_tr
     plain, grouped = map(json.loads, capsys.readouterr().out.splitlines())
     assert plain["bleu"] == pytest.approx(Translator.load(stored).evaluate(numbers, beam=1).bleu, abs=0.01)
     assert grouped["model"] == "grouped"
+
+
+def test_each_model_gets_the_file_only_if_that_file_trained_it(write, numbers, monkeypatch):
+    paths = {name: write(RIGHT, f"{name}.py") for name in ("first", "second")}
+    for name, path in paths.items():
+        train(code=path, name=name)
+    given, load = {}, Translator.load
+    monkeypatch.setattr(Translator, "load", lambda name, **k: given.update({name: k["code"]}) or load(name, **k))
+    evaluate([*paths], str(numbers), code=paths["second"], beam=1, as_json=True)
+    assert given == {"first": None, "second": paths["second"]}
+
+
+WITHOUT_THE_PROBE = """
+from translator.model import attention as ours
+class MultiHeadAttention(ours.MultiHeadAttention):
+    def forward(self, x, attended, mask, probe):
+        return super().forward(x, attended, mask, type(probe)())
+"""
+
+
+def test_rotary_positions_that_a_block_leaves_out_are_reported(write):
+    for text, lost in ((WITHOUT_THE_PROBE, True), (RIGHT, False)):
+        [notice] = said(lambda text=text: train(code=write(text), positions="rotary"))
+        assert ("rotary" in notice) == lost
+
+
+def test_a_head_that_guidance_cannot_reach_is_not_called_guided(write):
+    corpus, settings = starter("en", "fr", "valid"), Hyperparameters("tiny", 500, 256, 0.01)
+    for text, guided in ((WITHOUT_THE_PROBE, None), (RIGHT, [2, 3])):
+        model = untrained_model(TrainOptions(), corpus, settings, print, load_code(write(text)))
+        assert model.metadata.guided == guided
+
+
+def test_a_long_run_keeps_the_sinusoids_of_someone_who_edited_them(monkeypatch):
+    corpus, settings = from_pairs(number_pairs(50), "en", "de"), Hyperparameters("tiny", 9, 9, 1, rotary=True)
+    assert untrained_model(TrainOptions(), corpus, settings, print).transformer.config.positions == "rotary"
+    monkeypatch.setattr(positions, "sinusoids", lambda at, d_model: torch.zeros(len(at), d_model))
+    assert untrained_model(TrainOptions(), corpus, settings, print).transformer.config.positions == "sinusoid"
+
+
+def test_a_window_that_a_stack_would_ignore_is_refused(write, stored):
+    ignoring = """
+class Encoder(transformer.Encoder):
+    def forward(self, embedded, mask, probe):
+        return self.norm(self.layers[0](self.add_positions(embedded, probe), mask, probe))
+"""
+    with pytest.raises(TranslatorError, match="leave out --window"):
+        Translator.load(stored, code=write(ignoring)).translate("one two", window=1)
 
 
 def test_a_part_that_this_model_lacks_is_reported(write):

@@ -11,6 +11,7 @@ from conftest import number_pairs, shared
 
 from translator import Translator, TranslatorError, read_pairs
 from translator.corpus import from_pairs
+from translator.decoding.review import LIMIT
 from translator.errors import TranslatorWarning
 from translator.store import folder
 from translator.store.loading import load
@@ -72,6 +73,7 @@ def test_the_starter_learns_a_manuals_terms_and_keeps_its_score(starter):
     for term, french in dict(tray="bac", lid="capot", spindle="mandrin", belt="tapis").items():
         assert f"le {french}" in tuned.translate(f"My brother is looking at the {term}.")
     assert outcome.metadata.starter  # `evaluate` still has a test set for it.
+    assert outcome.metadata.weakest_below == LIMIT  # It has no trigrams to doubt a translation by.
 
 
 def test_a_model_without_its_corpus_rehearses_its_own_translations(

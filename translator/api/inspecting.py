@@ -96,7 +96,7 @@ class Inspecting:
         from translator.decoding.ablation import check_reachable, make_probe
         from translator.decoding.engine import Search
 
-        check_reachable(model := self._engine.checkpoint.transformer, ablate)
+        check_reachable(model := self._engine.checkpoint.transformer, ablate, window)
         return Search(
             to=to or self._to, probe=make_probe(model.config, ablate, window, self._hooks), **options
         )

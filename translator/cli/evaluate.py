@@ -11,7 +11,7 @@ from translator.api.comparing import compare
 from translator.api.translator import Translator
 from translator.flags import Flag, SearchOptions, options_from
 from translator.store.outputs import check_output, writing
-from translator.store.registry import trained_with_a_file
+from translator.store.registry import code_file_of
 from translator.views.terminal.console import meter, print_json
 
 _MODELS = "A stored model, a folder or a Hugging Face id. Repeat it to compare others with the first."
@@ -41,11 +41,12 @@ def evaluate(
 ) -> None:
     """Score a model with sacreBLEU and chrF, or say whether several differ by more than noise."""
     names: Sequence[str | None] = models or [None]
-    check_output(output, code, corpora=[corpus], models=names, to=to)
+    check_output(output, code, corpora=[corpus or "starter"], models=names, to=to)
     with writing(output) if output else nullcontext() as file:
         load = partial(Translator.load, to=to, device=device, int8=int8)
         # A model that was trained with --code is compared with the others as they were trained, without it.
-        with_code = list(filter(trained_with_a_file, names)) or names
+        same_file = [name for name in names if code and code_file_of(name) == Path(code).name]
+        with_code = same_file or list(filter(code_file_of, names)) or names
         loaded = [load(name, code=code if name in with_code else None) for name in names]
         from translator.views.terminal import scores
 

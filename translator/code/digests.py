@@ -9,10 +9,14 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1]
 SHIPPED = Path(__file__).with_name("shipped.json")
 
+_LONG_STRING = r'"""[\s\S]*?"""|' r"'''[\s\S]*?'''"
+# A docstring, a comment, or in the group any other string, inside which neither of those can begin.
+_REMARK = re.compile(rf"""(?m)^ *(?:{_LONG_STRING})|#.*|({_LONG_STRING}|(["'])(?:\\.|.)*?\2)""")
+
 
 def digest(source: str) -> str:
     """Comments, docstrings and blank lines don't count, so a learner's notes in the margin change nothing."""
-    lines = re.sub(r'(?m)^ *"""[\s\S]*?"""|(^|  )#.*', "", source).splitlines()
+    lines = _REMARK.sub(r"\1", source).splitlines()
     code = "\n".join(line.rstrip() for line in lines if line.strip())
     return hashlib.sha256(code.encode()).hexdigest()[:16]
 

@@ -134,11 +134,16 @@ def activation_names(model: Transformer) -> list[str]:
     return list(seen)
 
 
-def check_reachable(model: Transformer, ablate: Iterable[str]) -> None:
-    """A learner's code may keep a part from the probe, and switching that part off would silently do nothing."""
+def check_reachable(model: Transformer, ablate: Iterable[str], window: int | None) -> None:
+    """A learner's code may keep a part from the probe, and changing that part would silently do nothing."""
     parts = parse_parts(ablate, model.config)
-    if not parts or is_shipped(model):
+    if (not parts and window is None) or is_shipped(model):
         return
+    if window is not None and not _heeds_window(model):
+        raise TranslatorError(
+            "Can't narrow attention: your Encoder or Decoder does not hand its mask and the probe to "
+            "`self.relative`. Do as translator/model/transformer.py does, or leave out --window."
+        )
     reported = activation_names(model)
     for part in parts:
         for pattern, _ in make_probe(model.config, [str(part)]).hooks:
@@ -147,6 +152,21 @@ def check_reachable(model: Transformer, ablate: Iterable[str]) -> None:
                     f"Can't switch off {part}: your code does not show '{pattern}' to the probe. "
                     "Hand the probe on as translator/model/ does, or leave out this --ablate."
                 )
+
+
+@torch.no_grad()
+def _heeds_window(model: Transformer) -> bool:
+    """Whether both stacks ask the probe for the distances that a window is made from."""
+    heard = set()
+    ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
+
+    class Listener(Probe):
+        def distances(self, x: Tensor) -> Tensor:
+            heard.add(self.path.partition(".")[0])
+            return super().distances(x)
+
+    model(ids, ids, Listener(window=0).with_hook("logits", _zero))  # Only a probe with a hook keeps its path.
+    return heard >= {"encoder", "decoder"}
 
 
 def _zero(name: str, value: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from translator.code import OURS, Code, code_of, edits_of
+from translator.decoding.ablation import activation_names
 from translator.decoding.review import review
 from translator.decoding.search import Ban, Beam, Hypothesis, beam_search
 from translator.devices import choose_device
@@ -145,6 +146,9 @@ def code_notice(checkpoint: Checkpoint) -> str:
         sentences.append(f"Running {' and '.join(edits)} on the plain path, without speed-ups.")
     if unused := code.unused(model.config):
         sentences.append(f"This kind of model has no {' or '.join(unused)}, so yours is not called.")
+    rotary = edits and model.config.positions == "rotary"
+    if rotary and not any(name.endswith("self_attention.q") for name in activation_names(model)):
+        sentences.append("`probe.attend` applies this model's rotary positions, and your code does not call it.")
     if other := other_code(checkpoint.name, checkpoint.metadata, code):
         sentences.append(other)
     return " ".join(sentences)

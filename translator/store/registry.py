@@ -137,10 +137,10 @@ def locate(model: str | None, to: str | None = None) -> Path | None:
     return path if holds_model(path) or (path / "config.json").is_file() else None
 
 
-def trained_with_a_file(model: str | None) -> bool:
-    """Whether this name or folder is a model that was trained with --code."""
+def code_file_of(model: str | None) -> str | None:
+    """The name of the file that --code gave to this model's training, if any."""
     metadata = entry_at(path).metadata if (path := locate(model)) else None
-    return bool(metadata and metadata.code_file and metadata.code_edits)
+    return metadata.code_file if metadata and metadata.code_edits else None
 
 
 def _expanded(path: str) -> Path:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import torch
 
-from translator.code import OURS, Code, code_of
+from translator.code import OURS, Code, code_of, edits, is_shipped
 from translator.corpus import Corpus
+from translator.decoding.ablation import activation_names
+from translator.decoding.review import LIMIT
 from translator.devices import DrawingFrom
 from translator.errors import UsageError
 from translator.model.config import Config
@@ -52,7 +54,7 @@ def untrained_model(
     if options.positions == "none" and encoder != "attention":
         report(Note(f"The {encoder.upper()} encoder reads words in their order, even with --positions none."))
     fields = architecture_fields(options, settings.size)
-    rotates = encoder == "attention" and fields["d_k"] % 2 == 0 and code is OURS
+    rotates = encoder == "attention" and fields["d_k"] % 2 == 0 and not edits(code, search_too=False)
     if settings.rotary and rotates and not (starter or options.positions):
         fields["positions"] = "rotary"
         report(Note("A run this long gets rotary positions. For the paper's, add --positions sinusoid."))
@@ -72,6 +74,10 @@ def untrained_model(
         report(
             Note(f"No head is guided: the guided one is head {GUIDED_HEAD}, which this model does not have.")
         )
+        guide = False
+    weights = f"encoder.{config.encoder_layers}.self_attention.weights"
+    if guide and not is_shipped(transformer) and weights not in activation_names(transformer):
+        report(Note(f"No head is guided: your code does not show '{weights}' to the probe."))
         guide = False
     metadata = Metadata(
         corpus.source_language,
@@ -123,6 +129,9 @@ def model_to_fine_tune(
         metadata, source_language=source, targets={target: prefix}, corpus=corpus.name, score=None, steps=0
     )
     metadata = replace(metadata, starter=bool(corpus.referents))
+    if metadata.weakest_below and base.hashes and len(base.hashes.trigrams):
+        # The new model keeps no trigrams, so its limit for warnings is the one that was fitted without them.
+        metadata = replace(metadata, weakest_below=LIMIT)
     transformer = assemble(config, weights, code_of(base.transformer))
     return Checkpoint("", transformer, tokenizer, metadata, base.hashes or TrainingHashes.unknown())
 

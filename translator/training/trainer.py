@@ -200,7 +200,7 @@ class Trainer:
         merits = [criterion.merit(one, log.validations[0]) for one in log.validations]
         if merits[-1] == max(merits) or not self.keeps_best:
             state.best_weights = self.copy_weights()
-            # A model that rehearses is still a general one, so its parent's limits for warnings still hold.
+            # A model that rehearses is still a general one, so it keeps the limits for warnings that it began with.
             metadata = state.checkpoint.metadata if criterion.share else calibrated
             score = bleu if criterion.held_out else None
             state.checkpoint.metadata = replace(metadata, score=score, steps=log.step)
