@@ -117,8 +117,10 @@ class Writer:
 
     def _language(self, tag: Tag) -> dict[str, str]:
         """New values for `lang` and `dir`. One that a template fills in is left to it."""
-        named = [name for name in ("lang", "xml:lang") if name in tag.attributes]
         is_page = tag.name in ("html", "body") and not tag.raw.startswith("</")
+        named = [name for name in ("lang", "xml:lang") if name in tag.attributes]
+        # On other elements `lang` may name a programming language, as in <pre lang="python">.
+        named = [name for name in named if is_page or is_tag(tag.value(name))]
         if not ((named or is_page) and is_tag(self.target)):
             return {}
         values: dict[str, str] = {name: self.target for name in named if not TOKEN.search(tag.value(name))}
