@@ -187,6 +187,11 @@ def test_a_bad_line_is_named(data, message):
         list(read_lines(io.BytesIO(data), None))
 
 
+def test_the_first_lines_of_a_long_file_come_in_a_small_batch():
+    first, second = read_lines(io.BytesIO(b"A line of about thirty letters.\n" * 1000), None)
+    assert (len(first), len(second)) == (128, 872)
+
+
 def test_a_stray_cr_ends_no_line():
     assert list(read_lines(io.BytesIO(b"a\rb\nc\n"), None)) == [["a\rb", "c"]]
 

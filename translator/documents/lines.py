@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from itertools import takewhile
+from itertools import chain, repeat, takewhile
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -16,6 +16,7 @@ from translator.text.lines import Undecodable, check_encoding, decode_lines
 MAX_LINE = 100_000
 MAX_DOCUMENT = 20 << 20  # bytes
 CHUNK = 1 << 16  # bytes: enough lines to sort into good batches
+FIRST_CHUNK = 1 << 12  # so that the first lines come soon, and are kept if the user stops early
 
 
 def check_line(text: str, number: int) -> str:
@@ -79,9 +80,9 @@ def read_lines(stream: io.BufferedIOBase, encoding: str | None) -> Iterator[list
     All the lines before a bad one are given, and only then is it refused.
     """
     check_encoding(encoding)
-    count = 0
+    count, chunks = 0, map(stream.read1, chain([FIRST_CHUNK], repeat(CHUNK)))
     try:
-        for lines in decode_lines(iter(lambda: stream.read1(CHUNK), b""), encoding, MAX_LINE):
+        for lines in decode_lines(takewhile(bool, chunks), encoding, MAX_LINE):
             if good := list(takewhile(lambda line: len(line) <= MAX_LINE and "\0" not in line, lines)):
                 yield good
             count += len(good)
