@@ -59,7 +59,7 @@ def _for_typer(parameter: Parameter) -> Parameter:
 
 app = typer.Typer(
     cls=_Group,
-    help="Train a Transformer in a minute, translate with it, and look inside. Begin with: translator train",
+    help="Train a Transformer in two minutes, translate with it, and look inside. Begin with: translator train",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
