@@ -115,7 +115,9 @@ def test_a_comment_is_no_edit_but_a_sign_is():
     source = digests.sources()["model/attention.py"]
     assert digests.digest(source.replace("@ v\n", "@ v  # my note\n\n    # more\n")) == digests.digest(source)
     assert digests.digest(source.replace("+ mask", "- mask")) != digests.digest(source)
-    assert digests.digest("def f():\n    '''A note.'''\n    x = 1 # it's one") == digests.digest("def f():\n    x = 1")
+    assert digests.digest("def f():\n    '''A note.'''\n    x = 1 # it's one") == digests.digest(
+        "def f():\n    x = 1"
+    )
     for text in ('x = "a  #{}"', 'a = """\n"""\nx = {}\nb = """\n"""'):
         assert digests.digest(text.format(1)) != digests.digest(text.format(2))
 
@@ -344,7 +346,9 @@ def test_each_model_gets_the_file_only_if_that_file_trained_it(write, numbers, m
     for name, path in paths.items():
         train(code=path, name=name)
     given, load = {}, Translator.load
-    monkeypatch.setattr(Translator, "load", lambda name, **k: given.update({name: k["code"]}) or load(name, **k))
+    monkeypatch.setattr(
+        Translator, "load", lambda name, **k: given.update({name: k["code"]}) or load(name, **k)
+    )
     evaluate([*paths], str(numbers), code=paths["second"], beam=1, as_json=True)
     assert given == {"first": None, "second": paths["second"]}
 

@@ -238,7 +238,11 @@ def test_an_option_keeps_the_value_that_the_server_expects():
         ("ara", "<html lang=en>", '<html lang="ar" dir="rtl">'),
         ("he", "<html><body dir=ltr>", '<html dir="rtl"><body dir="rtl">'),
         ("de", "<html lang=ar dir=RTL>", '<html lang="de" dir="ltr">'),
-        ("ar", '<pre lang="python"></pre><code lang=json></code>', '<pre lang="python"></pre><code lang=json></code>'),
+        (
+            "ar",
+            '<pre lang="python"></pre><code lang=json></code>',
+            '<pre lang="python"></pre><code lang=json></code>',
+        ),
         ("zh_TW", "<html lang=en>", '<html lang="zh-TW">'),
         ("old english verse", "<html lang=en>", "<html lang=en>"),
     ],

@@ -11,7 +11,7 @@ SHIPPED = Path(__file__).with_name("shipped.json")
 
 _LONG_STRING = r'"""[\s\S]*?"""|' r"'''[\s\S]*?'''"
 # A docstring, a comment, or in the group any other string, inside which neither of those can begin.
-_REMARK = re.compile(rf"""(?m)^ *(?:{_LONG_STRING})|#.*|({_LONG_STRING}|(["'])(?:\\.|.)*?\2)""")
+_REMARK = re.compile(rf"""(?m)^ *(?:{_LONG_STRING})|#.*|({_LONG_STRING}|(["'])(?:\\.|[^\\\n])*?\2)""")
 
 
 def digest(source: str) -> str:

@@ -148,7 +148,9 @@ def code_notice(checkpoint: Checkpoint) -> str:
         sentences.append(f"This kind of model has no {' or '.join(unused)}, so yours is not called.")
     rotary = edits and model.config.positions == "rotary"
     if rotary and not any(name.endswith("self_attention.q") for name in activation_names(model)):
-        sentences.append("`probe.attend` applies this model's rotary positions, and your code does not call it.")
+        sentences.append(
+            "`probe.attend` applies this model's rotary positions, and your code does not call it."
+        )
     if other := other_code(checkpoint.name, checkpoint.metadata, code):
         sentences.append(other)
     return " ".join(sentences)
