@@ -76,7 +76,7 @@ def report() -> None:
     axes.set(
         xlabel="minutes on two cores, one run for each point", ylabel="BLEU on Multi30k test2016", xlim=0
     )
-    axes.legend(loc="upper right")
+    axes.legend(loc="center right")
     figure.savefig(ROOT / "docs" / "training.png", dpi=110)
 
 

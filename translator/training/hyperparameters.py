@@ -108,9 +108,8 @@ def choose(
         learning_rate = {"t5": 5e-4, "marian": 1e-4}.get(
             init.pretrained or "", 1e-3 if init.size != "paper" else 1e-4
         )
-        if init.pretrained:
-            # It knows far more than can be rehearsed, and smaller steps disturb less of that.
-            learning_rate *= 1 - rehearsed / 3
+        # The parent knows more than a short run can rehearse, and smaller steps disturb less of that.
+        learning_rate *= 1 - rehearsed * (1 / 3 if init.pretrained else 0.6)
         settings = Hyperparameters(init.size, 0, 512, learning_rate, warmup=15)
     elif size == "paper":
         learning_rate = (512 * 4000) ** -0.5  # the peak of the paper's equation 3
