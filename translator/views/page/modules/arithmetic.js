@@ -1,11 +1,11 @@
 // One piece's way through one head: q·k, the softmax, and the weighted sum.
 
 import { wordPicker } from "./controls.js";
-import { finding, html, note, paragraph, scroller } from "./dom.js";
+import { finding, html, note, paragraph, scroller, table, tr } from "./dom.js";
 import { formula, typeset, verified } from "./formulas.js";
 import { t } from "./language.js";
 import { argmax, fixed } from "./numbers.js";
-import { bar, list, scaleOf, strip } from "./pictures.js";
+import { bar, list, scaleOf, strip, vector } from "./pictures.js";
 
 export async function arithmetic(focus) {
   const { kind, layer, head } = focus.head;
@@ -37,20 +37,10 @@ function worked(focus, steps) {
     ["v", "v", (i) => strip(steps.v[i], valueScale)],
   ].filter(Boolean);
   const best = argmax(steps.weights);
-  const rows = steps.keys.map((_, i) =>
-    html(
-      "tr",
-      { class: i === best && "chosen" },
-      columns.map(([name, , cell]) => html(`td.${name}`, {}, cell(i))),
-    ),
-  );
+  const cellsOf = (i) => columns.map(([name, , cell]) => html(`td.${name}`, {}, cell(i)));
+  const rows = steps.keys.map((_, i) => html("tr", { class: i === best && "chosen" }, cellsOf(i)));
   const z = steps.heads[head.head - 1];
-  const margin = (cells) =>
-    html(
-      "tr",
-      {},
-      columns.map(([name]) => html(`th.${name}`, {}, cells[name])),
-    );
+  const margin = (cells) => tr(columns.map(([name]) => html(`th.${name}`, {}, cells[name])));
   // The query stands over the keys and the sum under the values, so that their stripes can be compared.
   const header = [
     margin({ piece: "q", k: strip(steps.q) }),
@@ -64,28 +54,18 @@ function worked(focus, steps) {
     verified(focus, kind, "projections") &&
       paragraph((kind === "cross" ? texts.projectCross : texts.project)(config.d_k)),
     formula(focus, kind, "projections"),
-    list("vectors", [
-      steps.input && ["x", strip(steps.input), t().numbers(steps.input.length)],
-      ["q", strip(steps.q), t().numbers(steps.q.length)],
-    ]),
+    list("vectors", [vector("x", steps.input), vector("q", steps.q)]),
     html("h3", {}, texts.second),
     formula(focus, kind, "attention"),
     titles.weights && paragraph(texts.softmax),
-    scroller(
-      "arithmetic",
-      html("table.steps", {}, html("thead", {}, header), html("tbody", {}, rows), html("tfoot", {}, total)),
-    ),
+    scroller("arithmetic", table("steps", header, rows, total)),
     html("h3", {}, texts.third),
     titles.z
       ? paragraph(texts.mixed, " ", titles.output && texts.joined(config.heads))
       : formula(focus, kind, "weighted_sum"),
     list("vectors", [
       ["z", strip(z, valueScale), t().numbers(config.d_k)],
-      steps.output && [
-        titles.output ? typeset(titles.output) : t().flow.output,
-        strip(steps.output),
-        t().numbers(steps.output.length),
-      ],
+      vector(titles.output ? typeset(titles.output) : t().flow.output, steps.output),
     ]),
     note(t().strips, " ", t().wordStart),
   ];

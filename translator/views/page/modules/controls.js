@@ -45,8 +45,7 @@ export function kindPicker(focus) {
 
 export function headPicker(focus) {
   const { kind, layer, head } = focus.head;
-  const beside = focus.heads(kind).filter((one) => one.layer === layer);
-  const heads = beside.map((one) => [one.head, [one.head, badges(one)]]);
+  const heads = focus.heads(kind, layer).map((one) => [one.head, [one.head, badges(one)]]);
   return row(
     kindPicker(focus),
     layerPicker(focus.layers(kind), layer, (number) => go({ layer: number })),
@@ -92,9 +91,6 @@ export function glossary(words, guided = false) {
   const tokens = [...new Set(words.filter((word) => word.special).map((word) => word.text))];
   const entries = tokens.map((token) => [html("code", {}, token), t().tokens[token]]);
   if (guided) entries.unshift([badge("guided"), t().guided]);
-  return html(
-    "dl.glossary",
-    {},
-    entries.map(([term, meaning]) => [html("dt", {}, term), html("dd", {}, meaning)]),
-  );
+  const entry = ([term, meaning]) => [html("dt", {}, term), html("dd", {}, meaning)];
+  return html("dl.glossary", {}, entries.map(entry));
 }

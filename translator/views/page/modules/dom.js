@@ -30,6 +30,11 @@ export const byId = (id) => document.getElementById(id);
 export const paragraph = (...children) => html("p", {}, ...children);
 export const finding = (...children) => html("p.finding", {}, ...children);
 export const note = (...children) => html("p.note", {}, ...children);
+export const tr = (...cells) => html("tr", {}, ...cells);
+
+/** A table of the classes `name`. `head`, `body` and the optional `foot` are its rows. */
+export const table = (name, head, body, foot) =>
+  html(`table.${name}`, {}, html("thead", {}, head), html("tbody", {}, body), foot && html("tfoot", {}, foot));
 
 /** A box that scrolls sideways, so that a wide picture never has to shrink its text. */
 export const scroller = (id, ...children) => html("div.scroller", { id, tabindex: 0 }, ...children);

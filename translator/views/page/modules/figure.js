@@ -99,27 +99,20 @@ class Column {
     if (added) this.wire(`M${x + outward * 24} ${middle}h${-outward * 14}`);
     else this.wire(`M${x} ${this.y}v-20`, false);
     this.positionsAt = inside && middle - 21;
-    this.button(
-      "positions",
-      "white",
-      label.replace("\n", " "),
-      { view: "positions", stack },
-      shapes,
-      added && this.plus(middle),
-    );
+    const opens = { view: "positions", stack };
+    this.button("positions", "white", label.replace("\n", " "), opens, shapes, added && this.plus(middle));
     this.y -= 20;
     this.rise(18, false);
   }
 
   /** A sublayer with its residual connection, and its norm wherever this model has it. */
   sublayer(part, colour, label, opens) {
-    const { config } = this.focus;
+    const { normPlace } = this.focus;
     const residual = { view: "residual", stack: this.stack, part };
-    const normFirst = config.norm_first && config.norm !== "none";
     this.rise(7, false);
     const fork = this.y;
     this.rise(GAP);
-    if (normFirst) {
+    if (normPlace === "pre") {
       this.box(`${part}-norm`, "yellow", t().boxes.norm, residual);
       this.rise(GAP);
     }
@@ -130,9 +123,9 @@ class Column {
       this.wires.push(svg("path", { class: "wire dashed", d: path, "marker-end": "url(#arrow)" }));
     }
     this.rise(GAP - 3, false);
-    const join = this.y - (config.norm_first || config.norm === "none" ? 10 : 12);
+    const plain = normPlace !== "post"; // a bare plus, where the paper has Add & Norm
+    const join = this.y - (plain ? 10 : 12);
     const side = this.x + this.outward * (BOX / 2 + 14);
-    const plain = config.norm_first || config.norm === "none";
     const bend = `q${this.outward * 6} 0 ${this.outward * 6} -6V${join + 6}q0 -6 ${-this.outward * 6} -6`;
     this.wire(`M${this.x} ${fork}H${side - this.outward * 6}${bend}H${this.x + this.outward * (plain ? 10 : BOX / 2)}`);
     if (plain) {
@@ -153,7 +146,6 @@ class Column {
 
   /** Draw the layer with `fill`, and frame it with the number of times that it is repeated. */
   layers(fill) {
-    const { config } = this.focus;
     const bottom = this.y;
     fill();
     this.rise(7, false);
@@ -163,7 +155,7 @@ class Column {
     );
     const times = { class: "times", x: this.x + this.outward * 76, y: this.y - 6 };
     this.boxes.push(svg("text", times, `${this.focus.layers(this.stack)}×`));
-    if (config.norm_first && config.norm !== "none") {
+    if (this.focus.normPlace === "pre") {
       this.rise(GAP + 12);
       this.box("norm", "yellow", t().boxes.norm, { view: "residual", stack: this.stack, part: "last" });
     }

@@ -6,7 +6,7 @@ import { formula, verified } from "./formulas.js";
 import { t } from "./language.js";
 import { candidates } from "./next.js";
 import { clamp, fixed } from "./numbers.js";
-import { bar, list, scaleOf, strip } from "./pictures.js";
+import { bar, list, scaleOf, strip, vector } from "./pictures.js";
 import { go } from "./state.js";
 
 const COLOURS = { self_attention: "orange", cross_attention: "orange", feed_forward: "blue", mixer: "blue" };
@@ -23,7 +23,6 @@ async function view(focus, title, draw, controls, toggle) {
 }
 
 const reading = (found, kind) => finding(t().flow[kind === "cross" ? "writes" : "reads"](found));
-const vector = (label, values, scale) => values && [label, strip(values, scale), t().numbers(values.length)];
 const pathKind = ({ stack }) => (stack === "encoder" ? "encoder" : "cross");
 
 const change = (sublayer) => html("p.finding", { id: "change" }, t().flow.change(fixed(sublayer.change)));
@@ -37,13 +36,6 @@ function entrance(found) {
   ];
 }
 
-function nearest(found) {
-  return list(
-    "bars",
-    found.nearest.map(({ piece, similarity }) => [piece, bar(similarity)]),
-  );
-}
-
 function guesses(found) {
   const after = (guess, i) => html("div", {}, html("h4", {}, t().flow.afterLayer(i + 1)), candidates(guess, 4));
   return [
@@ -54,13 +46,12 @@ function guesses(found) {
 }
 
 export function path(focus) {
-  const { config } = focus;
   const stage = (colour, title, rows) => html(`div.stage.${colour}`, {}, html("h4", {}, title), list("vectors", rows));
   const sublayer = (one) => {
     const scale = scaleOf(one.before, one.sum ?? one.result);
     const size = html("span.change", {}, t().flow.changeLabel, bar(Math.min(1, one.change), fixed(one.change)));
     const name = [t().flow.sublayer(one.layer, t().parts[one.kind]), size];
-    const normed = !config.norm_first && config.norm !== "none";
+    const normed = focus.normPlace === "post";
     if (one.verified === false) return stage("white", name, [[t().flow.output, strip(one.result)]]);
     return stage(COLOURS[one.kind], name, [
       [t().flow.adds, strip(one.output, scale)],
@@ -87,13 +78,14 @@ export function path(focus) {
 }
 
 export function embedding(focus) {
+  const neighbour = ({ piece, similarity }) => [piece, bar(similarity)];
   return view(focus, t().titles.embedding, (found) => [
     paragraph(t().embedding(found.id, focus.config.d_model)),
     formula(focus, pathKind(focus), "embedding"),
     list("vectors", entrance(found)),
     html("h3", {}, t().flow.nearest),
     paragraph(t().flow.nearestMean),
-    nearest(found),
+    list("bars", found.nearest.map(neighbour)),
   ]);
 }
 
@@ -116,9 +108,8 @@ function sublayerView(focus, part, title, draw, controls, toggle) {
 }
 
 export function residual(focus) {
-  const { config, state } = focus;
-  const style = config.norm === "none" ? "none" : config.norm_first ? "pre" : "post";
-  if (state.part === "last" && style === "pre") {
+  const { config, state, normPlace } = focus;
+  if (state.part === "last" && normPlace === "pre") {
     return view(focus, t().titles.lastNorm, (found) => [
       paragraph(t().lastNorm),
       formula(focus, pathKind(focus), "norm"),
@@ -128,23 +119,18 @@ export function residual(focus) {
   const inEncoder = config.encoder === "attention" ? ["self_attention", "feed_forward"] : ["mixer"];
   const parts = focus.stack === "encoder" ? inEncoder : ["self_attention", "cross_attention", "feed_forward"];
   const part = parts.includes(state.part) ? state.part : parts[0];
-  const controls = choice(
-    "part",
-    t().around,
-    parts.map((one) => [one, t().parts[one]]),
-    part,
-    (one) => go({ part: one }),
-  );
+  const options = parts.map((one) => [one, t().parts[one]]);
+  const controls = choice("part", t().around, options, part, (one) => go({ part: one }));
   const draw = (one) => {
     const scale = scaleOf(one.before, one.sum ?? one.result);
     const steps =
       one.verified === false
         ? [vector(t().flow.output, one.output, scale), vector("y", one.result)]
         : [
-            style === "pre" && vector(t().flow.normalised, one.input),
+            normPlace === "pre" && vector(t().flow.normalised, one.input),
             vector(t().flow.adds, one.output, scale),
             vector(t().flow.sum, one.sum, scale),
-            style === "post" && vector(t().flow.normalised, one.result),
+            normPlace === "post" && vector(t().flow.normalised, one.result),
           ];
     return [
       ["residual", "norm"].map((name) => formula(focus, pathKind(focus), name)),
@@ -152,7 +138,7 @@ export function residual(focus) {
       change(one),
     ];
   };
-  return sublayerView(focus, part, t().titles[style], draw, controls);
+  return sublayerView(focus, part, t().titles[normPlace], draw, controls);
 }
 
 export function feedForward(focus) {

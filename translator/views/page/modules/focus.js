@@ -11,6 +11,7 @@ export const keySide = (kind) => (kind === "decoder" ? "target" : "source");
 export class Focus {
   constructor(state, traced, server = {}) {
     Object.assign(this, { state, traced, server, config: traced.model.config });
+    this.normPlace = this.config.norm === "none" ? "none" : this.config.norm_first ? "pre" : "post";
     this.kinds = [...new Set(traced.heads.map((head) => head.kind))];
     this.kind = [state.kind, "encoder", "cross", "decoder"].find((kind) => this.kinds.includes(kind)) ?? "cross";
     this.stack = state.stack ?? (state.kind === "decoder" || state.kind === "cross" ? "decoder" : "encoder");
@@ -65,8 +66,9 @@ export class Focus {
     return this.state.step ?? this.word("cross").place - 1;
   }
 
-  heads(kind) {
-    return this.traced.heads.filter((head) => head.kind === kind);
+  /** The heads of this kind: all of them, or those of one `layer`. */
+  heads(kind, layer) {
+    return this.traced.heads.filter((head) => head.kind === kind && (!layer || head.layer === layer));
   }
 
   layers(kind) {
@@ -81,9 +83,7 @@ export class Focus {
     const { kind, state } = this;
     const layer = state.layer && clamp(state.layer, 1, this.layers(kind));
     const number = state.head && clamp(state.head, 1, this.config.heads);
-    const chosen = this.heads(kind).filter(
-      (one) => (!layer || one.layer === layer) && (!number || one.head === number),
-    );
+    const chosen = this.heads(kind, layer).filter((one) => !number || one.head === number);
     // A layer of the reader's own may report no heads. If none does, there is no head to choose.
     const heads = chosen.length ? chosen : this.heads(kind);
     const [row, keys] = [this.row(kind), this.keys(kind)];

@@ -7,12 +7,8 @@ export function typeset(english) {
   const text = english.replace(/[A-Za-z]{3,}/g, (word) => t().terms[word] ?? word);
   return text.split(/(\[.+?\]|[_^]\{.+?\})/).map((part) => {
     if (part.startsWith("[")) {
-      const halves = part.slice(1, -1).split("|");
-      return html(
-        "span.fraction",
-        {},
-        halves.map((half) => html("span", {}, typeset(half))),
-      );
+      const half = (text) => html("span", {}, typeset(text));
+      return html("span.fraction", {}, part.slice(1, -1).split("|").map(half));
     }
     return /^[_^]\{/.test(part) ? html(part[0] === "_" ? "sub" : "sup", {}, part.slice(2, -1)) : part;
   });

@@ -47,21 +47,13 @@ export function allHeads(focus) {
   const link = keys.findIndex((key) => key.name === focus.state.link);
   const options = [["", t().strongest], ...keys.map((key) => [key.name, key.name])];
   const section = (of) => {
-    const layers = range(focus.layers(of), 1).map((layer) => focus.heads(of).filter((head) => head.layer === layer));
-    return html(
-      "section",
-      {},
-      html("h3", {}, t().attentionNames[of], " ", html("small", {}, t().following(focus.word(of).name, of))),
-      layers.map((heads) =>
-        html(
-          "div.tiles",
-          {},
-          heads.map((head) => tile(focus, head, link)),
-        ),
-      ),
-    );
+    const tiles = (layer) => focus.heads(of, layer).map((head) => tile(focus, head, link));
+    const layers = range(focus.layers(of), 1).map((layer) => html("div.tiles", {}, tiles(layer)));
+    const following = html("small", {}, t().following(focus.word(of).name, of));
+    return html("section", {}, html("h3", {}, t().attentionNames[of], " ", following), layers);
   };
   const heads = focus.heads(kind);
+  const weightOnLink = (head) => head.weights[focus.row(kind)][link];
   return [
     html("h2", {}, t().views.heads),
     paragraph(t().grid, " ", live && t().gridSwitch),
@@ -77,10 +69,7 @@ export function allHeads(focus) {
     ),
     link >= 0 && [
       finding(t().whichLinks(focus.word(kind).name, keys[link].name, kind)),
-      ranking(
-        heads,
-        heads.map((head) => head.weights[focus.row(kind)][link]),
-      ),
+      ranking(heads, heads.map(weightOnLink)),
       note(t().noProof),
     ],
     html("div.grid", { style: `--heads: ${config.heads}` }, focus.kinds.map(section)),

@@ -1,6 +1,6 @@
 // A table of numbers, each on a shade of its size. It scrolls under its labels, and never shrinks them.
 
-import { html, note } from "./dom.js";
+import { html, note, table, tr } from "./dom.js";
 import { t } from "./language.js";
 import { fixed, largest } from "./numbers.js";
 
@@ -23,7 +23,6 @@ export function heat(id, { rows, columns, values, chosen, middle, write = fixed,
     const label = html("th", { scope: "row", "data-reveal": row === chosen }, rows[row]);
     return html("tr", { class: row === chosen && "chosen" }, label, line.map(cell));
   });
-  const parts = [html("thead", {}, html("tr", {}, html("td"), header)), html("tbody", {}, body)];
-  const table = html("table.heat", { class: dense ? "dense" : upright && "upright" }, parts);
-  return [html("div.scroller.tall", { id, tabindex: 0 }, table), dense && note(t().dense(write(most)))];
+  const grid = table(dense ? "heat.dense" : upright ? "heat.upright" : "heat", tr(html("td"), header), body);
+  return [html("div.scroller.tall", { id, tabindex: 0 }, grid), dense && note(t().dense(write(most)))];
 }

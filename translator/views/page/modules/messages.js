@@ -35,12 +35,8 @@ export function warnings({ warnings: own, source, read }) {
 /** Which code is running, if it is not the shipped code or not what trained the model. */
 export function codeNotice(notice) {
   if (!notice) return null;
-  const sentences = notice.split(/ (?=\S+ was trained|This kind)/);
-  return html(
-    "div.warning",
-    { id: "code" },
-    sentences.map((one) => [worded(one), " "]),
-  );
+  const sentences = notice.split(/ (?=\S+ was trained|This kind)/).map((one) => [worded(one), " "]);
+  return html("div.warning", { id: "code" }, sentences);
 }
 
 /** What to bear in mind beside a picture of attention: words that the model never saw, and what was not verified. */

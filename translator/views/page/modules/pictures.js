@@ -1,6 +1,7 @@
 // The small pictures: a vector as a coloured strip, a head as an image, and a number as a bar.
 
 import { html } from "./dom.js";
+import { t } from "./language.js";
 import { fixed, range } from "./numbers.js";
 
 const STRIPES = 128; // the most numbers in one row of a strip
@@ -43,6 +44,9 @@ export function strip(vector, scale = scaleOf(vector)) {
   const rows = range(count).map((row) => vector.slice(row * width, (row + 1) * width));
   return html("div.strip", { style: `--rows: ${count}; --stripes: ${width}` }, signed(rows, scale));
 }
+
+/** A vector as a row of a `list`: its name, its strip and its size. A vector that is missing gets no row. */
+export const vector = (label, values, scale) => values && [label, strip(values, scale), t().numbers(values.length)];
 
 /** A head's weights. The square root keeps the small weights of a long sentence visible. */
 export const thumbnail = (weights) => image(weights, (weight) => [...WEIGHT, 255 * Math.sqrt(weight)]);

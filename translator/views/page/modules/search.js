@@ -1,6 +1,6 @@
 // Beam search as a tree that grows down the page, one row for each step.
 
-import { finding, html, note, paragraph, scroller, svg } from "./dom.js";
+import { finding, html, note, paragraph, scroller, svg, table, tr } from "./dom.js";
 import { formula } from "./formulas.js";
 import { t } from "./language.js";
 import { fixed } from "./numbers.js";
@@ -19,12 +19,7 @@ function whyItWon(finished, likeliest) {
 
 /** Each finished translation's score, worked out. */
 function endings(finished) {
-  const cells = (tag, texts) =>
-    html(
-      "tr",
-      {},
-      texts.map((text) => html(tag, { dir: "auto" }, text)),
-    );
+  const cells = (tag, texts) => tr(texts.map((text) => html(tag, { dir: "auto" }, text)));
   const ending = (one) =>
     cells("td", [
       [changes(one.translation, finished[0].translation), !one.ended && html("small", {}, ` (${t().search.cut})`)],
@@ -32,12 +27,7 @@ function endings(finished) {
       `÷ ${one.pieces}`,
       `= ${fixed(one.score, 3)}`,
     ]);
-  return html(
-    "table.endings",
-    {},
-    html("thead", {}, cells("th", t().search.columns)),
-    html("tbody", {}, finished.map(ending)),
-  );
+  return table("endings", cells("th", t().search.columns), finished.map(ending));
 }
 
 export async function search(focus) {
@@ -58,6 +48,7 @@ export async function search(focus) {
         svg("svg", { viewBox: `0 0 ${columns} 1`, preserveAspectRatio: "none" }, branches.map(edge).reverse()),
       html("div", {}, branches.map(node)),
     ]);
+  const legend = FATES.map((fate) => html(`span.node.${fate}`, {}, t().search.fates[fate]));
   return [
     html("h2", {}, t().search.title),
     finding(whyItWon(finished, likeliest)),
@@ -67,11 +58,7 @@ export async function search(focus) {
     formula(focus, "cross", "search"),
     html("h3", {}, t().search.tree),
     verified && paragraph(t().search.about(width, DROPPED)),
-    html(
-      "div.legend",
-      {},
-      FATES.map((fate) => html(`span.node.${fate}`, {}, t().search.fates[fate])),
-    ),
+    html("div.legend", {}, legend),
     scroller("tree", html("div.tree", { style: `--columns: ${columns}` }, rows)),
   ];
 }

@@ -11,7 +11,9 @@ import { live, opening, strayPath } from "./requests.js";
 // Safari throws after 100 history writes in 30 seconds, and other browsers ignore a flood of them.
 const [BURST, INTERVAL] = [15, 400];
 const framed = window.top !== window;
-let [redraw, unwritten, timer, paidUntil] = [null, null, null, 0];
+let [redraw, unwritten, timer] = [null, null, null];
+// Each write moves this time INTERVAL ms on. Writes wait while it lies more than BURST intervals ahead of now.
+let paidUntil = 0;
 
 function read() {
   const [given, dropped] = parse(location);

@@ -38,14 +38,10 @@ async function vector(focus, say) {
   const done = focus.row("encoder") !== usual(focus).row("encoder");
   const rows = [[found.piece, strip(found.embedding), t().numbers(found.embedding.length)]];
   const first = found.embedding.slice(0, 5).map((value) => fixed(value));
+  const nearest = found.nearest.slice(0, 3).map((one) => plain(one.piece));
   return {
     task: say.task,
-    outcome:
-      done &&
-      say.outcome(
-        plain(found.piece),
-        found.nearest.slice(0, 3).map((one) => plain(one.piece)),
-      ),
+    outcome: done && say.outcome(plain(found.piece), nearest),
     picture: [
       wordPicker(focus, "encoder"),
       list("vectors.large", rows),
@@ -87,17 +83,11 @@ async function softmax(focus, say) {
     }),
     done ? bar(steps.weights[i]) : bar(0, "?"),
   ];
-  const next = Math.max(...steps.scores.filter((_, i) => i !== best));
+  const lead = steps.scores[best] - Math.max(...steps.scores.filter((_, i) => i !== best));
+  const percent = fixed(100 * steps.weights[best], 1);
   return {
     task: say.task,
-    outcome:
-      done &&
-      say.outcome(
-        guess === best,
-        plain(steps.keys[best]),
-        fixed(steps.scores[best] - next, 1),
-        fixed(100 * steps.weights[best], 1),
-      ),
+    outcome: done && say.outcome(guess === best, plain(steps.keys[best]), fixed(lead, 1), percent),
     picture: [
       list("bars.guesses", [[say.score, html("span.note", {}, say.weight)], ...steps.keys.map(entry)]),
       headNote(focus.head),
@@ -111,31 +101,18 @@ function manyHeads(focus, say) {
   const tile = (one) => {
     const look = { "aria-pressed": one === head, "aria-label": t().headTitle(one) };
     const choose = () => go({ head: one.head });
-    return html(
-      "div.tile",
-      {},
-      button(`head-${one.head}`, [t().headNumber(one.head), headPicture(focus, one)], choose, look),
-    );
+    const label = [t().headNumber(one.head), headPicture(focus, one)];
+    return html("div.tile", {}, button(`head-${one.head}`, label, choose, look));
   };
-  const beside = focus.heads(kind).filter((one) => one.layer === head.layer);
+  const beside = focus.heads(kind, head.layer);
   const key = focus.keys(kind)[argmax(head.weights[chosen])];
   const done = head.head !== usual(focus).head.head;
+  const tiles = html("div.tiles.few", { style: `--heads: ${beside.length}` }, beside.map(tile));
+  const drawn = lines("lines", focus, head.weights, { row: chosen }, { headline: false });
   return {
     task: beside.length > 1 ? say.task : say.onlyOne,
     outcome: done && say.outcome(head.head, focus.word(kind).name, key.name, key.special && t().tokens[key.text]),
-    picture: [
-      html(
-        "div.beside.tiles-first",
-        {},
-        html(
-          "div",
-          {},
-          html("div.tiles.few", { style: `--heads: ${beside.length}` }, beside.map(tile)),
-          headNote(head),
-        ),
-        lines("lines", focus, head.weights, { row: chosen }, { headline: false }),
-      ),
-    ],
+    picture: html("div.beside.tiles-first", {}, html("div", {}, tiles, headNote(head)), drawn),
   };
 }
 

@@ -2,7 +2,7 @@
 
 import { askForSecond, framed } from "./compare.js";
 import { badge, button } from "./controls.js";
-import { finding, html, note, paragraph } from "./dom.js";
+import { finding, html, note, paragraph, table, tr } from "./dom.js";
 import { headName } from "./focus.js";
 import { openHead } from "./grid.js";
 import { t } from "./language.js";
@@ -32,47 +32,30 @@ export function whyGrid(focus, { heads }, links = true) {
     if (!head) return html("td"); // A layer of the reader's own may report no heads.
     const label = [fixed(head.effect), head.guided && "*"];
     const look = { style: `--shade: ${clamp(head.effect, 0, 1).toFixed(2)}`, class: head === heads[0] && "best" };
-    const open = () => openHead(head);
-    return html(
-      "td",
-      look,
-      links ? button(`why-${headName(head)}`, label, open, { title: t().headTitle(head) }) : label,
-    );
+    const link = links && button(`why-${headName(head)}`, label, () => openHead(head), { title: t().headTitle(head) });
+    return html("td", look, link || label);
   };
   const numbers = range(focus.config.heads, 1);
-  const table = (kind) => {
-    const header = html(
-      "tr",
-      {},
-      html("td"),
-      numbers.map((head) => html("th", { scope: "col" }, t().headNumber(head))),
-    );
-    const body = range(focus.layers(kind), 1).map((layer) =>
-      html(
-        "tr",
-        {},
-        html("th", { scope: "row" }, t().reach.layer(layer)),
-        numbers.map((head) => cell(byName.get(headName({ kind, layer, head })))),
-      ),
-    );
-    const grid = html("table.heat.upright", {}, html("thead", {}, header), html("tbody", {}, body));
+  const section = (kind) => {
+    const titles = numbers.map((head) => html("th", { scope: "col" }, t().headNumber(head)));
+    const cells = (layer) => numbers.map((head) => cell(byName.get(headName({ kind, layer, head }))));
+    const row = (layer) => tr(html("th", { scope: "row" }, t().reach.layer(layer)), cells(layer));
+    const grid = table("heat.upright", tr(html("td"), titles), range(focus.layers(kind), 1).map(row));
     return html("section", {}, html("h4", {}, t().attentionNames[kind]), html("div.scroller", {}, grid));
   };
   const guided = heads.some((head) => head.guided) && note("* ", badge("guided"), " ", t().guided);
-  return [html("div.why", {}, focus.kinds.map(table)), guided];
+  return [html("div.why", {}, focus.kinds.map(section)), guided];
 }
 
 export async function why(focus) {
+  const position = ({ label, effect }) => [label, bar(Math.min(1, effect), fixed(effect))];
   const draw = (found) => [
     finding(whySentence(found)),
     found.sentences,
     whyGrid(focus, found),
     paragraph(t().why.about),
     html("h3", {}, t().why.where(found.heads[0])),
-    list(
-      "bars",
-      found.positions.map(({ label, effect }) => [label, bar(Math.min(1, effect), fixed(effect))]),
-    ),
+    list("bars", found.positions.map(position)),
     found.unpaired > 0 && note(t().why.unpaired(found.unpaired)),
     note(t().why.anecdote),
   ];
