@@ -21,7 +21,7 @@ from translator.documents.alignment import Aligner, Segment, diagonal
 from translator.documents.markup import Mark
 from translator.documents.placement import Placement, Stripped
 from translator.documents.protection import Sentence
-from translator.inspection.markup import aligner
+from translator.inspection.aligner import aligner
 
 
 def trials(source: str, target: str, gold: Gold, align: Aligner) -> Iterator[bool]:

@@ -34,7 +34,8 @@ def compare(
     if not to and len(loaded_for := sorted({model._to for model in models if model._to})) > 1:
         raise UsageError(f"These models were loaded for {' and '.join(loaded_for)}. Choose one with to=.")
     to = to or next(filter(None, (model._to for model in models)), None)
-    # A starter model brings a test set, and a model of one target language spares the user a --to.
+    # One model chooses the pairs: a starter model if it must supply them, and else the one with fewest targets,
+    # which needs no --to.
     metadata = {model: model._engine.checkpoint.metadata for model in models}
     leader = min(
         models,

@@ -65,7 +65,7 @@ class Translator(Inspecting):
         from translator.code import load_code
         from translator.decoding.engine import Engine
 
-        engine = Engine.load(_text(model), device, load_code(code))
+        engine = Engine.load(_path_text(model), device, load_code(code))
         if int8 and (reason := engine.use_int8()):
             warn([f"Staying in fp32 instead of int8: {reason}."])
         return cls(engine, to=to)
@@ -98,7 +98,7 @@ class Translator(Inspecting):
             specs, lists["train"] = [*specs, LISTED], as_pairs(listed)
         if not isinstance(valid, str | os.PathLike | None):
             valid, lists["valid"] = LISTED, as_pairs(valid)
-        options |= dict(corpus=specs or None, target=to, valid=_text(valid), init=_text(init))
+        options |= dict(corpus=specs or None, target=to, valid=_path_text(valid), init=_path_text(init))
         options |= dict(no_guide=not guide, no_rehearsal=not rehearse)
         # False is the default of every switch, so it is left out: a resumed run must not take it for a change.
         asked = TrainOptions(**{key: value for key, value in options.items() if value is not False})
@@ -159,7 +159,7 @@ class Translator(Inspecting):
     ) -> "list[Translation]":
         """For each line, what `translate --json` prints. Its warnings are returned, not raised."""
         from translator.documents.translation import translate_lines
-        from translator.inspection.markup import aligner
+        from translator.inspection.aligner import aligner
 
         search = self._search(to, n_best=n_best, **options)
         return translate_lines(self._engine, lines, search, aligner(self._engine, search))
@@ -176,7 +176,7 @@ class Translator(Inspecting):
     ) -> str:
         """Translate the prose of a whole file's text, and keep its structure."""
         from translator.documents.whole import translate_document
-        from translator.inspection.markup import aligner
+        from translator.inspection.aligner import aligner
 
         engine, search = self._engine, self._search(to, **options)
         result, doubts = translate_document(engine, text, format, search, aligner(engine, search), progress)
@@ -245,7 +245,7 @@ class Translator(Inspecting):
     ) -> "Corpus":
         from translator.evaluation import read_test_set
 
-        spec = _text(corpus) if isinstance(corpus, str | os.PathLike | None) else as_pairs(corpus)
+        spec = _path_text(corpus) if isinstance(corpus, str | os.PathLike | None) else as_pairs(corpus)
         pairs = read_test_set(self._engine.checkpoint.metadata, spec, source, to, **reading)
         warn(pairs.notes + pairs.drop_lines)
         return pairs
@@ -270,5 +270,5 @@ def warn_if_trained_on(scores: "Scores") -> None:
         warn([f"{flattered}, which flatters its score. Test on pairs that were held out."])
 
 
-def _text(path: PathOrName | None) -> str | None:
+def _path_text(path: PathOrName | None) -> str | None:
     return None if path is None else os.fspath(path)

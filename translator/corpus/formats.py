@@ -49,7 +49,7 @@ def read_path(path: Path, options: ReadOptions) -> Corpus | None:
             is_zip = path.suffix.lower() == ".zip" or stream.read(4) == b"PK\x03\x04"
         return _read_zip(path, options) if is_zip else _read_file(file, options)
     prefix = path.name.removesuffix(".")
-    # One file for each suffix is enough, and `gunzip -k` leaves two.
+    # `gunzip -k` leaves both test.fr and test.fr.gz, so only the first file with each suffix is taken.
     sides = list({file.name.suffix.lower(): file for file in reversed(with_prefix(path))}.values())[::-1]
     if len(sides) == 1:
         raise TranslatorError(

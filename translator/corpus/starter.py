@@ -73,6 +73,6 @@ def _natural_sentences() -> dict[str, list[list[str]]]:
     for row in rows:
         # Short set phrases can't be worked out from other sentences, and a repeated one would not be new.
         new = row[0].count(" ") >= 3 and all(times[sentence_key(cell)] == 1 for cell in row)
-        lot = zlib.crc32(row[0].encode()) % 1000 if new else 999
-        splits["valid" if lot < 28 else "test" if lot < 63 else "train"].append(row)
+        per_mille = zlib.crc32(row[0].encode()) % 1000 if new else 999
+        splits["valid" if per_mille < 28 else "test" if per_mille < 63 else "train"].append(row)
     return splits

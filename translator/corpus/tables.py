@@ -53,12 +53,14 @@ def read_table(
 
     if header or names:
         titles = [*(header or names or ()), *[""] * width][:width]
-        among = [i for i in range(width) if label(titles[i], options) and not _numbers(columns[i])]
-        sides = choose(titles, options, file, among if len(among) > 1 else sorted({*among, *_text(columns)}))
+        among = [i for i in range(width) if label(titles[i], options) and not _holds_numbers(columns[i])]
+        sides = choose(
+            titles, options, file, among if len(among) > 1 else sorted({*among, *_sentence_columns(columns)})
+        )
     else:
         # There is no header, so messages name each column by its first cell.
         titles = [f"{column[0][:30]}…" if column else "" for column in columns]
-        sides = choose(titles, options, file, _text(columns))
+        sides = choose(titles, options, file, _sentence_columns(columns))
         if not options.columns and _is_turned(columns[sides.source], columns[sides.target], sides.languages):
             sides = replace(sides, source=sides.target, target=sides.source)
             notes.append(
@@ -145,20 +147,20 @@ def _share(column: list[str], script: str) -> float:
     return in_script / max(1, len(cells))
 
 
-def _numbers(column: list[str]) -> bool:
+def _holds_numbers(column: list[str]) -> bool:
     return any(column) and not any(character.isalpha() for cell in column for character in cell)
 
 
-def _text(columns: list[list[str]]) -> list[int]:
+def _sentence_columns(columns: list[list[str]]) -> list[int]:
     """The columns that hold sentences rather than numbers, tags or credits, as far as that can be told."""
     found = list(range(len(columns)))
-    for other in (lambda column: not any(column)), _numbers, _metadata, _single_words:
+    for other in (lambda column: not any(column)), _holds_numbers, _holds_metadata, _holds_single_words:
         rest = [i for i in found if not other(columns[i])]
         found = rest if len(rest) > 1 else found
     return found
 
 
-def _metadata(column: list[str]) -> bool:
+def _holds_metadata(column: list[str]) -> bool:
     return (
         all(re.match(r"CC[- ]BY|https?://|(?=\S*$)\D*\d|$", cell) for cell in column)
         or (len(column) > 1 and len(commonprefix(column)) >= min(8, max(map(len, column)) - 2))
@@ -166,5 +168,5 @@ def _metadata(column: list[str]) -> bool:
     )
 
 
-def _single_words(column: list[str]) -> bool:
+def _holds_single_words(column: list[str]) -> bool:
     return all(re.fullmatch(r"[A-Za-z0-9_-]*", cell) for cell in column)

@@ -24,7 +24,7 @@ from translator.text.tokenizer import GAP
 
 MAX_BEAM = 64
 WIDE = 512  # A narrower model than this is fast enough without pruning its beam.
-MARGIN, INT8_MARGIN = 1.5, 1.0  # See `Beam.is_hopeless`. Whoever asks for int8 has put speed first.
+MARGIN, INT8_MARGIN = 1.5, 1.0  # See `Beam.is_hopeless`. --int8 asks for speed, so it prunes harder.
 _BREAKS = re.compile(r"[ \x00-\x1f\x85\u2028\u2029]+")
 # One piece four times in a row, a phrase three times, or a phrase of four or more pieces twice.
 _LOOP = re.compile(r"(.)\1{3}|(..+?)\2{2}|(.{4,}?)\3", re.DOTALL)

@@ -28,32 +28,32 @@ def translation_warnings(
     if line.foreign:
         yield cannot_spell(line.foreign)
     if line.miscopied:
-        yield f"The model lost track of {_some(line.miscopied)}. It is put back by a guess, so check its place."
+        yield f"The model lost track of {_first_few(line.miscopied)}. It is put back by a guess, so check its place."
     if line.unplaced:
-        yield f"No words were found for the markup around {_some(line.unplaced)}. Put it in its place by hand."
+        yield f"No words were found for the markup around {_first_few(line.unplaced)}. Put it in its place by hand."
     if line.reordered:
         yield (
-            f"The translation needs {_some(line.reordered)} in another order, but a program fills them in turn. "
+            f"The translation needs {_first_few(line.reordered)} in another order, but a program fills them in turn. "
             "They keep their first order, so reword the sentence or number them."
         )
     if any(GAP in respell(text, sentence.letters) for sentence, text in translated):
         yield f"The model's vocabulary lacks a character of this translation. Fill it in where {GAP} stands."
-    advice = "try a larger model" if metadata.pretrained else _better(metadata)
+    advice = "try a larger model" if metadata.pretrained else _better_models(metadata)
     simplify = ALTERED if altered else f"Simplify the sentence, or {advice}."
     check_language = ALTERED if altered else f"Check its language, or {advice}."
     if missing := [word for one, text in translated for word in _missing(engine, _words(one), text)]:
-        yield f"The translation seems to leave out {_some(missing)}. {simplify}"
+        yield f"The translation seems to leave out {_first_few(missing)}. {simplify}"
     if new := [word for sentence in line.sentences for word in new_words(engine, _words(sentence))]:
         yield never_trained(list(dict.fromkeys(new)), metadata)
     elif any(text == one.text and len(ALIAS.sub("", text).split()) > 2 for one, text in translated):
         yield f"The model left a sentence as it was. {check_language}"
     elif (lowest := min((one.confidence for one in best), default=1)) < metadata.unsure_below:
         yield f"The model is unsure of this translation (mean probability {lowest:.2f} a piece). {simplify}"
-    elif doubted := [one for one in best if trust(engine.checkpoint, one) < metadata.weakest_below]:
-        share = new_share(engine.checkpoint, doubted[0])
+    elif untrusted := [one for one in best if trust(engine.checkpoint, one) < metadata.weakest_below]:
+        share = new_share(engine.checkpoint, untrusted[0])
         wording = f", and {share:.0%} of the wording is new to it" if share else ""
         yield (
-            f"The model is unsure of part of this translation (probability {doubted[0].weakest:.2f} for its two "
+            f"The model is unsure of part of this translation (probability {untrusted[0].weakest:.2f} for its two "
             f"least likely pieces{wording}). 'inspect --next' shows them. {simplify}"
         )
 
@@ -84,16 +84,17 @@ def new_words(engine: Engine, source: str) -> list[str]:
 
 def cannot_spell(words: list[str]) -> str:
     return (
-        f"This model can't spell {_some(words)}: it lacks a character, or the whole script. "
+        f"This model can't spell {_first_few(words)}: it lacks a character, or the whole script. "
         "That text is copied as it is. To translate it, respell it or use another model."
     )
 
 
 def never_trained(words: list[str], metadata: Metadata) -> str:
-    return f"This model never trained on {_some(words)}, so expect mistakes. Use other words, {_better(metadata)}."
+    advice = f"Use other words, {_better_models(metadata)}."
+    return f"This model never trained on {_first_few(words)}, so expect mistakes. {advice}"
 
 
-def _better(metadata: Metadata) -> str:
+def _better_models(metadata: Metadata) -> str:
     target = language_tag(next(iter(metadata.targets)))
     pair = language_code(metadata.source_language), language_code(target)
     advice = "train on a corpus of such text, or use a pretrained model"
@@ -104,5 +105,5 @@ def _better(metadata: Metadata) -> str:
     return advice
 
 
-def _some(words: list[str]) -> str:
+def _first_few(words: list[str]) -> str:
     return ", ".join(f'"{word[:30]}"' for word in words[:5]) + (" and more" if len(words) > 5 else "")

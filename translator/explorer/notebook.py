@@ -13,7 +13,7 @@ from translator.model.probe import Probe
 from translator.store.checkpoint import Checkpoint
 
 HEIGHT = 820
-KEPT = 4  # Running a cell again starts another server, so the oldest are stopped.
+MAX_SERVERS = 4  # Running a cell again starts another server, so the oldest are stopped.
 _servers: deque[Server] = deque()
 
 
@@ -29,7 +29,7 @@ class Explorer:
         self._server = Server(Models(checkpoint, to, hooks, follow=False), sentence, port=0, token=True)
         self._server.start()
         _servers.append(self._server)
-        if len(_servers) > KEPT:
+        if len(_servers) > MAX_SERVERS:
             _servers.popleft().close()
         self._in_colab = proxy is None and "google.colab" in sys.modules
         base = (proxy or _usual_proxy()).replace("{port}", str(self._server.port))

@@ -15,7 +15,7 @@ from translator.inspection.trace import NotReported, can_begin
 
 
 class Subject(Struct, frozen=True, forbid_unknown_fields=True):
-    """But for `model`, these are fields of InspectOptions."""
+    """Each field except `model` is a field of InspectOptions too."""
 
     model: str | None = None
     sentence: str | None = None

@@ -14,7 +14,7 @@ from translator.inspection.options import InspectOptions
 from translator.inspection.preparation import trace_typed
 from translator.inspection.trace import KINDS, Array, NotReported, Trace
 from translator.inspection.verification import unverified
-from translator.inspection.words import SPACE, locate, matches, names, plainly
+from translator.inspection.words import SPACE, locate, matches, names, normalised
 from translator.model.probe import NO_PROBE, Probe
 from translator.text.languages import language_code, language_name
 
@@ -85,7 +85,7 @@ def _distant_links(focus: Focus) -> Array:
 
 def _choose_word(focus: Focus) -> None:
     real = [i for i, word in enumerate(focus.queries) if not word.special and word.text != SPACE] or [0]
-    if pronouns := [i for i in real if plainly(focus.queries[i].text) in PRONOUNS]:
+    if pronouns := [i for i in real if normalised(focus.queries[i].text) in PRONOUNS]:
         focus.word, why = pronouns[-1], "the last pronoun"
     elif focus.options.asked.heads == "none":
         focus.word, why = real[len(real) // 2], "the middle word"

@@ -12,7 +12,7 @@ from translator.documents.protection import Sentence
 from translator.documents.sentences import Splitter
 from translator.documents.translation import translate_passages, with_marks
 from translator.documents.warnings import cannot_spell, never_trained, new_words
-from translator.inspection.trace import Trace, source_side, trace, translate, write
+from translator.inspection.trace import Trace, source_side, target_side, trace, translate
 from translator.text.tokenizer import tidy
 
 WHOLE = "The model gets this text whole, so it may lose some. 'translate' would split it into sentences."
@@ -26,7 +26,7 @@ def trace_typed(
     engine: Engine,
     typed: str,
     search: Search,
-    apart: bool,
+    by_piece: bool,
     target: str | None = None,
     begin: Sequence[int] | None = None,
 ) -> Trace:
@@ -39,29 +39,30 @@ def trace_typed(
     line = Splitter(checkpoint, to).split(passage.text)
     texts = (part.text if isinstance(part, Sentence) else re.sub(r"\S", "", part) for part in line.parts)
     read = tidy("".join(texts)) or typed
-    source_side(checkpoint, read, to, apart)  # This refuses a text that is too long, before any search.
+    source_side(checkpoint, read, to, by_piece)  # This refuses a text that is too long, before any search.
     if target is None and not begin and len(line.sentences) == 1:
-        return _as_translate_does(engine, typed, search, apart)
+        return _as_translate_does(engine, typed, search, by_piece)
     warnings = [never_trained(new, checkpoint.metadata)] if (new := new_words(engine, read)) else []
     if line.sentences and line.foreign:
         warnings.append(cannot_spell(list(map(passage.spell, line.foreign))))
     if len(line.sentences) != 1:
         warnings.append(WHOLE if line.sentences else NO_WORDS)
     spelt = None if target is None else _as_the_model_writes(engine, read, to, line.sentences, tidy(target))
-    traced = translate(engine, read, search, apart, spelt, begin)
+    traced = translate(engine, read, search, by_piece, spelt, begin)
     translation = traced.translation if target is None else tidy(target)
     return replace(traced, sentence=typed, translation=translation, warnings=tuple(warnings))
 
 
-def _as_translate_does(engine: Engine, typed: str, search: Search, apart: bool) -> Trace:
+def _as_translate_does(engine: Engine, typed: str, search: Search, by_piece: bool) -> Trace:
     """Run `translate` itself on one sentence, and trace the hypothesis that it took."""
-    from translator.inspection.markup import aligner  # It needs the questions, which need this file.
+    from translator.inspection.aligner import aligner  # It needs the questions, which need this file.
 
     checkpoint, parts = engine.checkpoint, find_markup(typed)
     [outcome] = translate_passages(engine, [parts], search, aligner(engine, search))
     [best], [(placed, _)] = outcome.best, outcome.alternatives
-    source = source_side(checkpoint, best.source, search.to, apart)
-    traced = trace(checkpoint.transformer, source, write(checkpoint, source, best.ids, apart), search.probe)
+    source = source_side(checkpoint, best.source, search.to, by_piece)
+    target = target_side(checkpoint, source, best.ids, by_piece)
+    traced = trace(checkpoint.transformer, source, target, search.probe)
     translation = join(with_marks(placed, parts))
     return replace(traced, sentence=typed, translation=translation, warnings=tuple(outcome.warnings))
 

@@ -13,7 +13,7 @@ from translator.inspection.choices import choose_focus
 from translator.inspection.focus import Focus
 from translator.inspection.options import InspectOptions
 from translator.inspection.questions import find
-from translator.inspection.questions.why import Runs
+from translator.inspection.questions.why import PatchedRuns
 from translator.inspection.result import as_json, effect_of_switches
 from translator.inspection.trace import NotReported
 from translator.model.probe import Probe
@@ -91,7 +91,7 @@ def survey(
             focus = choose_focus(engine, _for_example(options, columns), hooks)
             others = [focus.translate(columns[1])] if question == "why" else []
             if others:
-                numbers.append(Runs(focus, others[0]).sweep())
+                numbers.append(PatchedRuns(focus, others[0]).sweep())
             elif question == "find":
                 numbers.append(dict(find.answer(focus).ranking))
             else:

@@ -98,31 +98,32 @@ def translate(
     engine: Engine,
     sentence: str,
     search: Search,
-    apart: bool,
+    by_piece: bool,
     target: str | None = None,
     begin: Sequence[int] | None = None,
 ) -> Trace:
     """Trace the model's translation of `sentence`, its best that starts with `begin`, or a given `target`."""
     checkpoint, probe = engine.checkpoint, search.probe
-    source = source_side(checkpoint, tidy(sentence), search.to, apart)
+    source = source_side(checkpoint, tidy(sentence), search.to, by_piece)
     if target is not None:
         target = tidy(target)
-        pieces = _checked(checkpoint.tokenizer.target_pieces(target, source.text), "translation")
-        written = _target(checkpoint, target, pieces, apart)
+        pieces = _within_limits(checkpoint.tokenizer.target_pieces(target, source.text), "translation")
+        written = _target(checkpoint, target, pieces, by_piece)
     elif begin:
-        written = write(checkpoint, source, go_on(checkpoint.transformer, source, begin, probe), apart)
+        ids = continue_from(checkpoint.transformer, source, begin, probe)
+        written = target_side(checkpoint, source, ids, by_piece)
     else:
-        written = write(checkpoint, source, engine.search([source.text], search)[0][0].ids, apart)
+        written = target_side(checkpoint, source, engine.search([source.text], search)[0][0].ids, by_piece)
     return trace(checkpoint.transformer, source, written, probe)
 
 
-def source_side(checkpoint: Checkpoint, sentence: str, to: str | None, apart: bool) -> Side:
+def source_side(checkpoint: Checkpoint, sentence: str, to: str | None, by_piece: bool) -> Side:
     tokenizer = checkpoint.tokenizer
     prefix = checkpoint.metadata.targets[checkpoint.metadata.target(to)]
-    pieces = _checked(tokenizer.source_pieces(sentence), "sentence")
+    pieces = _within_limits(tokenizer.source_pieces(sentence), "sentence")
     ids = [*prefix, *(piece.id for piece in pieces), checkpoint.transformer.config.end_id]
     words = [Word(TASK, range(len(prefix)))] if prefix else []
-    words += [*group(sentence, pieces, len(prefix), apart), Word(END, range(len(ids) - 1, len(ids)))]
+    words += [*group(sentence, pieces, len(prefix), by_piece), Word(END, range(len(ids) - 1, len(ids)))]
     names = [f"{TASK} {tokenizer.source.name(piece)}" for piece in prefix]
     names += [*(tokenizer.source.name(piece.id) for piece in pieces), END]
     return Side(sentence, ids, words, names)
@@ -137,7 +138,7 @@ def can_begin(model: Transformer, begin: Sequence[int]) -> bool:
     return len(begin) <= MAX_PIECES and all(writable)
 
 
-def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
+def continue_from(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) -> list[int]:
     """The best translation that starts with the pieces `begin`: what if the model had chosen those?"""
     config, everything = model.config, range(len(model.output_table))
     if not can_begin(model, begin):
@@ -152,9 +153,9 @@ def go_on(model: Transformer, source: Side, begin: Sequence[int], probe: Probe) 
     return beam_search(model, [source.ids], [beam], probe, ban)[0][0].ids
 
 
-def write(checkpoint: Checkpoint, source: Side, ids: Sequence[int], apart: bool = False) -> Side:
+def target_side(checkpoint: Checkpoint, source: Side, ids: Sequence[int], by_piece: bool = False) -> Side:
     """The pieces that the model wrote for `source`, with their text and words."""
-    return _target(checkpoint, *spell(checkpoint.tokenizer, ids, source.text), apart)
+    return _target(checkpoint, *spell(checkpoint.tokenizer, ids, source.text), by_piece)
 
 
 def target_piece(checkpoint: Checkpoint, piece: int) -> str:
@@ -162,9 +163,9 @@ def target_piece(checkpoint: Checkpoint, piece: int) -> str:
     return END if piece == checkpoint.transformer.config.end_id else checkpoint.tokenizer.target.name(piece)
 
 
-def _target(checkpoint: Checkpoint, text: str, pieces: list[Piece], apart: bool) -> Side:
+def _target(checkpoint: Checkpoint, text: str, pieces: list[Piece], by_piece: bool) -> Side:
     ids = [checkpoint.transformer.config.start_id, *(piece.id for piece in pieces)]
-    words = [Word(START, range(1)), *group(text, pieces, 1, apart)]
+    words = [Word(START, range(1)), *group(text, pieces, 1, by_piece)]
     return Side(text, ids, words, [START, *(target_piece(checkpoint, piece) for piece in ids[1:])])
 
 
@@ -207,7 +208,7 @@ def record(
     return activations, logits.log_softmax(dim=-1).gather(1, written[:, None]).sum().item()
 
 
-def _checked(pieces: list[Piece], what: str) -> list[Piece]:
+def _within_limits(pieces: list[Piece], what: str) -> list[Piece]:
     if not pieces:
         raise TranslatorError(f"The model can read nothing in this {what}. Give one with words in it.")
     if len(pieces) > MAX_PIECES:

@@ -42,7 +42,7 @@ class Claim(NamedTuple):
 
 
 def unverified(model: Transformer, trace: Trace, probe: Probe) -> frozenset[Claim]:
-    """The claims that fail. On the code that we ship, the tests check that none does, to spare a view the work."""
+    """The claims that fail. The shipped code is not checked here, since the tests show that none fails on it."""
     return frozenset() if is_shipped(model) and not probe.hooks else failed_claims(model, trace, probe)
 
 

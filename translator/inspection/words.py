@@ -35,12 +35,12 @@ class Word(NamedTuple):
         return self.start is None
 
 
-def group(text: str, pieces: Sequence[Piece], first: int, apart: bool) -> list[Word]:
-    """The words of `text`, whose pieces begin at position `first`; or with `apart`, the pieces themselves.
+def group(text: str, pieces: Sequence[Piece], first: int, by_piece: bool) -> list[Word]:
+    """The words of `text`, whose pieces begin at position `first`; or with `by_piece`, the pieces themselves.
 
     A piece is never cut, so words that share one stay together.
     """
-    if apart:
+    if by_piece:
         return [Word(p.text, range(at, at + 1), p.start) for at, p in enumerate(pieces, first)]
     # Vowel signs and accents belong to their letter, though \w leaves them out.
     letters = "".join("a" if unicodedata.category(c).startswith("M") else c for c in text)
@@ -89,7 +89,7 @@ def matches(name: str, words: Sequence[Word]) -> list[int]:
     """The indices of the words that `name` fits, from the one that its number picks."""
     match = re.fullmatch(r"(.+)#(\d{1,9})", name)
     text, nth = (match[1], int(match[2])) if match else (name, 1)
-    text, texts = plainly(text), [plainly(word.text) for word in words]
+    text, texts = normalised(text), [normalised(word.text) for word in words]
     found = [i for i, each in enumerate(texts) if each == text]
     if not found:  # several groups may spell it, as in "l'animal" or with --pieces: take the longest
         runs = (range(i, j + 1) for j in range(len(texts)) for i in range(j))
@@ -102,7 +102,7 @@ def matches(name: str, words: Sequence[Word]) -> list[int]:
 
 def names(words: Sequence[Word]) -> list[str]:
     """What to type for each word."""
-    texts = [plainly(word.text) for word in words]
+    texts = [normalised(word.text) for word in words]
     counts = [texts[: i + 1].count(text) for i, text in enumerate(texts)]
     return [word.text + (f"#{n}" if n > 1 else "") for word, n in zip(words, counts, strict=True)]
 
@@ -113,5 +113,5 @@ def distinct(words: Sequence[Word]) -> list[Word]:
     return [word._replace(text=name) if texts.count(word.text) > 1 else word for word, name in numbered]
 
 
-def plainly(text: str) -> str:
+def normalised(text: str) -> str:
     return tidy(text).casefold().replace("’", "'").lstrip("▁") or text

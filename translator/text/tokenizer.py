@@ -87,10 +87,10 @@ class Vocabulary:
 
     def spells(self, ids: Sequence[int]) -> bool:
         """Whether `ids` are whole pieces, with no unknown one and no raw bytes."""
-        return self._stopgaps.isdisjoint(ids)
+        return self._unknown_and_bytes.isdisjoint(ids)
 
     @cached_property
-    def _stopgaps(self) -> set[int]:
+    def _unknown_and_bytes(self) -> set[int]:
         bytes_ = () if self.numbering else filter(self._spm.is_byte, range(len(self)))
         return {self.unknown_id, *bytes_}
 

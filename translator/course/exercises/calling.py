@@ -93,7 +93,7 @@ class LearnerFunction:
     def check_gradients(self, arguments: Arguments, count: int, right: Callable[..., Array] | None) -> None:
         """Gradients must reach the first `count` arguments, and be those of `right` if that is given."""
         if any(finding.name == "changes-input" for finding in self.findings):
-            return  # That alone can break the backward pass, and has been said.
+            return  # A change in place can break the backward pass, and it has been reported already.
         leaves = [tensor.clone().requires_grad_() for tensor in arguments[:count]]
         random = np.random.default_rng(0)
         try:

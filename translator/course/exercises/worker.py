@@ -85,8 +85,8 @@ def _printable(value: Any) -> Any:
 
 
 @contextmanager
-def _time_limit(seconds: float, last_words: Callable[[], None]) -> Iterator[None]:
-    """Past the limit, call `last_words` and end the process."""
+def _time_limit(seconds: float, before_exit: Callable[[], None]) -> Iterator[None]:
+    """Past the limit, call `before_exit` and end the process."""
     finished = threading.Event()
     processor_deadline, deadline = process_time() + seconds, monotonic() + seconds * PATIENCE
 
@@ -94,7 +94,7 @@ def _time_limit(seconds: float, last_words: Callable[[], None]) -> Iterator[None
         while not finished.wait(0.1):
             if process_time() > processor_deadline or monotonic() > deadline:
                 try:
-                    last_words()
+                    before_exit()
                 finally:
                     os._exit(1)
 

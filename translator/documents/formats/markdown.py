@@ -117,7 +117,8 @@ class _Writer:
 
     def _anchor(self, block: _Node, nodes: list[_Node]) -> str:
         """A heading's #name is made from its words. If the file links to it, the old name must still lead here."""
-        if block.name != "Heading" or (text := "".join(map(_plain, nodes))).endswith("⟧"):  # as with {#name}
+        # A heading that ends in a hidden token, such as {#name}, has a name of its own.
+        if block.name != "Heading" or (text := "".join(map(_plain, nodes))).endswith("⟧"):
             return ""
         name = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
         return f'<a id="{name}"></a>' if name in self.linked else ""

@@ -12,7 +12,7 @@ from translator.errors import UsageError
 from translator.inspection.focus import Focus, Ranking, ranked
 from translator.inspection.questions import Answer
 from translator.inspection.trace import Array, Trace
-from translator.inspection.words import Word, plainly
+from translator.inspection.words import Word, normalised
 
 WordPair = tuple[int | None, int | None]  # a word's index in each of two sentences
 
@@ -70,7 +70,7 @@ def pair_up(ours: list[Word], theirs: list[Word]) -> list[WordPair]:
                 partners[i] = alike[0]
                 free.remove(alike[0])
 
-    for key in (str, plainly):
+    for key in (str, normalised):
         pair(range(len(ours)), range(len(theirs)), key)
     pairs: list[WordPair] = []
     for _, a, b, c, d in blocks:

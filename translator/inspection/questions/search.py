@@ -9,7 +9,7 @@ from translator.decoding import search
 from translator.decoding.search import Beam, Choices, Hypothesis
 from translator.inspection.focus import Focus
 from translator.inspection.questions import Answer
-from translator.inspection.trace import target_piece, write
+from translator.inspection.trace import target_piece, target_side
 
 # A dropped branch was not among the likeliest. A stopped one was, but it had reached the length limit,
 # or the beam had given it up: see `Beam.is_hopeless`.
@@ -79,7 +79,7 @@ def answer(focus: Focus) -> SearchTree:
         return beams[-1]
 
     def ending(found: Hypothesis) -> Ending:
-        text = " ".join(write(engine.checkpoint, source, found.ids).text.split())
+        text = " ".join(target_side(engine.checkpoint, source, found.ids).text.split())
         return Ending(text, found.log_probability, found.score, found.ended, len(found.ids) + 1)
 
     engine.search([source.text], focus.search, new_beam)

@@ -22,7 +22,7 @@ from translator.errors import UsageError
 from translator.inspection.focus import Focus, ranked
 from translator.inspection.questions import Answer
 from translator.inspection.questions.compare import Comparison, compare
-from translator.inspection.trace import NotReported, Trace, attention_blocks, write
+from translator.inspection.trace import NotReported, Trace, attention_blocks, target_side
 from translator.model.probe import Probe
 
 BATCH_PIECES = 1024  # the most source pieces in one batch of patched runs, which bounds the memory
@@ -78,7 +78,7 @@ def answer(focus: Focus) -> Why:
 
 
 def why(focus: Focus, theirs: Trace) -> Why:
-    ours, runs = focus.trace, Runs(focus, theirs)
+    ours, runs = focus.trace, PatchedRuns(focus, theirs)
     step, heads = runs.step, ranked(runs.sweep())
     best = heads[0][0]
     if best.kind == "encoder":
@@ -90,7 +90,7 @@ def why(focus: Focus, theirs: Trace) -> Why:
     return Why(
         other={"source": theirs.sentence, "translation": theirs.translation},
         step=step,
-        prefix=write(focus.engine.checkpoint, ours.source, ours.target.ids[1 : step + 1]).text.strip(),
+        prefix=target_side(focus.engine.checkpoint, ours.source, ours.target.ids[1 : step + 1]).text.strip(),
         pieces=(ours.written[step], theirs.written[step]),
         words=(own, other),
         probabilities=runs.logits.softmax(dim=-1)[:, runs.pieces].tolist(),
@@ -117,7 +117,7 @@ def pair_pieces(ours: list[int], theirs: list[int]) -> list[int | None]:
     return partners
 
 
-class Runs:
+class PatchedRuns:
     """The two sentences' runs up to the step where their translations part, and patched runs between them."""
 
     def __init__(self, focus: Focus, other: Trace) -> None:

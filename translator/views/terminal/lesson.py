@@ -63,7 +63,7 @@ def show_result(result: LessonResult) -> None:
 
 
 def _blocks(result: LessonResult, language: Language, width: int) -> Iterator[list[Line]]:
-    """What every lesson has; then what this one found, in its order, with the verdict at its first check."""
+    """The parts that every lesson has, and then its findings. The verdict stands where its first check is."""
     lesson = result.lesson
     yield [_text(say(lesson.claim, language), f"bold {ACCENT}"), _text(say(lesson.task, language))]
     if curves := {arm.name: arm.curve for arm in result.arms if arm.curve}:
