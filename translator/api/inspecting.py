@@ -97,6 +97,5 @@ class Inspecting:
         from translator.decoding.engine import Search
 
         check_reachable(model := self._engine.checkpoint.transformer, ablate, window)
-        return Search(
-            to=to or self._to, probe=make_probe(model.config, ablate, window, self._hooks), **options
-        )
+        probe = make_probe(model.config, ablate, window, self._hooks)
+        return Search(to=to or self._to, probe=probe, **options)
