@@ -8,7 +8,7 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from translator.cli.corpus import corpus as corpus_command
-from translator.corpus import Drop, files, has_split, read_corpus
+from translator.corpus import Drop, files, has_splits, read_corpus
 from translator.errors import TranslatorError, UsageError
 
 PAIRS = [("Hello, Tom.", "Bonjour, Tom."), ("The cat is tired.", "Le chat est fatigué.")]
@@ -200,7 +200,7 @@ def test_an_endless_line_is_refused(write):
 
 
 def test_only_named_corpora_have_splits():
-    assert has_split("starter", "test") and has_split("tatoeba", "valid") and not has_split("a.tsv", "test")
+    assert has_splits("starter") and has_splits("tatoeba") and not has_splits("a.tsv")
     assert read_corpus("starter", split="test").target_language == "fr"
 
 

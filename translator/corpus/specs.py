@@ -14,8 +14,8 @@ from translator.text.languages import closest_language, language_tag
 from translator.text.lines import check_encoding
 
 
-def has_split(spec: str, split: Split) -> bool:
-    """Whether `read_corpus` gives other pairs for this split. A file is the same whatever the split."""
+def has_splits(spec: str) -> bool:
+    """Whether `read_corpus` gives other pairs for each split. A file is the same whatever the split."""
     return spec == "starter" or spec in catalog()
 
 

@@ -169,9 +169,9 @@ def _both_depths(layers: int | str | None) -> str | None:
 
 
 def _absolute(spec: str) -> str:
-    from translator.corpus import has_split
+    from translator.corpus import has_splits
 
-    return spec if spec == LISTED or has_split(spec, "train") else str(Path(spec).absolute())
+    return spec if spec == LISTED or has_splits(spec) else str(Path(spec).absolute())
 
 
 def _same(name: str, value: Any, before: Any) -> bool:

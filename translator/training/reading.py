@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from translator.corpus import Corpus, Pair, Split, from_pairs, has_split, hold_out, read_corpus, sentence_key
+from translator.corpus import Corpus, Pair, Split, from_pairs, has_splits, hold_out, read_corpus, sentence_key
 from translator.errors import TranslatorError
 from translator.training import Note, Report
 from translator.training.options import LISTED, TrainOptions
@@ -37,12 +37,12 @@ def read_pairs(options: TrainOptions, lists: Lists, report: Report) -> tuple[Cor
 
     # Files are read first, since one that names its languages settles them for the starter and the catalogue.
     parts: dict[str, Corpus] = {}
-    for spec in sorted(options.specs, key=lambda spec: has_split(spec, "valid")):
+    for spec in sorted(options.specs, key=lambda spec: has_splits(spec)):
         parts[spec] = part = read(spec, "train")
         source, target = part.source_language, None if part.target_language == "und" else part.target_language
     corpus = _joined(list(parts.values()), "+".join(parts[spec].name for spec in options.specs))
 
-    ready = [options.valid] if options.valid else [spec for spec in parts if has_split(spec, "valid")]
+    ready = [options.valid] if options.valid else [spec for spec in parts if has_splits(spec)]
     valid = [pair for spec in ready for pair in read(spec, "valid").pairs]
     kept: Sequence[int] = range(len(corpus.pairs))
     own = 0 if options.valid else sum(len(part.pairs) for spec, part in parts.items() if spec not in ready)

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from translator.corpus import Corpus, Pair, Split, files_of, has_split, read_corpus, sentence_key
+from translator.corpus import Corpus, Pair, Split, files_of, has_splits, read_corpus, sentence_key
 from translator.corpus.starter import LANGUAGES, starter
 from translator.decoding.engine import Engine, Search
 from translator.errors import TranslatorError
@@ -83,7 +83,7 @@ def corpora_learnt(parent: Checkpoint) -> list[Learnt]:
         earlier = msgspec.convert(run.get("heritage", {}), Heritage).corpora
         if options.init and not earlier:
             earlier = [Learnt(None)]
-        specs = sorted(options.specs, key=lambda spec: not has_split(spec, "valid"))
+        specs = sorted(options.specs, key=lambda spec: not has_splits(spec))
         own = [Learnt(spec, options.valid, options.encoding, options.columns) for spec in specs]
         return list({one.spec: one for one in earlier + own}.values())
     return [Learnt(None)]
@@ -110,7 +110,7 @@ def read_again(
     pairs = read(learnt.spec, "train")
     if not model.hashes or not (seen := model.hashes.trained_on(source for source, _ in pairs)).any():
         return None
-    ready = read(learnt.valid or (learnt.spec if has_split(str(learnt.spec), "valid") else None), "valid")
+    ready = read(learnt.valid or (learnt.spec if has_splits(str(learnt.spec)) else None), "valid")
     if named:
         held = set(valid) if len(pairs) >= FEW_PAIRS else set()  # A small corpus can spare no pair.
         return Known(
