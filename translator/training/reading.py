@@ -37,7 +37,7 @@ def read_pairs(options: TrainOptions, lists: Lists, report: Report) -> tuple[Cor
 
     # Files are read first, since one that names its languages settles them for the starter and the catalogue.
     parts: dict[str, Corpus] = {}
-    for spec in sorted(options.specs, key=lambda spec: has_splits(spec)):
+    for spec in sorted(options.specs, key=has_splits):
         parts[spec] = part = read(spec, "train")
         source, target = part.source_language, None if part.target_language == "und" else part.target_language
     corpus = _joined(list(parts.values()), "+".join(parts[spec].name for spec in options.specs))
