@@ -1,8 +1,8 @@
 """The default run: its time, its scores, its pronouns, and what the guided head does.
 
-    python benchmarks/starter.py [SEED | zh | FOLDER]...
+    python benchmarks/starter.py [SEED | zh | slow | FOLDER]...
 
-A seed or "zh" trains a model first. A folder holds one that is trained already.
+A seed, "zh" or "slow" trains a model first. A folder holds one that is trained already.
 """
 
 import sys
@@ -15,6 +15,9 @@ from pronouns import cases, guided_weights, heads_right, pronouns_right, share
 from translator import Translator
 from translator.corpus import sentence_key
 from translator.corpus.starter import EXAMPLE, starter
+
+# "slow" has the steps that a processor without bf16 takes in the default run.
+FLAGS = {"zh": ["--to", "zh"], "slow": ["--steps", "850", "--batch", "768"]}
 
 
 def train(name: str, *flags: str) -> Path:
@@ -46,6 +49,8 @@ def show_pronouns(model: Translator, language: str) -> None:
         pairs = [(row["english"], row["french"]) for row in rows]
         right, without = pronouns_right(model, pairs), pronouns_right(model, pairs, [guided])
         print(f"  right pronoun: {share(right)}; with the guided head off: {share(without)}")
+        [line] = model.translate_lines([EXAMPLE.replace("tired", "wide")], ablate=guided)
+        print(f"  wide, with the guided head off: {line.translation}")
 
 
 def report(folder: Path) -> None:
@@ -60,8 +65,8 @@ def report(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for run in sys.argv[1:] or ["0", "1", "2", "zh"]:
+    for run in sys.argv[1:] or ["0", "1", "2", *FLAGS]:
         if run.isdigit():
             report(train(f"seed{run}", "--seed", run))
         else:
-            report(train("starter-en-zh", "--to", "zh") if run == "zh" else Path(run))
+            report(train(run, *FLAGS[run]) if run in FLAGS else Path(run))
