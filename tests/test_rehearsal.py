@@ -253,3 +253,17 @@ def test_a_small_corpus_that_is_named_again_is_rehearsed_whole(parent, tmp_path,
     child = train(tens, init=parent)[0].path
     train([tens, ("eleven", "elf")], init=child)
     assert set(TENS) <= set(rehearsals[-1].rehearsed[-1].pairs)
+
+
+def test_a_term_does_not_take_the_place_of_a_noun_in_its_other_gender():
+    towers = [(f"I see the tower {n}.", f"Je vois {'le' if n % 3 else 'la'} tour {n}.") for n in range(12)]
+    others = [
+        (f"The {english} {n}.", f"{french} {n}.")
+        for english, french in [("dog", "Le chien"), ("cow", "La vache")]
+        for n in range(20, 35)
+    ]
+    general = towers + others + [(f"Yes {n}.", f"Oui {n}.") for n in range(100, 900)]
+    own = [("Clean the lid.", "Nettoyez le capot."), ("The lid fell.", "Le capot tombe.")]
+    own += [("Clean it.", "Nettoyez."), ("It fell.", "Il tombe.")]
+    targets = " ".join(target for _, target in with_terms(general, own, "en", "fr"))
+    assert "vois le capot" in targets and "la capot" not in targets.lower()

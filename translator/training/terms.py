@@ -16,6 +16,7 @@ from translator.text.segmentation import word_splitter
 
 COMMON = 0.02  # A word in this share of the general pairs, such as "of", neither begins nor ends a term.
 ARTICLE = 0.015  # A word that begins this share of them, such as "the" or "la", may announce a term.
+MAIN = 0.1  # An article that this share of nouns usually follow, such as "le" or "la", shows their gender.
 SPECIAL = 5  # A term is at least this many times as frequent in its corpus as in general text.
 LONGEST = 3  # words in a term
 CLEAR = 0.6  # the least Dice coefficient of two phrases that translate each other
@@ -118,9 +119,13 @@ def with_terms(general: Sequence[Pair], own: Sequence[Pair], source: str, target
     familiar = [
         word for word, places in sources.places.items() if len(places) > 2 and word not in sources.common
     ]
-    for noun in _nouns(familiar if terms else [], sources, targets):
-        both = sources.places[noun.source] & targets.places[noun.target]
-        hosts[noun.articles] += [(index, noun) for index in sorted(both - contrary)]
+    replaceable = list(_nouns(familiar if terms else [], sources, targets))
+    usual = Counter(noun.articles[1] for noun in replaceable)
+    for noun in replaceable:
+        # A word such as "tour" has both genders, so it is left where it follows another of the main articles.
+        others = {one for one in usual if usual[one] >= MAIN * usual.total()} - {noun.articles[1]}
+        both = sorted((sources.places[noun.source] & targets.places[noun.target]) - contrary)
+        hosts[noun.articles] += [(i, noun) for i in both if targets.uses[i][noun.target].before not in others]
 
     pairs, rng = [pair for index, pair in enumerate(general) if index not in contrary], Random(0)
     for term in terms:
