@@ -11,7 +11,7 @@ import sys
 from common import EN_DE, MULTI30K, ROOT, TRANSLATOR, WORK, measure
 
 TRAIN = ["train", "--corpus", MULTI30K.resolve() / "train", *EN_DE, "--size", "small", "--steps", 200]
-ROUNDS = 5
+ROUNDS = 4
 
 folders = {"this checkout": ROOT}
 for commit in sys.argv[1:] or ["7e685c2", "1390fd7"]:

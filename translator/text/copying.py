@@ -10,8 +10,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -48,7 +47,7 @@ class Copier:
         """Decide what to copy: the rare names and numbers that the translations repeat, and every new word."""
         times, repeated = Counter[str](), Counter[str]()
         for source, target in pairs:
-            times.update(tokens := _tokens(source))
+            times.update(tokens := _TOKEN.findall(source))
             repeated.update(token for token in tokens if token in target)
         rare = [token for token, count in times.items() if count < COMMON.get(_kind(token), 0)]
         rare = [token for token in rare if token == token.lower() or token.lower() not in times]
@@ -101,11 +100,12 @@ class Copier:
         self, pairs: Sequence[tuple[str, str]], split: Callable[[str], list[str]] | None = None
     ) -> Iterator[tuple[str, str]]:
         """The pairs as a model trains on them. `split` cuts a target into words, if spaces do not."""
-        rng, lexicon = Random(0), _Lexicon(pairs, split or _tokens) if "word" in self.kinds else None
-        knows = cache(self.knows)  # Most sentences have nothing to copy, and this finds that out quickly.
+        rng, lexicon = Random(0), _Lexicon(pairs, split or _TOKEN.findall) if "word" in self.kinds else None
+        # Most sentences have nothing to copy, and this finds that out quickly.
+        knows = cache(lambda stretch: all(map(self.knows, _TOKEN.findall(stretch))))
         for source, target in pairs:
             slot = rng.randrange(SLOTS)  # Starting at a random slot gives all slots the same practice.
-            found = [] if all(map(knows, _tokens(source))) else self.find(source, slot)
+            found = [] if all(map(knows, source.split())) else self.find(source, slot)
             copies = [copy for copy in found if copy.text in target]
             twins = locate(copies, target) if copies else []
             if (
@@ -170,35 +170,39 @@ class _Lexicon:
     """Which words translate each other, judged by how often they come in the same pairs."""
 
     def __init__(self, pairs: Sequence[tuple[str, str]], split: Callable[[str], list[str]]) -> None:
-        self.split = split
-        self.sources: dict[str, set[int]] = defaultdict(set)  # for each word, the pairs that hold it
-        self.targets: dict[str, set[int]] = defaultdict(set)
-        for index, (source, target) in enumerate(pairs[:: 1 + len(pairs) // SAMPLE]):
-            for word in _tokens(source):
-                self.sources[word].add(index)
-            for word in split(target):
-                self.targets[word].add(index)
+        sources, targets = zip(*pairs[:: 1 + len(pairs) // SAMPLE], strict=True)
+        self.split, self.sources, self.targets = (
+            split,
+            _places(sources, _TOKEN.findall),
+            _places(targets, split),
+        )
 
     def rarest(self, source: str, target: str) -> tuple[str, str] | None:
         """The rarest source word whose translation is clear, and that translation."""
-        words = [word for word in _tokens(source) if len(self.sources[word]) >= 4]
+        words = [word for word in _TOKEN.findall(source) if len(self.sources[word]) >= 4]
+        candidates = {word: self.targets[word] for word in self.split(target)}
         for word in sorted(words, key=lambda word: len(self.sources[word]))[:2]:
             ours = self.sources[word]
             dice = {
-                t: 2 * len(ours & self.targets[t]) / (len(ours) + len(self.targets[t]))
-                for t in self.split(target)
+                candidate: 2 * len(ours & theirs) / (len(ours) + len(theirs))
+                for candidate, theirs in candidates.items()
+                if len(theirs) <= 3 * len(ours)  # A commoner word than that can't reach 0.5.
             }
             if dice and dice[best := max(dice, key=dice.__getitem__)] >= 0.5:
                 return word, best
         return None
 
 
-def _tokens(text: str) -> list[str]:
-    """`_TOKEN.findall`, which is several times as fast on a corpus when each word's result is remembered."""
-    return list(chain.from_iterable(map(_tokens_of_word, text.split())))
-
-
-_tokens_of_word = lru_cache(1 << 16)(_TOKEN.findall)
+def _places(texts: Sequence[str], split: Callable[[str], list[str]]) -> dict[str, set[int]]:
+    """For each word, the texts that hold it. `split` is slow, so it sees each stretch between spaces once."""
+    stretches, places = defaultdict(list), defaultdict(set)
+    for index, text in enumerate(texts):
+        for stretch in text.split():
+            stretches[stretch].append(index)
+    for stretch, indices in stretches.items():
+        for word in split(stretch):
+            places[word].update(indices)
+    return places
 
 
 def _kind(token: str) -> str:

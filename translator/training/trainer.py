@@ -34,6 +34,7 @@ from translator.training.step import train_step, translation_loss
 
 VALIDATE_EVERY = 0.05  # of the run
 VALIDATE_STEPS = 100  # but at least this many steps apart
+VALIDATE_PIECES = 15  # and this many times its own pieces, so that it takes about a tenth of the time at most
 # After this share of the run, the falling learning rate nearly always helps, so only the end is validated.
 LAST_VALIDATION = 0.8
 PATIENCE = 4  # validations in which neither loss nor BLEU improves, before the run ends early
@@ -183,7 +184,9 @@ class Trainer:
         last = log.validations[-1] if log.validations else Validation(0, 0, 0, 0, 0)
         # Validation gets at most 4% of a budget in minutes. A budget in steps must not depend on the clock.
         affordable = not log.allowance or log.seconds - last.seconds >= 25 * self.validation_seconds
-        due = last.done + VALIDATE_EVERY <= done < LAST_VALIDATION and log.step - last.step >= VALIDATE_STEPS
+        pieces = valid.lengths[:, 1].sum() if (valid := self.data.valid_examples) else 0
+        steps = max(VALIDATE_STEPS, VALIDATE_PIECES * pieces / self.settings.batch)
+        due = last.done + VALIDATE_EVERY <= done < LAST_VALIDATION and log.step - last.step >= steps
         return due and affordable
 
     def validate(self, done: float) -> None:
