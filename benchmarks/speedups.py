@@ -1,4 +1,4 @@
-"""What each part of fast/ buys: how much longer three jobs take when TRANSLATOR_PLAIN turns it off.
+"""What each part of fast/ buys: how much longer a job takes when TRANSLATOR_PLAIN turns it off.
 
 python benchmarks/speedups.py [JOB...]
 
@@ -17,7 +17,7 @@ SMALL = ["--corpus", MULTI30K / "train", *EN_DE, "--size", "small", "--steps", 6
 
 
 def train(*flags: object) -> float:
-    measure(*TRANSLATOR, "train", *SMALL, *flags, "--name", "speedups", "--overwrite")
+    measure(*TRANSLATOR, "train", *flags, "--name", "speedups", "--overwrite")
     [model] = json.loads(measure(*TRANSLATOR, "models", "speedups", "--json").output)
     return model["curve"][-1]["seconds"]
 
@@ -27,8 +27,10 @@ def translate() -> float:
 
 
 JOBS = {
-    "small": (train, ("bf16", "loss", "muon", "packing", "process")),
-    "dropout": (lambda: train("--dropout", 0.1), ("dropout",)),
+    "small": (lambda: train(*SMALL), ("bf16", "muon", "packing", "process")),
+    "dropout": (lambda: train(*SMALL, "--dropout", 0.1), ("dropout",)),
+    # So short a run as that one gets a small vocabulary, and the loss's cost grows with the vocabulary.
+    "starter": (lambda: train("--corpus", "starter", "--steps", 200, "--batch", 1024), ("loss",)),
     "t5-small": (translate, ("matrices", "process", "top")),
     "cache": (translate, ("cache",)),
 }
