@@ -53,9 +53,9 @@ def claims(model: Translator) -> Iterator[tuple[str, bool, object]]:
     yield "the translations part at il and elle", why.words == ("il", "elle"), why.words
     chain = [(head.kind, head.layer, head.head) for head in why.heads[:3]]
     early = any(kind == "encoder" and layer < 3 for kind, layer, _ in chain)
-    # The tour leaves open whether elle survives, so that is only shown.
-    found = chain, model.translate(WIDE, ablate="encoder:3.3")
-    yield "an earlier head and the guided one lead", early and ("encoder", 3, 3) in chain, found
+    yield "an earlier head and the guided one lead", early and ("encoder", 3, 3) in chain, chain
+    without = model.translate(WIDE, ablate="encoder:3.3")
+    yield "without the guided head, wide gets il", "qu'il" in without, without
 
 
 warnings.simplefilter("ignore")  # A model with a head switched off is rightly unsure.

@@ -44,7 +44,11 @@ ACT = """async (count) => {
         const region = pick(regions);
         const control = pick([...document.querySelectorAll(region)].filter((one) => one.getClientRects().length));
         if (region === "back" && history.length > 3 && location.hash !== window.firstHash && !window.wentBack) {
-            await new Promise((wake) => { addEventListener("popstate", wake, { once: true }); history.back(); });
+            await new Promise((wake) => {
+                addEventListener("popstate", wake, { once: true });
+                setTimeout(wake, 5000); // A browser may drop the step back, and then no event comes.
+                history.back();
+            });
         } else if (!control) continue;
         else if (control.matches("textarea, select")) {
             control.value = control.options ? pick([...control.options]).value : pick(texts);
