@@ -49,6 +49,7 @@ def test_the_curve_holds_the_runs_own_numbers_across_an_interruption(monkeypatch
 
     monkeypatch.setattr(Trainer, "update", update)
     monkeypatch.setattr(trainer, "VALIDATE_STEPS", 20)
+    monkeypatch.setattr(trainer, "VALIDATE_PIECES", 0)
     with pytest.raises(KeyboardInterrupt):
         Translator.train(**QUICK, steps=60, lr=0.01)
     Translator.train(**QUICK, resume=True)
@@ -124,3 +125,19 @@ def test_the_commands_that_a_run_suggests_work_as_printed(run, tmp_path):
     done = run("train", "--corpus", path, *["--to", "de", "--steps", "2", "--heads", "1"])
     lines = [shlex.split(line) for line in done.stdout.split("Next:\n")[1].splitlines()]
     assert [run(*line[1:]).returncode for line in lines] == [0, 0]
+
+
+def test_validation_waits_until_training_has_read_many_times_its_pieces(monkeypatch):
+    gaps, original = [], Trainer.validate
+
+    def validate(self, done):
+        last = self.log.validations[-1].step if self.log.validations else 0
+        gaps.append(
+            (self.log.step - last) * self.settings.batch / self.data.valid_examples.lengths[:, 1].sum()
+        )
+        original(self, done)
+
+    monkeypatch.setattr(Trainer, "validate", validate)
+    monkeypatch.setattr(trainer, "VALIDATE_STEPS", 1)
+    Translator.train(**QUICK, steps=60)
+    assert len(gaps) > 1 and all(15 <= gap < 17 for gap in gaps[:-1])

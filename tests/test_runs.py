@@ -68,6 +68,7 @@ def notes_of(*arguments, **options):
 @pytest.mark.parametrize("encoder", ["attention", "rnn", "cnn"])
 def test_a_resumed_run_equals_an_unbroken_one_bit_for_bit(settings, at_step, home, encoder, monkeypatch):
     monkeypatch.setattr(trainer, "VALIDATE_STEPS", 10)
+    monkeypatch.setattr(trainer, "VALIDATE_PIECES", 0)
     settings = replace(settings, encoder=encoder, steps=24, batch=1024)
     whole = train(settings, "whole")
     for step, first in ((7, True), (15, False)):  # before and after a validation
@@ -299,6 +300,7 @@ def test_a_stalled_run_ends_early_with_its_best_weights(settings, monkeypatch):
 
     monkeypatch.setattr(Trainer, "score_validation_pairs", validate)
     monkeypatch.setattr(trainer, "VALIDATE_STEPS", 1)
+    monkeypatch.setattr(trainer, "VALIDATE_PIECES", 0)
     assert "stopped improving" in notes_of(replace(settings, steps=100), "m")
     model, record = read_checkpoint(registry.path_of("m"))
     assert record.run["log"]["step"] < 50 and model.metadata.score == 30
