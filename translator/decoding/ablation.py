@@ -126,11 +126,15 @@ def make_probe(
 
 
 @torch.no_grad()
-def activation_names(model: Transformer) -> list[str]:
-    """Every name that the model's code shows to a probe, found by running it on two pieces."""
-    seen: dict[str, Tensor] = {}
+def _run_on_two_pieces(model: Transformer, probe: Probe) -> None:
     ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
-    model(ids, ids, NO_PROBE.with_hook("*", seen.setdefault))
+    model(ids, ids, probe)
+
+
+def activation_names(model: Transformer) -> list[str]:
+    """Every name that the model's code shows to a probe."""
+    seen: dict[str, Tensor] = {}
+    _run_on_two_pieces(model, NO_PROBE.with_hook("*", seen.setdefault))
     return list(seen)
 
 
@@ -144,7 +148,7 @@ def check_reachable(model: Transformer, ablate: Iterable[str], window: int | Non
             "Can't narrow attention: your Encoder or Decoder does not hand its mask and the probe to "
             "`self.relative`. Do as translator/model/transformer.py does, or leave out --window."
         )
-    reported = activation_names(model)
+    reported = activation_names(model) if parts else []
     for part in parts:
         for pattern, _ in make_probe(model.config, [str(part)]).hooks:
             if not any(fnmatchcase(name, pattern) for name in reported):
@@ -154,18 +158,17 @@ def check_reachable(model: Transformer, ablate: Iterable[str], window: int | Non
                 )
 
 
-@torch.no_grad()
 def _heeds_window(model: Transformer) -> bool:
     """Whether both stacks ask the probe for the distances that a window is made from."""
     heard = set()
-    ids = torch.full((1, 2), model.config.end_id, device=model.embedding.device)
 
     class Listener(Probe):
         def distances(self, x: Tensor) -> Tensor:
             heard.add(self.path.partition(".")[0])
             return super().distances(x)
 
-    model(ids, ids, Listener(window=0).with_hook("logits", _zero))  # Only a probe with a hook keeps its path.
+    # Only a probe with a hook keeps its path.
+    _run_on_two_pieces(model, Listener(window=0).with_hook("logits", _zero))
     return heard >= {"encoder", "decoder"}
 
 

@@ -41,9 +41,8 @@ def translate_document(
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     check_characters(text, 1)
     check_size(len(text.encode()))
-    rewrite = import_module(
-        f"{__package__}.formats.{format}"
-    ).rewrite  # No other format's parser is imported.
+    # No other format's parser is imported.
+    rewrite = import_module(f"{__package__}.formats.{format}").rewrite
     metadata = engine.checkpoint.metadata
     languages = Languages(metadata.source_language, short_tag(metadata.target(search.to)))
     batch: list[tuple[Parts, int]] = []

@@ -171,11 +171,8 @@ class _Lexicon:
 
     def __init__(self, pairs: Sequence[tuple[str, str]], split: Callable[[str], list[str]]) -> None:
         sources, targets = zip(*pairs[:: 1 + len(pairs) // SAMPLE], strict=True)
-        self.split, self.sources, self.targets = (
-            split,
-            _places(sources, _TOKEN.findall),
-            _places(targets, split),
-        )
+        self.split = split
+        self.sources, self.targets = _places(sources, _TOKEN.findall), _places(targets, split)
 
     def rarest(self, source: str, target: str) -> tuple[str, str] | None:
         """The rarest source word whose translation is clear, and that translation."""
